@@ -1,0 +1,56 @@
+"""The `volview` command. Each subcommand is a module with `add_arguments` and `run`, and imports lazily."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from volview.cli import info
+from volview.errors import VolviewError, VolviewWarning
+
+COMMANDS = {"info": info}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"volview: error: {message} (see {self.prog} --help)\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="volview",
+        description="Render CT, MRI and OpenVDB volumes. Without a command, `volview [FILE]` opens the window.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def _tell(kind: str, message: object) -> None:
+    print(f"volview: {kind}: {' '.join(str(message).split())}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or words[0] not in (*COMMANDS, "-h", "--help"):
+        words.insert(0, "view")
+    options = _parser().parse_args(words)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            warnings.simplefilter("default", VolviewWarning)
+            warnings.showwarning = lambda message, *_, **__: _tell("note", message)
+            options.run(options)
+    except VolviewError as error:
+        _tell("error", error)
+        return 1
+    except MemoryError:
+        _tell("error", "there is not enough memory for this")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,130 @@
+"""One frame of voxels as small blocks and uniform tiles in an endless background."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from volview.errors import VolviewError
+from volview.volume.dense import SURVEY_VOXELS, check_size
+
+LEAF = 8
+MAX_SPAN = 2**23  # beyond this, float32 cannot tell neighbouring voxels apart
+
+
+@dataclass(frozen=True, eq=False)
+class Tiles:
+    """Cubes of one value each. `side` is a power of two from 8 up, and divides the corners."""
+
+    side: int
+    corners: NDArray[np.int64]  # [n, 3]
+    values: NDArray[Any]  # [n]
+
+
+class SparseVoxels:
+    """Leaves `[n, i, j, k]` of 8³ voxels at `corners` (multiples of 8, any sign), and tiles; none may overlap.
+
+    Corners count in the grid's own indices. The volume is the box around all that is not background, with one
+    voxel to spare, and its voxel (0, 0, 0) is the grid's `first`.
+    """
+
+    def __init__(
+        self, corners: ArrayLike, leaves: ArrayLike, tiles: Sequence[Tiles] = (), background: float = 0.0
+    ) -> None:
+        self.corners = np.asarray(corners, np.int64).reshape(-1, 3)
+        self.leaves: NDArray[Any] = np.asarray(leaves)
+        if self.leaves.shape != (len(self.corners), LEAF, LEAF, LEAF):
+            raise VolviewError(f"{len(self.corners)} corners need as many 8 x 8 x 8 leaves, not {self.leaves.shape}")
+        self.background = self.leaves.dtype.type(background)
+        self.tiles = [_without(self.background, each) for each in tiles if (each.values != self.background).any()]
+        for side, placed in [(LEAF, self.corners), *((each.side, each.corners) for each in self.tiles)]:
+            if side < LEAF or side.bit_count() != 1 or (placed % side).any():
+                raise VolviewError(f"cubes of side {side} must lie on multiples of it, a power of two from 8 up")
+        self.first, last = self._bounds()
+        i, j, k = (last - self.first + 1).tolist()
+        self.shape: tuple[int, int, int] = (i, j, k)
+        if max(self.shape) > MAX_SPAN:
+            raise VolviewError(f"the grid spans {max(self.shape):,} voxels, more than the limit of {MAX_SPAN:,}")
+
+    @property
+    def nbytes(self) -> int:
+        return self.leaves.nbytes + self.corners.nbytes + sum(t.corners.nbytes + t.values.nbytes for t in self.tiles)
+
+    def to_numpy(self) -> NDArray[Any]:
+        check_size(self.shape)
+        dense = np.full(self.shape, self.background, order="F")
+        for side, corners, values in self._parts():
+            for start, value in zip(corners - self.first, values, strict=True):
+                low, high = np.clip([start, start + side], 0, self.shape)
+                inside = tuple(map(slice, low - start, high - start))
+                dense[tuple(map(slice, low, high))] = value[inside] if value.ndim else value
+        return dense
+
+    def at(self, index: NDArray[np.int64]) -> NDArray[Any]:
+        """Values at whole indices `[..., 3]` of the volume."""
+        wanted = np.clip(index, -1, self.shape).reshape(-1, 3) + self.first
+        found = np.full(len(wanted), self.background)
+        for (side, _, values), (keys, order) in zip(self._parts(), self._sorted_keys, strict=True):
+            key = _keys(wanted // side * side)
+            near = np.minimum(np.searchsorted(keys, key), len(keys) - 1)
+            hit = keys[near] == key
+            within = (wanted[hit] % side).T if values.ndim > 1 else ()
+            found[hit] = values[(order[near[hit]], *within)]
+        return found.reshape(index.shape[:-1])
+
+    def survey(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Indices and values of voxels that are not background: leaves evenly, and each tile's far corners."""
+        stride = self.leaves.size // SURVEY_VOXELS + 1
+        some = self.leaves[::stride]
+        real = np.isfinite(some) & (some != self.background)
+        leaf, *within = np.nonzero(real)
+        indices, values = [self.corners[::stride][leaf] + np.transpose(within)], [some[real]]
+        for each in self.tiles:
+            finite = np.isfinite(each.values)
+            indices += [each.corners[finite], each.corners[finite] + each.side - 1]
+            values += [each.values[finite]] * 2
+        return (np.concatenate(indices) - self.first).astype(float), np.concatenate(values).astype(float)
+
+    def _parts(self) -> list[tuple[int, NDArray[np.int64], NDArray[Any]]]:
+        parts = [*((each.side, each.corners, each.values) for each in self.tiles), (LEAF, self.corners, self.leaves)]
+        return [part for part in parts if len(part[1])]
+
+    @cached_property
+    def _sorted_keys(self) -> list[tuple[NDArray[np.void], NDArray[np.intp]]]:
+        keys = [_keys(corners) for _, corners, _ in self._parts()]
+        return [(each[order], order) for each, order in zip(keys, map(np.argsort, keys), strict=True)]
+
+    def _bounds(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        ends = [end for each in self.tiles for end in (each.corners, each.corners + each.side - 1)]
+        boxes = [[int(f(end[:, axis])) for end in ends for f in (np.min, np.max)] for axis in range(3)]
+        for axis, box in enumerate(boxes):
+            box += self._leaf_extremes(axis)
+        if not boxes[0]:
+            return np.zeros(3, np.int64), np.zeros(3, np.int64)
+        return np.min(boxes, axis=1) - 1, np.max(boxes, axis=1) + 1
+
+    def _leaf_extremes(self, axis: int) -> list[int]:
+        """The lowest and highest index along an axis at which a leaf differs from the background."""
+        starts, found = self.corners[:, axis], []
+        across = tuple({0, 1, 2, 3} - {axis + 1})
+        for sign in (1, -1):
+            # Only the outermost layer of leaves is read, unless it holds nothing.
+            for start in np.unique(starts)[::sign]:
+                used = np.flatnonzero((self.leaves[starts == start] != self.background).any(across))
+                if used.size:
+                    found.append(int(start + used[::sign][0]))
+                    break
+        return found
+
+
+def _without(background: float, tiles: Tiles) -> Tiles:
+    kept = tiles.values != background
+    return Tiles(tiles.side, np.asarray(tiles.corners, np.int64)[kept], tiles.values[kept])
+
+
+def _keys(corners: NDArray[np.int64]) -> NDArray[np.void]:
+    """Each corner as one sortable item."""
+    return np.ascontiguousarray(corners, np.int64).view("V24").ravel()

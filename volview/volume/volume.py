@@ -1,0 +1,117 @@
+"""Frames of voxels, placed in the world."""
+
+import itertools
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from volview.errors import VolviewError
+from volview.volume.about import About, Origin
+from volview.volume.dense import DenseVoxels
+from volview.volume.sparse import SparseVoxels
+
+Voxels = DenseVoxels | SparseVoxels
+FRAMES_KEPT = 4
+
+
+class Volume:
+    """An array `[i, j, k]` or `[i, j, k, t]`, and the affine from its voxel centres to RAS+ millimetres.
+
+    The array is not copied and must not change afterwards. With `SparseVoxels`, the affine given is that of the
+    grid's own indices, and `affine` counts from the corner of the box around the data.
+    """
+
+    def __init__(self, array: ArrayLike | Voxels, affine: ArrayLike | None = None, about: About | None = None) -> None:
+        self.about = about or About(anatomical=affine is not None)
+        self.origin: Origin | None = None
+        self._given_affine = _checked_affine(np.eye(4) if affine is None else affine)
+        self._read: Callable[[int], Voxels]
+        if isinstance(array, Voxels):
+            self.frames, self._read = 1, [array].__getitem__
+        else:
+            frames = _as_frames(array)
+            self.frames, self._read = frames.shape[3], lambda frame: DenseVoxels(frames[..., frame])
+        self._first = self._read(0)
+        self.shape = self._first.shape
+        self.affine = self.frame_affine(0)
+
+    @classmethod
+    def on_demand(
+        cls, read: Callable[[int], Voxels], frames: int, affine: ArrayLike, about: About | None = None
+    ) -> "Volume":
+        """A volume whose first frame is read now, and each other by `read(frame)` when it is needed."""
+        volume = cls(read(0), affine, about)
+        volume.frames, volume._read = frames, lru_cache(FRAMES_KEPT)(read)
+        return volume
+
+    def __repr__(self) -> str:
+        return f"<Volume {self.about.name!r} {' x '.join(map(str, self.shape))}, {self.frames} frame(s)>"
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that one frame takes."""
+        return self._first.nbytes
+
+    @property
+    def spacing(self) -> NDArray[np.float64]:
+        """The lengths of a voxel's three edges."""
+        return np.sqrt((self.affine[:3, :3] ** 2).sum(axis=0))
+
+    def voxels(self, frame: int = 0) -> Voxels:
+        if not 0 <= frame < self.frames:
+            raise VolviewError(f"there is no frame {frame}: the volume has frames 0 to {self.frames - 1}")
+        return self._read(frame) if frame else self._first
+
+    def frame_affine(self, frame: int) -> NDArray[np.float64]:
+        """`affine` for one frame. Only sparse frames differ, as each has its own box."""
+        affine, voxels = self._given_affine.copy(), self.voxels(frame)
+        if isinstance(voxels, SparseVoxels):
+            affine[:3, 3] += affine[:3, :3] @ voxels.first
+        affine.flags.writeable = False
+        return affine
+
+    def to_numpy(self, frame: int = 0) -> NDArray[Any]:
+        """One frame as a dense array of real values."""
+        return self.voxels(frame).to_numpy()
+
+    def sample(self, world_points: ArrayLike, frame: int = 0) -> NDArray[np.float64]:
+        """Trilinear values at points `[..., 3]`. Outside is NaN, or a sparse grid's background."""
+        voxels, affine = self.voxels(frame), self.frame_affine(frame)
+        points = np.asarray(world_points, float)
+        if points.shape[-1:] != (3,) or not np.isfinite(points).all():
+            raise VolviewError("points must be rows of three finite numbers")
+        index = np.clip((points - affine[:3, 3]) @ np.linalg.inv(affine[:3, :3]).T, -2, np.add(voxels.shape, 1))
+        # A point on a voxel's centre must not pick up a NaN beside it through rounding.
+        index = np.where(abs(index - np.rint(index)) < 1e-9, np.rint(index), index)
+        low = np.floor(index).astype(np.int64)
+        values = np.zeros(points.shape[:-1])
+        for corner in itertools.product((0, 1), repeat=3):
+            weight = np.prod(1 - abs(index - low - corner), axis=-1)
+            values += weight * np.where(weight > 0, voxels.at(low + corner), 0)
+        if isinstance(voxels, SparseVoxels):
+            return values
+        return np.where(((index >= -0.5) & (index <= np.subtract(voxels.shape, 0.5))).all(axis=-1), values, np.nan)
+
+
+def _as_frames(array: ArrayLike) -> NDArray[Any]:
+    voxels = np.asarray(array)
+    if np.ma.is_masked(array):
+        voxels = np.where(np.ma.getmaskarray(array), np.float32("nan"), voxels)
+    if not 2 <= voxels.ndim <= 4:
+        raise VolviewError(f"a volume is an array [i, j, k] or [i, j, k, t], not one of shape {voxels.shape}")
+    if voxels.size == 0:
+        raise VolviewError(f"the volume is empty: its shape is {voxels.shape}")
+    return np.expand_dims(voxels, tuple(range(voxels.ndim, 4)))
+
+
+def _checked_affine(given: ArrayLike) -> NDArray[np.float64]:
+    affine = np.array(given, float)
+    if affine.shape != (4, 4) or not np.isfinite(affine).all() or not np.allclose(affine[3], (0, 0, 0, 1)):
+        raise VolviewError("the affine must be a finite 4 x 4 matrix whose last row is 0, 0, 0, 1")
+    edges = np.linalg.norm(affine[:3, :3], axis=0)
+    if edges.min() <= 1e-7 * edges.max() or abs(np.linalg.det(affine[:3, :3] / edges)) < 1e-6:
+        raise VolviewError("the affine is singular: its voxels have no volume")
+    return affine
