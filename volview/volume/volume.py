@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import Any
 
@@ -46,6 +47,16 @@ class Volume:
         volume = cls(read(0), affine, about)
         volume.frames, volume._read = frames, lru_cache(FRAMES_KEPT)(read)
         return volume
+
+    def guard_reads(self, guard: Callable[[], AbstractContextManager[None]]) -> None:
+        """Read each later frame inside `guard()`, which may say which file an error came from."""
+        read = self._read
+
+        def guarded(frame: int) -> Voxels:
+            with guard():
+                return read(frame)
+
+        self._read = guarded
 
     def __repr__(self) -> str:
         return f"<Volume {self.about.name!r} {' x '.join(map(str, self.shape))}, {self.frames} frame(s)>"

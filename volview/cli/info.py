@@ -1,0 +1,115 @@
+"""List the volumes in a file or folder, and describe the main or selected one."""
+
+import argparse
+import json
+from typing import TYPE_CHECKING, Any
+
+from volview.cli.inputs import add_input_options, reading_options
+from volview.cli.progress_bar import progress_bar
+from volview.errors import VolviewError
+
+if TYPE_CHECKING:
+    from volview.volume import Volume
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", help="a file, a folder, an archive or a quoted pattern")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_input_options(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from volview.readers import choose, find_volumes
+
+    with progress_bar("Searching") as progress:
+        sources = find_volumes(options.input, progress=progress, **reading_options(options))
+    main, chosen = choose(sources), choose(sources, options.select, options.input)
+    entries: list[dict[str, Any]] = [
+        {"number": number, "name": each.name, "main": each is main, "shape": each.shape, "frames": each.frames}
+        for number, each in enumerate(sources, 1)
+    ]
+    entry = entries[sources.index(chosen)]
+    try:
+        with progress_bar("Loading") as progress:
+            entry |= _details(chosen.load(progress))
+    except VolviewError:
+        # The list still tells the user what else there is to select.
+        if len(entries) > 1 and not options.json:
+            print(_table(entries))
+        raise
+    if options.json:
+        print(json.dumps({"path": options.input, "volumes": entries}, indent=2))
+    else:
+        print(f"{_table(entries)}\n\n{_description(entry)}")
+
+
+def _details(volume: "Volume") -> dict[str, Any]:
+    about = volume.about
+    return {
+        "shape": volume.shape,
+        "frames": volume.frames,
+        "kind": about.kind,
+        "modality": about.modality,
+        "spacing": volume.spacing.tolist(),
+        "length_unit": about.length_unit,
+        "axes": _axes(volume) if about.anatomical else None,
+        "affine": volume.affine.tolist(),
+        "range": _value_range(volume),
+        "units": about.units,
+        "window": about.window,
+        "bytes": volume.nbytes,
+        "labels": {value: {"name": label.name, "color": label.color} for value, label in about.labels.items()},
+        "notes": about.notes,
+    }
+
+
+def _axes(volume: "Volume") -> str:
+    """The side of the patient toward which each index grows."""
+    edges = volume.affine[:3, :3].T
+    return "".join(("LPI", "RAS")[int(edge[abs(edge).argmax()] > 0)][abs(edge).argmax()] for edge in edges)
+
+
+def _value_range(volume: "Volume") -> list[float] | None:
+    """Of the first frame, without what renders as empty space."""
+    import numpy as np
+
+    from volview.volume import DenseVoxels
+
+    voxels = volume.voxels()
+    if isinstance(voxels, DenseVoxels):
+        parts, scale, offset, padding = list(voxels.stored.T), voxels.scale, voxels.offset, voxels.padding
+    else:
+        parts = [voxels.leaves, np.array([voxels.background]), *(tiles.values for tiles in voxels.tiles)]
+        scale, offset, padding = 1, 0, None
+    real = (part[np.isfinite(part) & (part != (np.nan if padding is None else padding))] for part in parts)
+    ends = [float(end) * scale + offset for part in real if part.size for end in (part.min(), part.max())]
+    return [min(ends), max(ends)] if ends else None
+
+
+def _by(numbers: Any) -> str:
+    return " x ".join(f"{number:.4g}" if isinstance(number, float) else str(number) for number in numbers or ())
+
+
+def _table(entries: list[dict[str, Any]]) -> str:
+    width = max(len(entry["name"]) for entry in entries)
+    rows = []
+    for entry in entries:
+        frames = f"{entry['frames']} frames" if entry["frames"] > 1 else ""
+        main = "(main)" if entry["main"] and len(entries) > 1 else ""
+        facts = "  ".join(filter(None, [_by(entry["shape"]), frames, main]))
+        rows.append(f"{entry['number']:>3}  {entry['name']:<{width}}  {facts}".rstrip())
+    return "\n".join(rows)
+
+
+def _description(entry: dict[str, Any]) -> str:
+    values = "{:.6g} to {:.6g} ".format(*entry["range"]) + entry["units"] if entry["range"] else "none"
+    rows = {
+        "volume": entry["name"],
+        "kind": f"{entry['modality']} {entry['kind']}",
+        "voxel": f"{_by(entry['spacing'])} {entry['length_unit']}",
+        "axes": entry["axes"] or "no anatomical frame",
+        "values": values,
+        "memory": f"{entry['bytes'] / 2**20:.1f} MiB a frame",
+        "labels": ", ".join(f"{value} {label['name']}" for value, label in entry["labels"].items()),
+    }
+    return "\n".join(f"{name:<7} {text.strip()}" for name, text in rows.items() if text)

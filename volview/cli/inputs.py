@@ -1,0 +1,36 @@
+"""The options that say how an input is read, shared by every command that reads one."""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from volview.cli.progress_bar import progress_bar
+
+if TYPE_CHECKING:
+    from volview.volume import Volume
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the input")
+    group.add_argument(
+        "--select",
+        type=lambda text: int(text) if text.isdecimal() else text,
+        metavar="NUMBER|NAME",
+        help="which of several volumes, as `volview info` lists them (default: the main one)",
+    )
+    group.add_argument("--suv", action="store_true", help="give PET in body-weight SUV")
+    group.add_argument("--shape", type=int, nargs=3, metavar=("X", "Y", "Z"), help="of a raw file; X varies fastest")
+    group.add_argument("--dtype", help="of a raw file: uint8, int16, float32, '>u2' for big-endian, ...")
+    group.add_argument("--spacing", type=float, nargs=3, metavar=("X", "Y", "Z"), help="of a raw file, in mm")
+    group.add_argument("--offset", type=int, default=0, metavar="BYTES", help="before a raw file's voxels")
+
+
+def reading_options(options: argparse.Namespace) -> dict[str, Any]:
+    """The keyword arguments of `find_volumes` and `load`."""
+    return {name: getattr(options, name) for name in ("suv", "shape", "dtype", "spacing", "offset")}
+
+
+def load_input(path: str, options: argparse.Namespace) -> "Volume":
+    from volview.readers import load
+
+    with progress_bar("Loading") as progress:
+        return load(path, options.select, progress=progress, **reading_options(options))

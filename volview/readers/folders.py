@@ -1,0 +1,115 @@
+"""The volumes among many files: DICOM series, numbered sequences, and files that stand alone."""
+
+import math
+import os
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from volview.errors import VolviewError, VolviewWarning
+from volview.progress import Progress, unwatched
+from volview.readers import formats, ranking
+from volview.readers.faults import FileError, blaming
+from volview.readers.source import Source
+from volview.volume import Origin
+
+MAX_FILES = 200_000
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Without hidden files, such as the `._` twins that macOS leaves. Links to folders are not followed."""
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        files += filter(Path.is_file, (Path(parent, name) for name in sorted(names) if not name.startswith(".")))
+        if len(files) > MAX_FILES:
+            raise VolviewError(f"it holds more than {MAX_FILES:,} files; give a folder further down")
+    return files
+
+
+def find(place: Path, files: list[Path], progress: Progress, suv: bool) -> list[Source]:
+    """`place` is the folder or pattern that gave the files. One unreadable file does not hide the others."""
+    sources: list[Source] = []
+    faults: list[FileError] = []
+
+    def attempt(path: Path, finder: Callable[[], list[Source]]) -> None:
+        try:
+            with blaming(path):
+                sources.extend(finder())
+        except FileError as fault:
+            faults.append(fault)
+
+    dicom: list[Path] = []
+    runs: dict[Path, list[Path]] = defaultdict(list)
+    for path in files:
+        progress(0)
+        # The DICOM reader reports a file that cannot be opened, as it may be a slice.
+        if not os.access(path, os.R_OK) or formats.is_dicom(path):
+            dicom.append(path)
+        elif formats.suffix(path) in (*formats.READERS, *formats.PICTURES):
+            runs[_pattern(path)].append(path)
+    if dicom:
+        attempt(place, lambda: formats.found_at(place, formats.reader("dicom").find(dicom, progress, suv)))
+    for pattern, paths in runs.items():
+        if len(paths) > 1:
+            attempt(pattern, partial(_together, place, pattern, paths))
+        elif formats.suffix(paths[0]) in formats.READERS and not formats.suffix(paths[0]).startswith(".img"):
+            attempt(paths[0], partial(_alone, paths[0]))
+    if faults and not sources:
+        raise faults[0]
+    for fault in faults:
+        warnings.warn(f"left out {fault}", VolviewWarning, stacklevel=2)
+    return sources
+
+
+def _pattern(path: Path) -> Path:
+    """What the numbered files of one sequence have in common; the path itself for formats that have none."""
+    if formats.suffix(path) not in (*formats.PICTURES, ".vdb", ".nvdb"):
+        return path
+    return path.with_name(re.sub(r"\d+(?=\D*$)", "*", path.stem) + path.suffix)
+
+
+def _alone(path: Path) -> list[Source]:
+    sources = formats.find_in_file(path, unwatched, suv=False)
+    return _among_others(sources, path, [path])
+
+
+def _together(place: Path, pattern: Path, paths: list[Path]) -> list[Source]:
+    if formats.suffix(pattern) in formats.PICTURES:
+        found = formats.reader("slices").find_stack(paths)
+    else:
+        found = formats.reader("vdb").find_sequence(paths)
+    sources = _among_others(formats.found_at(pattern, found), pattern, paths)
+    # The pattern alone might match more files than the caller's did, so the way back is through `place`.
+    root = place if place.is_dir() else pattern.parent
+    prefix = pattern.relative_to(root).as_posix()
+    return [
+        replace(source, origin=Origin(place, f"{prefix}: {own.name}"))
+        for source, own in zip(sources, formats.named_apart(found), strict=True)
+    ]
+
+
+def _among_others(sources: list[Source], label: Path, paths: list[Path]) -> list[Source]:
+    """Names that tell the file, and ranks that compare across files but keep each file's own order."""
+    if not sources:
+        return []
+    best = max(sources, key=lambda source: source.rank)
+    voxels = math.prod(best.shape) if best.shape else paths[0].stat().st_size
+    rank = ranking.rank(
+        voxels,
+        labels=ranking.named_like_labels(label.name),
+        flat=best.shape is not None and min(best.shape) == 1,
+        derived=formats.suffix(label) in formats.PICTURES,
+    )
+    return [
+        replace(
+            source,
+            name=label.name if len(sources) == 1 else f"{label.name}: {source.name}",
+            rank=rank if source is best else rank - 1,
+        )
+        for source in sources
+    ]

@@ -1,0 +1,99 @@
+"""Which reader a file goes to. Readers are imported on demand, so no format waits for another's library."""
+
+import importlib
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from volview.errors import VolviewError
+from volview.progress import Progress
+from volview.readers.faults import blaming, guarded
+from volview.readers.source import Source
+from volview.volume import Origin
+
+_SUFFIXES = {
+    "nifti": ".nii .nii.gz .hdr .hdr.gz .img .img.gz .mgz .mgh .mgh.gz",
+    "vdb": ".vdb .nvdb",
+    "nrrd": ".nrrd .nhdr",
+    "metaimage": ".mha .mhd",
+    "mrc": ".mrc .map .rec .mrcs .ccp4 .mrc.gz .map.gz .rec.gz .mrcs.gz .ccp4.gz",
+    "tiff": ".tif .tiff",
+    "arrays": ".npy",
+}
+READERS = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+PICTURES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp")
+DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
+
+
+def suffix(path: Path) -> str:
+    """In lower case, and with the one before it if the file is compressed."""
+    last = path.suffix.lower()
+    return Path(path.stem).suffix.lower() + last if last in (".gz", ".bz2", ".xz") else last
+
+
+def is_dicom(path: Path) -> bool:
+    """Judged by content first, as DICOM files go by any name."""
+    with path.open("rb") as file:
+        start = file.read(132)
+    if suffix(path) in (*READERS, *PICTURES):
+        # Whole-slide files are both TIFF and DICOM.
+        if start[128:] == b"DICM" or suffix(path) != ".img" or path.with_suffix(".hdr").exists():
+            return start[128:] == b"DICM"
+    # Old files have no preamble, and start with an early element of group 2 or 8.
+    bare = len(start) == 132 and start[:2] in (b"\x02\0", b"\x08\0") and start[2] <= 0x18 and start[3] == 0
+    return start[128:] == b"DICM" or suffix(path) in DICOM_SUFFIXES or (bare and _starts_with_element(start))
+
+
+def _starts_with_element(start: bytes) -> bool:
+    explicit = start[4:6] in (b"UL", b"OB", b"CS", b"UI", b"DA")
+    return explicit or (2 <= int.from_bytes(start[4:8], "little") <= 128 and start[12:132].strip(b"\0") != b"")
+
+
+def reader(name: str) -> Any:
+    return importlib.import_module(f"volview.readers.{name}")
+
+
+def find_in_file(path: Path, progress: Progress, suv: bool) -> list[Source]:
+    if path.stat().st_size == 0:
+        raise VolviewError("the file is empty")
+    if is_dicom(path):
+        return found_at(path, reader("dicom").find_around(path, progress, suv))
+    if suffix(path) in READERS:
+        return found_at(path, reader(READERS[suffix(path)]).find(path))
+    if suffix(path) in PICTURES:
+        raise VolviewError("one picture is not a volume; give the folder of slices")
+    raise VolviewError(
+        "this is not DICOM, NIfTI, Analyze, MGZ, NRRD, MetaImage, MRC, TIFF, NumPy or VDB; "
+        "for raw voxels, state the shape and dtype"
+    )
+
+
+def find_raw(path: Path, layout: dict[str, Any]) -> list[Source]:
+    if not {"shape", "dtype"} <= layout.keys():
+        raise VolviewError("a raw file needs both a shape and a dtype")
+    return found_at(path, reader("arrays").find_raw(path, **layout))
+
+
+def found_at(path: Path, sources: Iterable[Source]) -> list[Source]:
+    """A reader's sources, each with the way back to it and with errors that name `path`."""
+    named = named_apart(sources)
+    return [
+        replace(
+            guarded(source, lambda: blaming(path)),
+            origin=Origin(path, source.origin.select if source.origin else source.name if len(named) > 1 else None),
+        )
+        for source in named
+    ]
+
+
+def named_apart(sources: Iterable[Source]) -> list[Source]:
+    """Repeated names get `#2`, `#3` and so on."""
+    named: dict[str, Source] = {}
+    for source in sources:
+        name, count = source.name, 1
+        while name in named:
+            count += 1
+            name = f"{source.name} #{count}"
+        named[name] = replace(source, name=name)
+    return list(named.values())

@@ -1,0 +1,111 @@
+"""Listing the volumes at a path, and choosing one."""
+
+import glob
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from volview.errors import VolviewError, VolviewWarning
+from volview.progress import Progress, unwatched
+from volview.readers import archives, folders, formats
+from volview.readers.faults import blaming
+from volview.readers.source import Source
+from volview.readers.stages import part_of
+from volview.volume import Volume
+
+
+def find_volumes(
+    path: str | os.PathLike[str],
+    *,
+    progress: Progress = unwatched,
+    suv: bool = False,
+    shape: Sequence[int] | None = None,
+    dtype: str | None = None,
+    spacing: Sequence[float] | None = None,
+    offset: int = 0,
+) -> list[Source]:
+    """Every volume in a file, a folder tree, an archive or the files that match a pattern. Never empty.
+
+    `suv` gives PET in body-weight SUV. `shape` and `dtype`, with `spacing` and `offset`, describe a raw file.
+    """
+    place = Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111 (a link keeps its own suffix)
+    raw: dict[str, Any] = {
+        "shape": shape if shape is None else [int(size) for size in shape],
+        "dtype": dtype,
+        "spacing": spacing if spacing is None else [float(length) for length in spacing],
+        "offset": offset or None,
+    }
+    raw = {name: value for name, value in raw.items() if value is not None}
+    with blaming(place):
+        sources = formats.find_raw(place, raw) if raw else _find(place, progress, suv)
+        if not sources:
+            raise VolviewError("no volume was found there")
+    options = raw | ({"suv": True} if suv else {})
+    return [
+        replace(source, origin=source.origin and replace(source.origin, options=options))
+        for source in formats.named_apart(sources)
+    ]
+
+
+def load(
+    path: str | os.PathLike[str], select: str | int | None = None, *, progress: Progress = unwatched, **options: Any
+) -> Volume:
+    """The main volume at a path, or the one whose name, or number counting from 1, is `select`.
+
+    The options are those of `find_volumes`.
+    """
+    sources = find_volumes(path, progress=part_of(progress, 0, 0.3), **options)
+    source = choose(sources, select, path)
+    if select is None and len(sources) > 1:
+        warnings.warn(
+            f"{path} holds {len(sources)} volumes; this is number {sources.index(source) + 1}, {source.name!r} "
+            "(`volview info` lists them, and --select picks another)",
+            VolviewWarning,
+            stacklevel=2,
+        )
+    volume = source.load(part_of(progress, 0.3, 1))
+    if options.get("suv") and volume.about.units != "SUV":
+        warnings.warn(f"{source.name!r} is not a DICOM PET series, so it is not in SUV", VolviewWarning, stacklevel=2)
+    progress(1)
+    return volume
+
+
+def choose(sources: Sequence[Source], select: str | int | None = None, path: object = "the input") -> Source:
+    """The source that `load` takes. A part of a name will do, if only one has it; errors speak of `path`."""
+    if select is None:
+        return max(sources, key=lambda source: source.rank)
+    if isinstance(select, str):
+        for source in sources:
+            if select in (source.name, source.origin and source.origin.select):
+                return source
+    if str(select).isdecimal():
+        found = sources[int(select) - 1 : int(select)] if int(select) else []
+    else:
+        wanted = str(select).casefold()
+        found = [source for source in sources if wanted == source.name.casefold()]
+        found = found or [source for source in sources if wanted in source.name.casefold()]
+    if len(found) == 1:
+        return found[0]
+    choices = [f"{number} {source.name!r}" for number, source in enumerate(sources, 1) if source in (found or sources)]
+    listed = ", ".join(choices[:8]) + (", ..." if len(choices) > 8 else "")
+    if found:
+        raise VolviewError(f"{path}: {select!r} fits several volumes: {listed}")
+    raise VolviewError(f"{path} has no volume {select!r}; it has {listed}")
+
+
+def _find(path: Path, progress: Progress, suv: bool) -> list[Source]:
+    if path.is_dir():
+        return folders.find(path, folders.files_under(path), progress, suv)
+    if path.is_file():
+        if formats.is_dicom(path) or not formats.suffix(path).startswith(archives.SUFFIXES):
+            return formats.find_in_file(path, progress, suv)
+        return archives.find(path, progress, suv)
+    if path.exists():
+        raise VolviewError("it is neither a file nor a folder")
+    matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]  # noqa: PTH207
+    if not matches:
+        raise VolviewError("there is no such file or folder")
+    return folders.find(path, [match for match in matches if match.is_file()], progress, suv)
