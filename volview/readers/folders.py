@@ -47,8 +47,7 @@ def find(place: Path, files: list[Path], progress: Progress, suv: bool) -> list[
     runs: dict[Path, list[Path]] = defaultdict(list)
     for path in files:
         progress(0)
-        # The DICOM reader reports a file that cannot be opened, as it may be a slice.
-        if not os.access(path, os.R_OK) or formats.is_dicom(path):
+        if formats.may_be_dicom(path):
             dicom.append(path)
         elif formats.suffix(path) in (*formats.READERS, *formats.PICTURES):
             runs[_pattern(path)].append(path)

@@ -1,6 +1,7 @@
 """Which reader a file goes to. Readers are imported on demand, so no format waits for another's library."""
 
 import importlib
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -36,13 +37,18 @@ def is_dicom(path: Path) -> bool:
     """Judged by content first, as DICOM files go by any name."""
     with path.open("rb") as file:
         start = file.read(132)
-    if suffix(path) in (*READERS, *PICTURES):
-        # Whole-slide files are both TIFF and DICOM.
-        if start[128:] == b"DICM" or suffix(path) != ".img" or path.with_suffix(".hdr").exists():
-            return start[128:] == b"DICM"
+    if start[128:] == b"DICM" or suffix(path) in DICOM_SUFFIXES:
+        return True
+    if suffix(path) in (*READERS, *PICTURES) and (suffix(path) != ".img" or path.with_suffix(".hdr").exists()):
+        return False
     # Old files have no preamble, and start with an early element of group 2 or 8.
     bare = len(start) == 132 and start[:2] in (b"\x02\0", b"\x08\0") and start[2] <= 0x18 and start[3] == 0
-    return start[128:] == b"DICM" or suffix(path) in DICOM_SUFFIXES or (bare and _starts_with_element(start))
+    return bare and _starts_with_element(start)
+
+
+def may_be_dicom(path: Path) -> bool:
+    """A file that cannot be opened may be a slice, so the DICOM reader gets to report it."""
+    return not os.access(path, os.R_OK) or is_dicom(path)
 
 
 def _starts_with_element(start: bytes) -> bool:

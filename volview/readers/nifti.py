@@ -1,5 +1,6 @@
 """NIfTI-1 and -2, Analyze and MGH. nibabel reads the header; the voxels go straight into their array."""
 
+import logging
 import math
 import threading
 import weakref
@@ -25,6 +26,9 @@ MILLIMETRES = {1: 1000.0, 3: 0.001}  # in a unit, by NIfTI's codes for metres an
 LABEL_INTENTS = (1002, 1003)
 MAX_DEFLATE_RATIO = 1032
 CHUNK = 2**20
+
+# nibabel would log each header field that it repairs or refuses to the terminal.
+logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)
 
 
 @dataclass(frozen=True)
@@ -73,9 +77,7 @@ def _nifti(path: Path) -> _Layout:
         header_file = path.with_name(path.name[: -len(suffix(path))] + suffix(path).replace("img", "hdr"))
         if not any(each.name.lower() == header_file.name.lower() for each in path.parent.iterdir()):
             raise VolviewError(f"its header, {header_file.name}, is missing")
-    # nibabel logs each header field that it repairs to the terminal.
-    with nibabel.imageglobals.LoggingOutputSuppressor():  # type: ignore[no-untyped-call]
-        image: Any = nibabel.load(path)
+    image: Any = nibabel.load(path)
     if not isinstance(image, nibabel.AnalyzeImage):
         raise VolviewError(f"it holds a {type(image).__name__}, which is not a grid of voxels")
     header: Any = image.header

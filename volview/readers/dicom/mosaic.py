@@ -1,0 +1,38 @@
+"""Mosaics: all the slices of a volume as tiles of one picture."""
+
+import warnings
+from typing import Any
+
+from volview.errors import VolviewError
+from volview.readers.dicom.image import UIH_SLICES_IN_MOSAIC
+from volview.readers.dicom.tags import Tags
+
+
+def is_mosaic(tags: Tags) -> bool:
+    types = set(tags.text("ImageType").upper().split("\\"))
+    return bool(types & {"MOSAIC", "VFRAME", "GRID"}) or UIH_SLICES_IN_MOSAIC in tags
+
+
+def layout(tags: Tags) -> tuple[int, list[float]]:
+    """The number of tiles and the direction in which they follow each other, from Siemens' CSA header."""
+    for block in (0x10, 0x11, 0x12):
+        header = tags.values(0x00290010 | block << 8)
+        if header and isinstance(header[0], bytes) and tags.text(0x00290000 | block) == "SIEMENS CSA HEADER":
+            count, normal = _csa(header[0])
+            if 0 < count <= 4096 and len(normal) == 3:
+                return count, normal
+    raise VolviewError("it is a mosaic without Siemens' CSA header, a layout whose slices cannot be placed")
+
+
+def _csa(header: bytes) -> tuple[int, list[float]]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # that nibabel's other DICOM readers are experimental
+        from nibabel.nicom import csareader
+
+    csa: Any = csareader
+    try:
+        fields = csa.read(header)
+        normal = csa.get_slice_normal(fields)
+        return int(csa.get_n_mosaic(fields) or 0), [] if normal is None else normal.tolist()
+    except Exception as error:
+        raise VolviewError("it is a Siemens mosaic whose CSA header is damaged") from error

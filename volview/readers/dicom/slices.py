@@ -1,0 +1,135 @@
+"""A file's pictures as slices, each with its own place in the patient."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from pydicom.dataset import Dataset
+
+from volview.errors import VolviewError
+from volview.readers.dicom import mosaic
+from volview.readers.dicom.image import Image
+from volview.readers.dicom.tags import Tags, tag
+
+Vector = NDArray[np.float64]
+
+# The functional groups of enhanced files, whose attributes stand in for those at the top of a classic one.
+_GROUPS = """
+    PlanePositionSequence PlaneOrientationSequence PixelMeasuresSequence PixelValueTransformationSequence
+    FrameVOILUTSequence FrameContentSequence MREchoSequence MRDiffusionSequence MRImageFrameTypeSequence
+    CTImageFrameTypeSequence PETFrameTypeSequence SegmentIdentificationSequence CardiacSynchronizationSequence
+"""
+_IN_TIME = (tag("FrameTime"), tag("FrameTimeVector"))
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    image: Image
+    frame: int
+    tags: Tags
+    position: Vector  # of the first pixel's centre, in DICOM's LPS+ millimetres
+    axes: tuple[float, ...]  # unit vectors along a row, then down a column
+    spacing: tuple[float, ...]  # along a row, then down a column; empty if the file has none
+    shape: tuple[int, int]  # columns, rows
+    corner: tuple[int, int] = (0, 0)  # within a mosaic
+    placed: bool = True  # whether `position` and `axes` come from the file
+    refusal: str = ""  # why it cannot be shown
+
+    @property
+    def normal(self) -> Vector:
+        normal = np.cross(self.axes[:3], self.axes[3:])
+        return np.asarray(normal / np.linalg.norm(normal), float)
+
+    @property
+    def thickness(self) -> float:
+        """What the file says of the distance to the next slice; 0 for nothing."""
+        return abs(self.tags.number("SpacingBetweenSlices") or self.tags.number("SliceThickness"))
+
+    @property
+    def types(self) -> list[str]:
+        return (self.tags.text("FrameType") or self.tags.text("ImageType")).upper().split("\\")
+
+    @property
+    def rescale(self) -> tuple[float, float]:
+        if self.image.tags.datasets("ModalityLUTSequence"):  # applied to the pixels instead
+            return 1.0, 0.0
+        slope = self.tags.number("RescaleSlope") or self.tags.number("DoseGridScaling") or 1.0
+        return slope, self.tags.number("RescaleIntercept")
+
+
+def slices_of(image: Image) -> list[Slice]:
+    shared = Tags(*_functional(image.tags.datasets("SharedFunctionalGroupsSequence")[:1]), parent=image.tags)
+    per_frame = image.tags.datasets("PerFrameFunctionalGroupsSequence")
+    if per_frame:
+        if len(per_frame) != image.frames:
+            raise VolviewError(f"it has {image.frames} frames but describes {len(per_frame)}")
+        return [_slice(image, n, Tags(*_functional([each]), parent=shared)) for n, each in enumerate(per_frame)]
+    # Nuclear medicine keeps the geometry with the detector.
+    first = _slice(image, 0, Tags(*image.tags.datasets("DetectorInformationSequence")[:1], parent=shared))
+    if image.frames > 1:
+        return _older_frames(first)
+    return _tiles(first) if mosaic.is_mosaic(first.tags) else [first]
+
+
+def _functional(groups: list[Dataset]) -> list[Dataset]:
+    return [item for tags in map(Tags, groups) for key in _GROUPS.split() for item in tags.datasets(key)[:1]]
+
+
+def _slice(image: Image, frame: int, tags: Tags) -> Slice:
+    position, axes = tags.numbers("ImagePositionPatient"), tags.numbers("ImageOrientationPatient")
+    spacing = (tags.numbers("PixelSpacing") or tags.numbers("ImagerPixelSpacing"))[::-1]
+    spacing = spacing if len(spacing) == 2 and min(spacing) > 0 else ()
+    shape = (image.format.columns, image.format.rows)
+    if len(position) != 3 or len(axes) != 6 or not any(axes):
+        return Slice(image, frame, tags, np.zeros(3), (1, 0, 0, 0, 1, 0), spacing, shape, placed=False)
+    pair = np.reshape(axes, (2, 3))
+    if abs(pair @ pair.T - np.eye(2)).max() > 0.02:
+        raise VolviewError("its ImageOrientationPatient is not two perpendicular unit vectors")
+    refusal = "" if spacing else "its slices have no PixelSpacing, so their size is unknown"
+    return Slice(image, frame, tags, np.array(position), axes, spacing, shape, refusal=refusal)
+
+
+def _older_frames(first: Slice) -> list[Slice]:
+    """Frames without functional groups: a dose grid, a SPECT volume, or a film."""
+    tags, count = first.tags, first.image.frames
+    offsets = np.array(tags.numbers("GridFrameOffsetVector"))
+    if first.placed and len(offsets) == count:
+        offsets = offsets - offsets[0]
+    elif first.placed and tags.number("SpacingBetweenSlices") and "RECON TOMO" in first.types:
+        offsets = np.arange(count) * tags.number("SpacingBetweenSlices")  # its sign gives the direction
+    elif "RECON GATED TOMO" in first.types:
+        return [replace(first, refusal="gated SPECT is a layout that cannot be placed")]
+    else:
+        offsets = np.zeros(count)
+        first = replace(first, placed=first.placed and is_film(first))
+    normal = first.normal
+    return [replace(first, frame=n, position=first.position + normal * offset) for n, offset in enumerate(offsets)]
+
+
+def is_film(each: Slice) -> bool:
+    return any(pointer in _IN_TIME for pointer in each.tags.values("FrameIncrementPointer"))
+
+
+def _tiles(whole: Slice) -> list[Slice]:
+    try:
+        count, normal = mosaic.layout(whole.tags)
+    except VolviewError as error:
+        return [replace(whole, refusal=str(error))]
+    side = int(np.ceil(np.sqrt(count)))
+    (columns, rows), spare = np.divmod(whole.shape, side)
+    facing = float(whole.normal @ normal)
+    if spare.any() or abs(abs(facing) - 1) > 0.01 or not (whole.placed and whole.spacing and whole.thickness):
+        return [replace(whole, refusal="it is a Siemens mosaic whose header does not fit its picture")]
+    # The stated position is that of a picture as large as the mosaic, centred on the first slice.
+    inward = np.subtract(whole.shape, (columns, rows)) / 2 * whole.spacing
+    first = whole.position + inward @ np.reshape(whole.axes, (2, 3))
+    step = whole.normal * np.sign(facing) * whole.thickness
+    return [
+        replace(
+            whole,
+            position=first + n * step,
+            shape=(int(columns), int(rows)),
+            corner=(int(n % side * columns), int(n // side * rows)),
+        )
+        for n in range(count)
+    ]
