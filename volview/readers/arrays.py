@@ -1,0 +1,61 @@
+"""Bare arrays: NumPy's .npy, and raw voxels whose shape and type the user states."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import DTypeLike
+
+from volview.errors import VolviewError
+from volview.readers.axes import Layout
+from volview.readers.payload import Part, Payload
+from volview.readers.placement import unoriented
+from volview.readers.source import Source
+
+
+def find(path: Path) -> list[Source]:
+    """An array `[i, j, k]` or `[i, j, k, t]`, as `Volume` takes it. Bytes `[i, j, k, 3]` are colours."""
+    with path.open("rb") as file:
+        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        shape, fortran_order, dtype = read_header(file)
+        part = Part(path, file.tell())
+    axes = "XYZS" if shape[3:] == (3,) and dtype == np.uint8 else _axes(shape, dtype)
+    step = -1 if fortran_order else 1
+    payload = Payload([part], "raw", dtype, shape[::step])
+    return Layout(axes[::step], shape[::step], payload.open, *unoriented(path.stem)).sources()
+
+
+def find_raw(
+    path: Path, shape: Sequence[int], dtype: DTypeLike, spacing: Sequence[float] | None = None, offset: int = 0
+) -> list[Source]:
+    """`shape` is x, y, z and perhaps t, with x fastest in the file. `spacing` is in millimetres."""
+    try:
+        stored = np.dtype(dtype)
+    except (TypeError, ValueError, SyntaxError) as error:
+        raise VolviewError(f"{dtype!r} is not a type such as uint8, int16, float32 or '>u2' (big-endian)") from error
+    if spacing is not None and (len(spacing) != 3 or not all(0 < size < math.inf for size in spacing)):
+        raise VolviewError(f"the spacing must be three positive lengths, not {list(spacing)}")
+    if offset < 0:
+        raise VolviewError(f"the offset must be 0 or more bytes, not {offset}")
+    axes, held = _axes(shape, stored), path.stat().st_size - offset
+    needed = math.prod(shape) * stored.itemsize
+    sizes = f"{' x '.join(map(str, shape))} voxels of {stored} take {needed:,} bytes, but the file holds {held:,}"
+    sizes += " after the offset" if offset else ""
+    if held < needed:
+        raise VolviewError(sizes)
+    payload = Payload([Part(path, offset)], "raw", stored, shape[::-1])
+    affine, about = unoriented(path.stem, () if spacing is None else spacing)
+    about = replace(about, notes=(f"{sizes}: check the shape, dtype and offset",)) if held > needed else about
+    return Layout(axes[::-1], shape[::-1], payload.open, affine, about).sources()
+
+
+def _axes(shape: Sequence[int], dtype: np.dtype[Any]) -> str:
+    if dtype.kind not in "biuf":
+        raise VolviewError(f"voxels must be real numbers, not {dtype}")
+    if not 2 <= len(shape) <= 4:
+        raise VolviewError(f"a volume has three sizes, or four with time, not {tuple(shape)}")
+    return "XYZT"[: len(shape)]

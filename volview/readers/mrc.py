@@ -1,0 +1,113 @@
+"""MRC and CCP4 maps and tomograms."""
+
+import gzip
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.errors import VolviewError
+from volview.readers.axes import Layout
+from volview.readers.payload import Part, Payload
+from volview.readers.placement import MILLIMETRES, affine_from
+from volview.readers.source import Source
+from volview.volume import About
+
+HEADER = np.dtype(
+    [
+        ("sizes", "i4", 3),  # columns, rows and sections
+        ("mode", "i4"),
+        ("start", "i4", 3),
+        ("samples", "i4", 3),  # along the cell's x, y and z
+        ("cell", "f4", 3),
+        ("angles", "f4", 3),
+        ("axes", "i4", 3),  # the cell axis, from 1, along which columns, rows and sections run
+        ("range", "f4", 3),
+        ("space_group", "i4"),
+        ("extension_bytes", "i4"),
+        ("extra", "V56"),
+        ("imod_stamp", "i4"),
+        ("imod_flags", "i4"),
+        ("imod_extra", "V36"),
+        ("origin", "f4", 3),
+        ("labels", "V816"),
+    ]
+)
+BYTES, RGB = 0, 16
+TYPES = {BYTES: "i1", 1: "i2", 2: "f4", 6: "u2", 12: "f2", RGB: "u1"}
+REFUSED = {3: "a Fourier transform", 4: "a Fourier transform", 101: "4-bit values"}
+IMOD_STAMP, IMOD_SIGNED_BYTES = 1146047817, 1
+ROWS_DOWNWARD = -2  # IMOD's value of the rows' axis
+VOLUME_STACKS = range(401, 631)
+
+
+def find(path: Path) -> list[Source]:
+    zipped = path.suffix.lower() == ".gz"
+    with gzip.open(path) if zipped else path.open("rb") as file:
+        header, order = _header(file.read(HEADER.itemsize))
+    axes, shape = "ZYX", header["sizes"][::-1].tolist()
+    depth = int(header["samples"][2])
+    if int(header["space_group"]) in VOLUME_STACKS and depth > 0 and shape[0] % depth == 0:
+        axes, shape = "TZYX", [shape[0] // depth, depth, *shape[1:]]
+    if header["mode"] == RGB:
+        axes, shape = axes + "S", [*shape, 3]
+    if header["extension_bytes"] < 0:
+        raise VolviewError("the file is damaged: its extended header has a negative length")
+    part = Part(path, skip=HEADER.itemsize + int(header["extension_bytes"]))
+    payload = Payload([part], "gzip" if zipped else "raw", np.dtype(order + _type(header)), shape)
+    measured = bool((header["cell"] > 0).all() and (header["samples"] > 0).all())
+    name = Path(path.stem).stem if zipped else path.stem
+    about = About(name, length_unit="mm" if measured else "", anatomical=False)
+    with np.errstate(all="ignore"):
+        return Layout(axes, shape, payload.open, _affine(header, measured), about).sources()
+
+
+def _header(data: bytes) -> tuple[Any, str]:
+    """Old files have no stamp for their byte order, so it is the one in which the header makes sense."""
+    if len(data) < HEADER.itemsize:
+        raise VolviewError(f"the file is truncated: an MRC header takes {HEADER.itemsize} bytes")
+    order = min("<>", key=lambda order: sum(struct.unpack_from(order + "4I48x3I", data)))
+    header = np.frombuffer(data, HEADER.newbyteorder("<" if order == "<" else ">"))[0]
+    mode = int(header["mode"])
+    if mode in REFUSED:
+        raise VolviewError(f"it holds {REFUSED[mode]} (MRC mode {mode}), which volview does not read")
+    if mode not in TYPES:
+        raise VolviewError(f"this is not an MRC file, or it is damaged: its mode is {mode}")
+    return header, order
+
+
+def _type(header: Any) -> str:
+    """Bytes are signed by the standard, but not in IMOD unless it says so, nor where the maximum forbids it."""
+    imod_unsigned = header["imod_stamp"] == IMOD_STAMP and not header["imod_flags"] & IMOD_SIGNED_BYTES
+    if header["mode"] == BYTES and (imod_unsigned or (header["range"][0] >= 0 and header["range"][1] > 127)):
+        return "u1"
+    return TYPES[int(header["mode"])]
+
+
+def _affine(header: Any, measured: bool) -> NDArray[np.float64]:
+    stated = header["axes"].tolist()
+    axes = [abs(axis) - 1 for axis in stated] if any(stated) else [0, 1, 2]
+    if sorted(axes) != [0, 1, 2]:
+        raise VolviewError(f"the file is damaged: its axis order is {stated}")
+    steps = header["cell"].astype(float) / header["samples"] if measured else np.ones(3)
+    edges = (_cell_directions(header["angles"].astype(float)) * steps[:, None])[axes]
+    # Microscopists give an origin, and crystallographers the index of the first voxel.
+    origin = np.nan_to_num(header["origin"].astype(float))
+    if not origin.any():
+        origin = header["start"] @ edges
+    if stated[1] == ROWS_DOWNWARD:
+        origin = origin + (int(header["sizes"][1]) - 1) * edges[1]
+        edges[1] *= -1
+    return affine_from(list(edges), origin, MILLIMETRES["angstrom"] if measured else 1)
+
+
+def _cell_directions(angles: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Rows are the cell's axes: a along x, and b in the xy plane."""
+    if not ((angles > 0) & (angles < 180)).all():
+        return np.eye(3)
+    alpha, beta, gamma = np.cos(np.radians(angles)).round(15)
+    sine = np.sqrt(1 - gamma**2)
+    lean = (alpha - beta * gamma) / sine
+    return np.array([[1, 0, 0], [gamma, sine, 0], [beta, lean, np.sqrt(1 - beta**2 - lean**2)]])

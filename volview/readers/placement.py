@@ -1,0 +1,60 @@
+"""Lengths and axes as the research formats state them, turned into an affine in millimetres."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from volview.volume import About
+
+RAS_FROM_LPS = (-1, -1, 1)
+_UNITS = {
+    1e-9: "pm picometer",
+    1e-7: "å a angstrom ångström",
+    1e-6: "nm nanometer",
+    1e-3: "μm um micron micrometer",
+    1.0: "mm millimeter",
+    10.0: "cm centimeter",
+    25.4: "in inch inche",
+    1e3: "m meter",
+    1e6: "km kilometer",
+}
+MILLIMETRES = {name: size for size, names in _UNITS.items() for name in names.split()}
+
+
+def millimetres(unit: str) -> float | None:
+    """The size of a unit of length; None for anything else, such as pixels."""
+    name = unicodedata.normalize("NFKC", unit).strip().lower().replace("metre", "meter")
+    return MILLIMETRES.get(name.removesuffix("s") if len(name) > 3 else name)
+
+
+def affine_from(
+    edges: Sequence[ArrayLike], origin: ArrayLike = (0, 0, 0), world_scale: ArrayLike = 1
+) -> NDArray[np.float64]:
+    """From the steps along i, j and perhaps k. A lone slice is as thick as its pixels are wide."""
+    steps = [_three(edge) for edge in edges]
+    affine = np.eye(4)
+    with np.errstate(all="ignore"):  # `Volume` refuses what is not finite
+        if len(steps) == 2:
+            normal = np.cross(steps[0], steps[1])
+            steps.append(normal / np.sqrt(np.linalg.norm(normal)))
+        affine[:3] = (np.array([*steps, _three(origin)]) * world_scale).T
+    return affine
+
+
+def unoriented(name: str, spacing: Sequence[float | None] = ()) -> tuple[NDArray[np.float64], About]:
+    """The placement of voxels that have no anatomical frame. `spacing` is in millimetres, where it is known."""
+    stated = [size if size and math.isfinite(size) and size > 0 else None for size in (*spacing, None, None, None)][:3]
+    known = [size for size in stated if size]
+    notes: tuple[str, ...] = ()
+    if known and None in stated:
+        missing = " and ".join(axis for axis, size in zip("xyz", stated, strict=True) if not size)
+        notes = (f"the file gives no spacing along {missing}, so {known[0]:g} mm is assumed",)
+    affine = np.diag([*(size or (known or [1.0])[0] for size in stated), 1.0])
+    return affine, About(name=name, length_unit="mm" if known else "", anatomical=False, notes=notes)
+
+
+def _three(vector: ArrayLike) -> NDArray[np.float64]:
+    return np.append(np.asarray(vector, float), np.zeros(3))[:3]

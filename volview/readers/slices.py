@@ -1,0 +1,137 @@
+"""A volume kept as numbered pictures, one for each slice."""
+
+import math
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from volview.errors import VolviewError
+from volview.progress import Progress, unwatched
+from volview.readers import tiff
+from volview.readers.axes import Index, Layout
+from volview.readers.faults import blaming
+from volview.readers.numbered import NUMBER, in_order, numbers
+from volview.readers.placement import unoriented
+from volview.readers.source import Source
+
+# What a number counts, by the letters before it: embryo_t003_z041_c2.tif
+COUNTS = {"c": "C", "ch": "C", "channel": "C", "w": "C", "t": "T", "tp": "T", "time": "T"}
+GREY_MODES = {"1": "L", "L": "L", "LA": "L", "I": "I", "F": "F", "I;16": "I;16", "I;16L": "I;16L", "I;16B": "I"}
+
+
+class Arrangement(NamedTuple):
+    axes: str
+    files: NDArray[np.object_]  # a path, or None for a missing slice
+    notes: tuple[str, ...] = ()
+
+
+def find_stack(paths: list[Path]) -> list[Source]:
+    """Files that are stacks themselves become frames."""
+    paths = in_order(paths)
+    with blaming(paths[0]):
+        first, channels = _picture(paths[0])
+        if _is_tiff(paths[0]) and tiff.spans_files(paths[0]):
+            return tiff.find(paths[0])
+    axes, files, notes = _arranged(paths, "T" if "Z" in first.axes else "Z")
+    name = NUMBER.sub("", paths[0].stem).strip("_-. ") or paths[0].parent.name
+    about = replace(first.about, name=name, notes=first.about.notes + notes)
+    if about.length_unit and "Z" not in first.axes:
+        depth = np.asarray(first.affine)[2, 2]
+        about = replace(about, notes=(*about.notes, f"the slices are taken to be {depth:g} mm apart"))
+    pick = partial(_pick, files, first)
+    return Layout(axes + first.axes, (*files.shape, *first.shape), lambda: pick, first.affine, about).sources(channels)
+
+
+def _is_tiff(path: Path) -> bool:
+    return path.suffix.lower() in (".tif", ".tiff")
+
+
+def _picture(path: Path) -> tuple[Layout, list[str]]:
+    """One file, of which only the header is read."""
+    if _is_tiff(path):
+        return tiff.layouts(path)[0]
+    with Image.open(path) as image:
+        mode, size = _mode(image), image.size[::-1]
+
+    def pick(index: Index, progress: Progress) -> NDArray[Any]:
+        with Image.open(path) as image:
+            return np.asarray(image if image.mode == mode else image.convert(mode))
+
+    axes, shape = ("YXS", [*size, 3]) if mode == "RGB" else ("YX", [*size])
+    return Layout(axes, shape, lambda: pick, *unoriented(path.stem)), []
+
+
+def _mode(image: Image.Image) -> str:
+    """The mode in which a picture is read: one grey value, or RGB."""
+    if image.mode == "P" and not np.ptp(np.reshape(image.getpalette() or [0, 0, 0], (-1, 3)), axis=1).any():
+        return "L"
+    return GREY_MODES.get(image.mode, "RGB")
+
+
+def _arranged(paths: list[Path], default_axis: str) -> Arrangement:
+    """The files along one axis for each number that varies in their names."""
+    in_a_row = Arrangement(default_axis, np.array(paths, object))
+    counters = [numbers(path) for path in paths]
+    if len(set(map(len, counters))) > 1 or len(set(map(tuple, counters))) < len(paths):
+        return in_a_row
+    columns = list(zip(*counters, strict=True))
+    varying = [n for n, column in enumerate(columns) if len(set(column)) > 1]
+    words = [re.split("[^a-z]", text.lower().rstrip("_-. "))[-1] for text in NUMBER.split(paths[0].stem)[::2]]
+    axes = "".join(COUNTS.get(words[n], default_axis) for n in varying)
+    if len(varying) == 1 and axes != "C":
+        return _spread(paths, columns[varying[0]]) if default_axis == "Z" else in_a_row
+    shape = [len(set(columns[n])) for n in varying]
+    if not varying or axes.count("Z") > 1 or math.prod(shape) != len(paths):
+        return in_a_row
+    return Arrangement(axes, in_a_row.files.reshape(shape))
+
+
+def _spread(paths: list[Path], counters: tuple[int, ...]) -> Arrangement:
+    """Slices at the depths that their numbers give, so that a missing one does not shorten the volume."""
+    step = math.gcd(*(counter - counters[0] for counter in counters))
+    depth = (counters[-1] - counters[0]) // step + 1
+    if depth > 2 * len(paths):
+        return Arrangement("Z", np.array(paths, object), ("the slices are numbered unevenly, and stacked in order",))
+    files = np.full(depth, None)
+    files[[(counter - counters[0]) // step for counter in counters]] = paths
+    missing = [counters[0] + n * step for n, file in enumerate(files) if file is None]
+    listed = ", ".join(map(str, missing[:8])) + (", ..." if len(missing) > 8 else "")
+    return Arrangement("Z", files, (f"missing slices are left empty: {listed}",) if missing else ())
+
+
+def _pick(files: NDArray[np.object_], first: Layout, index: Index, progress: Progress) -> NDArray[Any]:
+    chosen = np.asarray(files[index[: files.ndim]], object)
+    present = [(n, path) for n, path in enumerate(chosen.flat) if path is not None]
+    read = partial(_read, first, index[files.ndim :])
+    example = read(present[0][1])
+    stack = np.zeros((chosen.size, *example.shape), example.dtype)
+
+    def store(n: int, path: Path) -> None:
+        picture = read(path) if n != present[0][0] else example
+        if picture.dtype != example.dtype:
+            raise VolviewError(f"{path.name} holds {picture.dtype}, but the first slice {example.dtype}")
+        stack[n] = picture
+
+    pool = ThreadPoolExecutor(4)
+    try:
+        for done, _ in enumerate(pool.map(store, *zip(*present, strict=True))):
+            progress(done / len(present))
+    finally:
+        pool.shutdown(cancel_futures=True)  # after an error or a cancellation, the rest is not read
+    return stack.reshape(*chosen.shape, *example.shape)
+
+
+def _read(first: Layout, index: Index, path: Path) -> NDArray[Any]:
+    with blaming(path):
+        layout, _ = _picture(path)
+        if tuple(layout.shape) != tuple(first.shape):
+            sizes = [" x ".join(map(str, each.shape)) for each in (layout, first)]
+            raise VolviewError(f"its shape is {sizes[0]}, but that of the first file is {sizes[1]}")
+        return layout.open()(index, unwatched)

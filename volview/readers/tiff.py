@@ -1,0 +1,149 @@
+"""TIFF stacks: plain pages, ImageJ hyperstacks, OME-TIFF and Zeiss LSM."""
+
+import logging
+import math
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from numpy.typing import NDArray
+
+from volview.errors import VolviewError
+from volview.progress import Progress
+from volview.readers import tiff_metadata
+from volview.readers.axes import Index, Layout
+from volview.readers.payload import CHUNK_BYTES, MAX_BYTES, Part, Payload
+from volview.readers.placement import unoriented
+from volview.readers.source import Source
+
+# tifffile logs damage and carries on. Here it is looked for, and refused.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
+UNNAMED_AXES = "QI"
+CHANNEL_AXES = "CSE"
+MOST_CHANNELS = 4  # a longer lone axis that is called channels is a stack that was saved with default settings
+
+
+def find(path: Path) -> list[Source]:
+    found = layouts(path)
+    sources = []
+    for layout, channels in found:
+        for source in layout.sources(channels):
+            name = f"{layout.about.name}: {source.name}" if len(found) > 1 and layout.count("C") > 1 else source.name
+            sources.append(replace(source, name=name, rank=math.prod(source.shape or ())))
+    return sources
+
+
+def layouts(path: Path) -> list[tuple[Layout, list[str]]]:
+    """Each image of a file, with the names of its channels."""
+    with tifffile.TiffFile(path) as tiff:
+        images = _series(tiff)
+        _check_whole(tiff, images)
+        return [_layout(path, tiff, number, series) for number, series in enumerate(images)]
+
+
+def spans_files(path: Path) -> bool:
+    """Whether this is one file of an OME-TIFF set, which says itself how the others fit."""
+    with tifffile.TiffFile(path) as tiff:
+        return any(series.is_multifile for series in tiff.series)
+
+
+def _series(tiff: Any) -> list[Any]:
+    """Pages that were appended one at a time each call themselves an image, but are one stack."""
+    images: list[Any] = tiff.series
+    alike = len({(series.shape, series.dtype) for series in images}) == 1
+    if len(images) > 1 and alike and not tiff.is_ome and all(each.shape == each.keyframe.shape for each in images):
+        first = images[0]
+        pages = [series.keyframe for series in images]
+        return [tifffile.TiffPageSeries(pages, (len(pages), *first.shape), first.dtype, "I" + first.axes)]
+    return images
+
+
+def _check_whole(tiff: Any, images: list[Any]) -> None:
+    if not images:
+        raise VolviewError("the file is truncated or empty: it holds no image")
+    if tiff.is_imagej and images[0].size < tiff.imagej_metadata.get("images", 1) * images[0].keyframe.size:
+        raise VolviewError(f"the file is truncated: it lacks some of its {tiff.imagej_metadata['images']} images")
+    if all(series.dataoffset is not None and series.kind in ("imagej", "shaped") for series in images):
+        return  # these state their size, which `Payload` checks
+    tiff.filehandle.seek(tiff.pages.next_page_offset)
+    if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
+        raise VolviewError(f"the file is truncated or damaged after page {len(tiff.pages)}")
+    for series in images:
+        if absent := sum(page is None for page in series):
+            raise VolviewError(f"{absent} of its {len(series)} planes are missing: is a companion file absent?")
+
+
+def _layout(path: Path, tiff: Any, number: int, series: Any) -> tuple[Layout, list[str]]:
+    shape, photometric = tuple(series.shape), series.keyframe.photometric
+    is_color = photometric in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR)
+    axes, notes = _axes(series.axes, shape, is_color)
+    spacing, channels = tiff_metadata.spacing_and_channels(tiff, number, series)
+    name = series.name or path.stem + (f" {number + 1}" if number else "")
+    affine, about = unoriented(name, spacing)
+    notes += about.notes if "Z" in axes else ()
+    about = replace(about, inverted=photometric == tifffile.PHOTOMETRIC.MINISWHITE, notes=notes)
+    if series.dataoffset is not None and not series.is_multifile:
+        dtype = np.dtype(tiff.byteorder + series.dtype.char)
+        opener = Payload([Part(path, series.dataoffset)], "raw", dtype, shape).open
+    else:
+        opener = partial(_Pages, path, number)
+    return Layout(axes, shape, opener, affine, about), channels
+
+
+def _axes(stated: str, shape: tuple[int, ...], is_color: bool) -> tuple[str, tuple[str, ...]]:
+    """The letters of `Layout` for tifffile's, and a note if depth had to be guessed."""
+    if stated.count("X") != 1 or stated.count("Y") > 1 or stated.count("Z") > 1:
+        raise VolviewError(f"its axes {stated} are not those of a stack of pictures")
+    letters = [
+        axis if axis in "XYZT" or (axis == "S" and is_color and size >= 3) else "C" if axis in CHANNEL_AXES else "T"
+        for axis, size in zip(stated, shape, strict=True)
+    ]
+    if "Z" not in stated:
+        for candidates, least, called in ((UNNAMED_AXES, 1, ""), ("T", 1, "times"), ("CS", MOST_CHANNELS, "channels")):
+            if fitting := [n for n, axis in enumerate(stated) if axis in candidates and shape[n] > least]:
+                depth = max(fitting[::-1], key=shape.__getitem__)
+                letters[depth] = "Z"
+                note = f"the file has no slices, so its {shape[depth]} {called} are stacked in depth"
+                return "".join(letters), (note,) if called else ()
+    return "".join(letters), ()
+
+
+class _Pages:
+    """A `Pick` that decodes only the pages that an index points to."""
+
+    def __init__(self, path: Path, number: int) -> None:
+        self.path, self.number = path, number
+
+    def __call__(self, index: Index, progress: Progress) -> NDArray[Any]:
+        with tifffile.TiffFile(self.path) as tiff:
+            series = _series(tiff)[self.number]
+            page_size = series.keyframe.size
+            split = next(n for n in range(len(series.shape) + 1) if math.prod(series.shape[n:]) <= page_size)
+            if math.prod(series.shape[:split]) != len(series):
+                raise VolviewError("the file is damaged: its pages do not add up to the shape that it states")
+            numbers = np.arange(len(series)).reshape(series.shape[:split])[index[:split]]
+            pages = [series[number] for number in np.ravel(numbers).tolist()]
+            _check_pages(pages, series.keyframe.nbytes)
+            planes = np.empty((len(pages), *series.shape[split:]), series.dtype)
+            batch = 8 * CHUNK_BYTES // series.keyframe.nbytes + 1
+            for start in range(0, len(pages), batch):
+                progress(start / len(pages))
+                some = np.ravel(numbers)[start : start + batch].tolist()
+                tiff.asarray(key=some, series=series, out=planes[start : start + batch])
+        picked = planes[(slice(None), *index[split:])]
+        return picked.reshape(*np.shape(numbers), *picked.shape[1:])
+
+
+def _check_pages(pages: list[Any], page_bytes: int) -> None:
+    if len(pages) * page_bytes > MAX_BYTES:
+        raise VolviewError(f"its pages take more than the limit of {MAX_BYTES:,} bytes")
+    for page in pages:
+        end = max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)), default=0)
+        plain = page.keyframe.compression == tifffile.COMPRESSION.NONE and not page.keyframe.is_tiled
+        too_few = plain and 8 * sum(page.databytecounts) < page.keyframe.size * page.keyframe.bitspersample
+        if too_few or not end or end > page.parent.filehandle.size:
+            raise VolviewError("the file is truncated or damaged: a page has fewer bytes than it claims")

@@ -1,0 +1,81 @@
+"""A grid that was found in a file, and what its name and class say of it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.errors import VolviewError
+from volview.progress import Progress
+from volview.volume import About, SparseVoxels
+from volview.volume.about import Kind
+
+POINTS = "holds points, not a volume: rasterise them to a fog volume first"
+WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+FOG_WORDS = {"density", "smoke", "soot", "cloud", "fog", "dust"}
+FLAME_WORDS = {"flame", "flames", "fire", "burn", "emission"}
+HEAT_WORDS = {"temperature", "temp", "heat"}
+SURFACE_WORDS = {"surface", "sdf", "levelset"}
+
+
+@dataclass(frozen=True)
+class Refused:
+    """A grid that cannot be rendered. `reason` follows its name in a sentence."""
+
+    name: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"grid {self.name!r} {self.reason}"
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    name: str
+    grid_class: str  # in OpenVDB's words: "fog volume", "level set", "staggered", "unknown"
+    is_vector: bool
+    read: Callable[[Progress], tuple[SparseVoxels, NDArray[np.float64]]]  # with the affine of the grid's indices
+
+    @property
+    def role(self) -> tuple[Kind, float]:
+        """How the grid is shown, and its rank among the grids of its file."""
+        words = {word.lower() for word in WORD.findall(self.name)}
+        if self.is_vector:
+            return "scalar", 0
+        if self.grid_class == "level set":
+            return "level-set", 3
+        if words & FLAME_WORDS:
+            return "fire", 5
+        if words & HEAT_WORDS:
+            return "fire", 4
+        if words & FOG_WORDS:
+            return "fog", 7 if self.name.lower() == "density" else 6
+        if self.grid_class == "fog volume":
+            return "fog", 2
+        return ("level-set", 3) if words & SURFACE_WORDS else ("scalar", 1)
+
+    def about(self, name: str, notes: tuple[str, ...]) -> About:
+        return About(name=name, kind=self.role[0], length_unit="", anatomical=False, up="y", notes=notes)
+
+
+def by_name(found: Sequence[Grid | Refused]) -> dict[str, Grid | Refused]:
+    """Repeated names are numbered as OpenVDB does it: density, density[1], density[2]."""
+    seen: Counter[str] = Counter()
+    named = {}
+    for grid in found:
+        name = grid.name or "grid"
+        named[f"{name}[{seen[name]}]" if seen[name] else name] = grid
+        seen[name] += 1
+    return named
+
+
+def renderable(named: dict[str, Grid | Refused]) -> tuple[dict[str, Grid], tuple[str, ...]]:
+    """The grids that can be rendered, of which there must be one, and a note for each of the others."""
+    grids = {name: grid for name, grid in named.items() if isinstance(grid, Grid)}
+    refusals = tuple(str(grid) for grid in named.values() if isinstance(grid, Refused))
+    if not grids:
+        raise VolviewError("; ".join(refusals) or "the file holds no grids")
+    return grids, refusals

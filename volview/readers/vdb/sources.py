@@ -1,0 +1,72 @@
+"""The grids of a file, or of a run of numbered files, as volumes."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.errors import VolviewError
+from volview.progress import Progress, unwatched
+from volview.readers.faults import blaming
+from volview.readers.numbered import in_order
+from volview.readers.source import Source
+from volview.readers.vdb import nanovdb, openvdb
+from volview.readers.vdb.grid import Grid, Refused, by_name, renderable
+from volview.volume import About, SparseVoxels, Volume
+from volview.volume.volume import FRAMES_KEPT
+
+
+def find(path: Path) -> list[Source]:
+    grids, notes = renderable(_grids(path))
+    return [
+        Source(name, partial(_load, grid, grid.about(name, notes)), rank=grid.role[1]) for name, grid in grids.items()
+    ]
+
+
+def find_sequence(paths: list[Path]) -> list[Source]:
+    """Each grid, with a frame for each file."""
+    paths = in_order(paths)
+    # A simulation can gain or lose a grid on its way, and opening every frame would be slow.
+    named: dict[str, Grid | Refused] = {}
+    for path in dict.fromkeys([paths[len(paths) // 2], paths[-1], paths[0]]):
+        with blaming(path):
+            named = _grids(path) | named
+    grids, notes = renderable(named)
+    return [
+        Source(name, partial(_Sequence, paths, name, grid.about(name, notes)), frames=len(paths), rank=grid.role[1])
+        for name, grid in grids.items()
+    ]
+
+
+def _grids(path: Path) -> dict[str, Grid | Refused]:
+    return by_name((nanovdb if path.suffix.lower() == ".nvdb" else openvdb).grids(path))
+
+
+def _load(grid: Grid, about: About, progress: Progress) -> Volume:
+    return Volume(*grid.read(progress), about)
+
+
+class _Sequence(Volume):
+    """One grid through a run of files. Each frame has its own transform, as a simulation's box may move or grow."""
+
+    def __init__(self, paths: list[Path], name: str, about: About, progress: Progress) -> None:
+        first = _frame(paths[0], name, progress)
+        later = lru_cache(FRAMES_KEPT)(lambda frame: _frame(paths[frame], name, unwatched))
+        self._frame: Callable[[int], Volume] = lambda frame: later(frame) if frame else first
+        super().__init__(first.voxels(), about=about)
+        self.frames, self._read = len(paths), lambda frame: self._frame(frame).voxels()
+
+    def frame_affine(self, frame: int) -> NDArray[np.float64]:
+        self.voxels(frame)  # refuses a frame that does not exist
+        return self._frame(frame).affine
+
+
+def _frame(path: Path, name: str, progress: Progress) -> Volume:
+    """A file without the grid is an empty frame."""
+    with blaming(path):
+        grid = _grids(path).get(name)
+        if isinstance(grid, Refused):
+            raise VolviewError(str(grid))
+        return Volume(*grid.read(progress)) if grid else Volume(SparseVoxels([], np.empty((0, 8, 8, 8), np.float32)))
