@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from volview.errors import VolviewError, VolviewWarning
 from volview.progress import Progress, unwatched
 from volview.readers import formats, ranking
 from volview.readers.faults import FileError, blaming
+from volview.readers.numbered import NUMBER
 from volview.readers.source import Source
 from volview.volume import Origin
 
@@ -44,16 +44,16 @@ def find(place: Path, files: list[Path], progress: Progress, suv: bool) -> list[
             faults.append(fault)
 
     dicom: list[Path] = []
-    runs: dict[Path, list[Path]] = defaultdict(list)
+    others: list[Path] = []
     for path in files:
         progress(0)
         if formats.may_be_dicom(path):
             dicom.append(path)
         elif formats.suffix(path) in (*formats.READERS, *formats.PICTURES):
-            runs[_pattern(path)].append(path)
+            others.append(path)
     if dicom:
         attempt(place, lambda: formats.found_at(place, formats.reader("dicom").find(dicom, progress, suv)))
-    for pattern, paths in runs.items():
+    for pattern, paths in _runs(others).items():
         if len(paths) > 1:
             attempt(pattern, partial(_together, place, pattern, paths))
         elif formats.suffix(paths[0]) in formats.READERS and not formats.suffix(paths[0]).startswith(".img"):
@@ -65,11 +65,28 @@ def find(place: Path, files: list[Path], progress: Progress, suv: bool) -> list[
     return sources
 
 
-def _pattern(path: Path) -> Path:
-    """What the numbered files of one sequence have in common; the path itself for formats that have none."""
-    if formats.suffix(path) not in (*formats.PICTURES, ".vdb", ".nvdb"):
-        return path
-    return path.with_name(re.sub(r"\d+(?=\D*$)", "*", path.stem) + path.suffix)
+def _runs(paths: list[Path]) -> dict[Path, list[Path]]:
+    """Numbered files under the pattern that they share. A file of any other format is a run of its own."""
+    runs = defaultdict(list)
+    alike = defaultdict(list)
+    for path in paths:
+        if formats.suffix(path) in (*formats.PICTURES, ".vdb", ".nvdb"):
+            parts = NUMBER.split(path.stem)
+            alike[path.parent, path.suffix, *parts[::2]].append((path, parts))
+        else:
+            runs[path].append(path)
+    for members in alike.values():
+        # Of several numbers in a name, the one that counts slices follows a z, or else varies most.
+        columns = list(zip(*(parts for _, parts in members), strict=True))
+        scores = [
+            (len(set(columns[n])) > 1 and columns[n - 1][0].lower().endswith("z"), len(set(columns[n])), n)
+            for n in range(1, len(columns), 2)
+        ]
+        counter = max(scores)[-1] if scores else None
+        for path, parts in members:
+            stem = "".join("*" if n == counter else part for n, part in enumerate(parts))
+            runs[path.with_name(stem + path.suffix)].append(path)
+    return runs
 
 
 def _alone(path: Path) -> list[Source]:

@@ -130,7 +130,7 @@ def _compressed(path: Path) -> bool:
 
 
 def _open(path: Path) -> IO[bytes]:
-    return cast(IO[bytes], igzip.IGzipFile(path)) if _compressed(path) else path.open("rb")
+    return cast(IO[bytes], igzip.open(path)) if _compressed(path) else path.open("rb")  # type: ignore[no-untyped-call]
 
 
 class _Frames:

@@ -23,7 +23,7 @@ _KEYWORDS = """
     SOPClassUID SOPInstanceUID SeriesInstanceUID SeriesNumber SeriesDescription Modality ImageType
     PatientName PatientID PatientBirthDate
     InstanceNumber AcquisitionNumber TemporalPositionIdentifier TriggerTime FrameReferenceTime
-    EchoTime EchoNumbers ComplexImageComponent DiffusionBValue
+    EchoTime EchoNumbers ComplexImageComponent
     ImagePositionPatient ImageOrientationPatient PixelSpacing ImagerPixelSpacing SliceThickness SpacingBetweenSlices
     AnatomicalOrientationType GridFrameOffsetVector DetectorInformationSequence FrameIncrementPointer
     Rows Columns NumberOfFrames SamplesPerPixel PlanarConfiguration PhotometricInterpretation

@@ -10,6 +10,7 @@ import pydicom
 from numpy.typing import NDArray
 from pydicom import uid
 from pydicom.encaps import generate_frames
+from pydicom.pixels.processing import apply_color_lut, apply_modality_lut, convert_color_space
 
 from volview.errors import VolviewError
 from volview.readers.dicom.image import Image
@@ -33,6 +34,22 @@ def frame_readers(image: Image, wanted: Collection[int]) -> Iterator[tuple[int, 
     inflated = pydicom.dcmread(image.path).PixelData if deflated else None
     for frame in wanted:
         yield frame, partial(_native, image, frame, inflated)
+
+
+def is_plain(image: Image) -> bool:
+    """Whether a frame lies in the file as it would in an array."""
+    plain = image.syntax in (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian) and not image.encapsulated
+    grey = image.format.photometric.startswith("MONOCHROME") and image.format.samples == 1
+    return plain and grey and image.format.bits >= 8 and "ModalityLUTSequence" not in image.tags
+
+
+def read_plain(image: Image, frame: int, out: Pixels) -> None:
+    """Straight into `out`, which spares a copy."""
+    with image.path.open("rb") as file:
+        file.seek(image.start + frame * out.nbytes)
+        if file.readinto(out.data) < out.nbytes:
+            raise VolviewError("truncated: its pixels end early")
+    out[...] = within_bits(image, out)  # numpy skips an assignment to itself
 
 
 def dtype_of(image: Image) -> np.dtype[Any]:
@@ -81,6 +98,8 @@ def _decoded(image: Image, encoded: bytes) -> Pixels:
         # libjpeg paints what is missing grey and carries on.
         if b"\xff\xd9" not in encoded[-64:]:
             raise VolviewError("truncated: its JPEG data ends early")
+        # A JFIF marker means YCbCr, though some writers then call it RGB.
+        luma_chroma |= syntax == uid.JPEGBaseline8Bit and b"JFIF" in encoded[:16]
         space = None if form.samples == 1 else "YCbCr" if luma_chroma else "RGB"
         values = imagecodecs.jpeg_decode(encoded, colorspace=space, outcolorspace=space)
     else:
@@ -109,13 +128,13 @@ def _finished(image: Image, values: NDArray[Any], luma_chroma: bool) -> Pixels:
     shape = (form.rows, form.columns) if form.samples == 1 else (form.rows, form.columns, 3)
     values = within_bits(image, values.astype(dtype_of(image), copy=False)).reshape(shape)
     if form.photometric == "PALETTE COLOR":
-        values = pydicom.pixels.apply_color_lut(values, _whole_header(image))[..., :3]
-        return (values >> 8 * (values.itemsize - 1)).astype(np.uint8)
+        values = apply_color_lut(values, _whole_header(image))[..., :3]
+        return np.asarray(values >> 8 * (values.itemsize - 1), np.uint8)
     if form.samples == 3:
         values = (values >> max(int(image.tags.number("BitsStored", 8)) - 8, 0)).astype(np.uint8)
-        return pydicom.pixels.convert_color_space(values, "YBR_FULL", "RGB") if luma_chroma else values
+        return convert_color_space(values, "YBR_FULL", "RGB") if luma_chroma else values
     if image.tags.datasets("ModalityLUTSequence"):
-        return pydicom.pixels.apply_modality_lut(values, _whole_header(image))
+        return apply_modality_lut(values, _whole_header(image))
     return values
 
 

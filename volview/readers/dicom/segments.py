@@ -1,6 +1,6 @@
 """DICOM SEG as label volumes. Segments that overlap go into separate volumes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,11 +80,8 @@ def _grid(places: list[list[Slice]]) -> tuple[Grid, dict[Slice, slice]]:
     gaps = np.diff([each.position @ planes[0].normal for each in planes])
     stated = (planes[0].thickness, *([gaps.min()] if gaps.size else []))
     step = next((s for s in stated if s > 0 and np.allclose(gaps / s, np.rint(gaps / s).clip(1), atol=REGULAR)), None)
-    # The stated number may be the thickness of slices that do not touch.
-    if step and gaps.size > 1 and "SpacingBetweenSlices" not in planes[0].tags and np.ptp(gaps) < REGULAR * step:
-        step = float(gaps.mean())
     reach = 0.5 if step or not gaps.size else 0.5 * max(planes[0].thickness, float(np.median(gaps))) / gaps.min()
-    grid = replace(grid_of(planes, step or (float(gaps.min()) if gaps.size else None)), notes=())
+    grid = grid_of(planes, step or (float(gaps.min()) if gaps.size else None))
     # On uneven slices, each layer takes the nearest frame within reach.
     middles = (grid.heights[1:] + grid.heights[:-1]) / 2
     lows = np.ceil(np.maximum(grid.heights - reach, [0, *middles])).astype(int)

@@ -16,7 +16,7 @@ Vector = NDArray[np.float64]
 # The functional groups of enhanced files, whose attributes stand in for those at the top of a classic one.
 _GROUPS = """
     PlanePositionSequence PlaneOrientationSequence PixelMeasuresSequence PixelValueTransformationSequence
-    FrameVOILUTSequence FrameContentSequence MREchoSequence MRDiffusionSequence MRImageFrameTypeSequence
+    FrameVOILUTSequence FrameContentSequence MREchoSequence MRImageFrameTypeSequence
     CTImageFrameTypeSequence PETFrameTypeSequence SegmentIdentificationSequence CardiacSynchronizationSequence
 """
 _IN_TIME = (tag("FrameTime"), tag("FrameTimeVector"))

@@ -30,11 +30,11 @@ class Stack:
 def stacks_of(series: list[Slice]) -> list[Stack]:
     """Split by picture format, image type, orientation and echo. Repeated positions become frames."""
     stacks = []
-    for alike in split(_without_copies(series), kind_of):
+    for alike in split(_without_copies(series), _kind_of):
         for parallel in _parallel(alike):
-            # The echo time of a single echo may drift from slice to slice.
+            # Within one run of slices, the echo time and a vendor's own image types may change on the way.
             repeats = len(places_of(parallel)) < len(parallel)
-            for echo in split(parallel, echo_of) if repeats else [parallel]:
+            for echo in split(parallel, lambda each: (echo_of(each), *each.types)) if repeats else [parallel]:
                 stacks += _framed(echo) if echo[0].placed else [_unplaced(echo)]
     return stacks
 
@@ -46,8 +46,9 @@ def split(slices: Iterable[Slice], key: Callable[[Slice], Hashable]) -> list[lis
     return list(groups.values())
 
 
-def kind_of(each: Slice) -> Hashable:
-    return each.image.format, each.shape, each.placed, each.refusal, tuple(each.types), component_of(each)
+def _kind_of(each: Slice) -> Hashable:
+    meaning = (*each.types[:3], "LOCALIZER" in each.types, component_of(each))
+    return each.image.format, each.shape, each.placed, each.refusal, meaning
 
 
 def component_of(each: Slice) -> str:
@@ -94,7 +95,7 @@ def _parallel(slices: list[Slice]) -> list[list[Slice]]:
 
 
 def _order(each: Slice) -> tuple[tuple[float, ...], ...]:
-    return *map(each.tags.numbers, _ORDER), (each.frame,)
+    return *map(each.tags.numbers, _ORDER), each.tags.numbers("AcquisitionTime"), (each.frame,)
 
 
 def _framed(slices: list[Slice]) -> list[Stack]:

@@ -4,7 +4,6 @@ import math
 from functools import cache, lru_cache
 from typing import Any
 
-from pydicom.datadict import tag_for_keyword
 from pydicom.dataelem import RawDataElement, convert_raw_data_element
 from pydicom.dataset import Dataset
 from pydicom.multival import MultiValue
@@ -15,7 +14,7 @@ Key = str | int  # a keyword, or the number of a private tag
 
 @cache
 def tag(key: Key) -> int:
-    return int(Tag(tag_for_keyword(key) or key) if isinstance(key, str) else key)
+    return int(Tag(key))
 
 
 class Tags:
@@ -41,14 +40,14 @@ class Tags:
         return () if element is None else _as_tuple(element.value)
 
     def text(self, key: Key) -> str:
-        return "\\".join(map(str, self.values(key))).strip()
+        return _cleaned("\\".join(map(str, self.values(key))))
 
     def prose(self, key: Key) -> str:
         """Text in the file's own character set."""
-        if key not in self:
+        try:
+            return _cleaned(str(self._elements[tag(key)][1][tag(key)].value or ""))
+        except Exception:  # absent, or malformed
             return ""
-        value = self._elements[tag(key)][1][tag(key)].value
-        return " ".join("".join(c if c.isprintable() else " " for c in str(value or "")).split())
 
     def numbers(self, key: Key) -> tuple[float, ...]:
         """Empty unless all are finite numbers."""
@@ -79,6 +78,12 @@ def _converted(number: int, vr: str | None, value: bytes | None, little_endian: 
         return _as_tuple(convert_raw_data_element(raw).value)
     except Exception:  # pydicom has an error of its own for each kind of malformed value
         return ()
+
+
+@lru_cache(4096)
+def _cleaned(text: str) -> str:
+    """One printable line. A damaged length takes in the following elements, whose tags start with a zero byte."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text.partition("\0")[0]).split())
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:

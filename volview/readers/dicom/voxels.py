@@ -2,44 +2,41 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from volview.progress import Progress
 from volview.readers.dicom.geometry import Grid, resampled
-from volview.readers.dicom.pixels import Pixels, dtype_of, frame_readers, within_bits
+from volview.readers.dicom.pixels import Pixels, dtype_of, frame_readers, is_plain, read_plain, within_bits
 from volview.readers.dicom.slices import Slice
 from volview.readers.dicom.stacks import split
 from volview.readers.faults import blaming
 from volview.volume import DenseVoxels
 
 THREADS = min(os.cpu_count() or 1, 8)
+BATCH = 16  # plain slices to a job
+T = TypeVar("T")
 
 
 def read_voxels(slices: list[Slice], grid: Grid, factor: float, progress: Progress) -> DenseVoxels:
     """`factor` multiplies the real values. Integers keep their width unless slices differ in rescale."""
-    slope, intercept = slices[0].rescale
-    mixed = any(each.rescale != (slope, intercept) for each in slices)
-    padding, limit = _padding(slices[0])
-    layer_of = {each: k for k, each in enumerate(slices)}
-    stored: NDArray[Any] = np.empty(0)
-    for done, (each, pixels) in enumerate(read_slices(slices)):
-        progress(done / len(slices))
-        if not done:  # only now is the size known to be more than a claim
-            stored = np.empty((len(slices), *pixels.shape), np.float32 if mixed and pixels.ndim == 2 else pixels.dtype)
-        layer = stored[layer_of[each]]
-        layer[...] = pixels
-        if mixed and pixels.ndim == 2:
-            # In the first slice's units the padding keeps one value, whatever each slice's own rescale.
-            layer *= each.rescale[0] / slope
-            layer += (each.rescale[1] - intercept) / slope
-        if padding is not None and (mixed or limit != padding):
-            layer[(pixels >= min(padding, limit)) & (pixels <= max(padding, limit))] = padding
+    first = slices[0]
+    whole = first.shape == (first.image.format.columns, first.image.format.rows)
+    stored = (_plain if whole and all(is_plain(each.image) for each in slices) else _decoded)(slices, progress)
+    slope, intercept = first.rescale
+    padding, limit = _padding(first)
+    if padding is not None and limit != padding:
+        for layer in stored:
+            layer[(layer >= min(padding, limit)) & (layer <= max(padding, limit))] = padding
+    if stored.ndim == 3 and any(each.rescale != first.rescale for each in slices):
+        stored, padding = _rescaled(stored, slices, padding)
+        slope, intercept = 1.0, 0.0
     if stored.ndim == 4:
         if not grid.regular:
             channels = [np.nan_to_num(resampled(stored[..., c], grid, None)) for c in range(3)]
@@ -51,19 +48,58 @@ def read_voxels(slices: list[Slice], grid: Grid, factor: float, progress: Progre
 
 
 def read_slices(slices: list[Slice]) -> Iterator[tuple[Slice, Pixels]]:
-    """In the order of the files. Compressed frames are decoded in threads, a few ahead of the caller."""
-    if not any(each.image.encapsulated for each in slices):
-        for job in _jobs(slices):
-            yield from job()
-        return
+    """In the order of the files."""
+    return chain.from_iterable(_in_threads(_jobs(slices)))
+
+
+def _in_threads(jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
+    """The results in order, worked out only a few ahead of the caller. Reading and decoding release the GIL."""
     with ThreadPoolExecutor(THREADS) as pool:
-        waiting: deque[Future[list[tuple[Slice, Pixels]]]] = deque()
-        for job in _jobs(slices):
+        waiting: deque[Future[T]] = deque()
+        for job in jobs:
             waiting.append(pool.submit(job))
             if len(waiting) > 2 * THREADS:
-                yield from waiting.popleft().result()
+                yield waiting.popleft().result()
         for future in waiting:
-            yield from future.result()
+            yield future.result()
+
+
+def _plain(slices: list[Slice], progress: Progress) -> NDArray[Any]:
+    stored = np.empty((len(slices), *slices[0].shape[::-1]), dtype_of(slices[0].image).newbyteorder("<"))
+
+    def fill(start: int) -> int:
+        for each, layer in zip(slices[start : start + BATCH], stored[start:], strict=False):
+            with blaming(each.image.path):
+                read_plain(each.image, each.frame, layer)
+        return start
+
+    for start in _in_threads(partial(fill, start) for start in range(0, len(slices), BATCH)):
+        progress(start / len(slices))
+    return stored
+
+
+def _decoded(slices: list[Slice], progress: Progress) -> NDArray[Any]:
+    layer_of = {each: k for k, each in enumerate(slices)}
+    stored: NDArray[Any] = np.empty(0)
+    for done, (each, pixels) in enumerate(read_slices(slices)):
+        progress(done / len(slices))
+        if not done:  # only now is the size known to be more than a claim
+            stored = np.empty((len(slices), *pixels.shape), pixels.dtype)
+        stored[layer_of[each]] = pixels
+    return stored
+
+
+def _rescaled(stored: NDArray[Any], slices: list[Slice], padding: float | None) -> tuple[NDArray[Any], float | None]:
+    """Real values, and the one of them that all padding gets."""
+    real = np.empty(stored.shape, np.float32)
+    slope, intercept = slices[0].rescale
+    empty = None if padding is None else float(np.float32(padding * slope + intercept))
+    for each, layer, out in zip(slices, stored, real, strict=True):
+        slope, intercept = each.rescale
+        out[...] = layer * slope + intercept
+        if padding is not None:
+            out[layer == padding] = empty
+    return real, empty
 
 
 def _jobs(slices: list[Slice]) -> Iterator[Callable[[], list[tuple[Slice, Pixels]]]]:

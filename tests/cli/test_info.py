@@ -1,0 +1,57 @@
+import json
+
+import numpy as np
+import pytest
+from dicom_files import AXIAL, PATIENT, mosaic, noise, save, slices
+
+from volview.cli import main
+
+
+@pytest.fixture
+def study(tmp_path):
+    description = "Chest QUIXOTE alonso ID77123_19470929"
+    save(tmp_path, slices(noise(), RescaleSlope=1, RescaleIntercept=-1000, SeriesDescription=description))
+    save(tmp_path, slices(noise((3, 3, 2)), series=2, Modality="MR"))
+    return str(tmp_path)
+
+
+def test_it_lists_all_and_describes_the_main_volume(study, capsys):
+    assert main(["info", study]) == 0
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert lines[:2] == ["1 CT series 1 Chest * * *_* 6 x 5 x 4 (main)", "2 MR series 2 3 x 3 x 2"]
+    assert {"voxel 0.5 x 0.75 x 2 mm", "axes LPS", f"values {noise().min() - 1000} to {noise().max() - 1000} HU"} <= {
+        *lines
+    }
+
+
+def test_json_describes_the_selected_volume(study, capsys):
+    assert main(["info", study, "--json", "--select", "2"]) == 0
+    first, second = json.loads(capsys.readouterr().out)["volumes"]
+    assert (first["number"], first["main"], first["shape"]) == (1, True, [6, 5, 4])
+    assert (second["modality"], second["main"]) == ("MR", False)
+    np.testing.assert_allclose(second["affine"], AXIAL)
+
+
+@pytest.mark.parametrize("options", [[], ["--json"], ["--select", "none such"]])
+def test_nothing_identifies_the_patient(study, capsys, options):
+    main(["info", study, *options])
+    printed = "".join(capsys.readouterr()).lower()
+    assert "chest" in printed
+    assert not [word for value in PATIENT.values() for word in value.lower().split("^") if word in printed]
+
+
+def test_a_raw_file_has_no_anatomical_frame(tmp_path, capsys):
+    noise().T.tofile(tmp_path / "a.raw")
+    layout = ["--shape", "6", "5", "4", "--dtype", "int16", "--spacing", "1", "2", "3"]
+    assert main(["info", str(tmp_path / "a.raw"), "--json", *layout]) == 0
+    [volume] = json.loads(capsys.readouterr().out)["volumes"]
+    assert (volume["shape"], volume["spacing"], volume["axes"]) == ([6, 5, 4], [1, 2, 3], None)
+
+
+def test_a_refused_volume_is_one_line_of_error_after_the_list(tmp_path, capsys):
+    save(tmp_path, [mosaic(noise((20, 20, 4)), AXIAL, csa=False), *slices(noise(), series=2)])
+    assert main(["info", str(tmp_path)]) == 1
+    printed = capsys.readouterr()
+    assert "CT series 2" in printed.out
+    [line] = printed.err.splitlines()
+    assert "mosaic" in line
