@@ -1,5 +1,6 @@
 """Bare arrays: NumPy's .npy, and raw voxels whose shape and type the user states."""
 
+import io
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,16 +17,18 @@ from volview.readers.payload import Part, Payload
 from volview.readers.placement import unoriented
 from volview.readers.source import Source
 
+MAX_HEADER_BYTES = 2**16
+
 
 def find(path: Path) -> list[Source]:
     """An array `[i, j, k]` or `[i, j, k, t]`, as `Volume` takes it. Bytes `[i, j, k, 3]` are colours."""
     with path.open("rb") as file:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-        shape, fortran_order, dtype = read_header(file)
-        part = Part(path, file.tell())
+        start = io.BytesIO(file.read(MAX_HEADER_BYTES))  # NumPy would believe any length that the header states
+    read_header = npy.read_array_header_1_0 if npy.read_magic(start) == (1, 0) else npy.read_array_header_2_0
+    shape, fortran_order, dtype = read_header(start)
     axes = "XYZS" if shape[3:] == (3,) and dtype == np.uint8 else _axes(shape, dtype)
     step = -1 if fortran_order else 1
-    payload = Payload([part], "raw", dtype, shape[::step])
+    payload = Payload([Part(path, start.tell())], "raw", dtype, shape[::step])
     return Layout(axes[::step], shape[::step], payload.open, *unoriented(path.stem)).sources()
 
 

@@ -80,7 +80,8 @@ class Layout:
         if "V" in left:
             with np.errstate(over="ignore", invalid="ignore"):
                 array = np.linalg.norm(array.astype(np.float32), axis=-1)
-        return DenseVoxels(np.ascontiguousarray(array).T)
+        # A C-ordered [i, j, k] array is left so: turning it would take longer than reading it.
+        return DenseVoxels(array.T if array.flags.f_contiguous else np.ascontiguousarray(array).T)
 
 
 def _colored(samples: NDArray[Any]) -> DenseVoxels:

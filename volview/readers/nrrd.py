@@ -49,7 +49,13 @@ ANATOMICAL_SPACES = {
     **dict.fromkeys(("left-anterior-superior", "las", "last"), (-1, 1, 1)),
     **dict.fromkeys(("left-posterior-superior", "lps", "lpst"), RAS_FROM_LPS),
 }
-OTHER_SPACES = {"": (1, 1, 1), "scanner-xyz": (1, 1, 1), "3d-right-handed": (1, 1, 1), "3d-left-handed": (-1, 1, 1)}
+# ITK names no space in its 4D files, which must still line up with its 3D ones.
+OTHER_SPACES = {
+    "": RAS_FROM_LPS,
+    "scanner-xyz": RAS_FROM_LPS,
+    "3d-right-handed": (1, 1, 1),
+    "3d-left-handed": (-1, 1, 1),
+}
 SPATIAL_KINDS = ("domain", "space", "none", "???")
 COLOR_KINDS = ("rgb-color", "rgba-color", "3-color", "4-color")
 VECTOR_KINDS = ("vector", "covariant-vector", "normal", "2-vector", "3-vector", "3-gradient", "3-normal", "complex")
@@ -143,9 +149,10 @@ def _vectors(fields: Fields, name: str, count: int) -> list[list[float]]:
         ]
     except ValueError:
         found = []
-    lengths = {len(vector) for vector in found if vector}
-    if text and (len(found) != count or len(lengths) > 1 or not lengths <= {2, 3, 4}):
-        raise VolviewError(f"{name!r} in the header should be {count} like (1,0,0), not {text[:80]!r}")
+    timed = fields.text("space").lower().endswith(("-time", "st"))
+    length = fields.integer("space dimension") or 3 + timed
+    if text and (len(found) != count or any(len(vector) != length for vector in found if vector)):
+        raise VolviewError(f"{name!r} in the header should be {count} of {length} numbers each, not {text[:80]!r}")
     return [[] if all(map(math.isnan, vector)) else vector for vector in found]
 
 

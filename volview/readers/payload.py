@@ -2,7 +2,7 @@
 
 import bz2
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
@@ -22,6 +22,7 @@ CHUNK_BYTES = 2**22
 MAX_BYTES = 2**34
 # The most bytes of voxels that one byte of a file can stand for.
 EXPANSION = {"raw": 1, "gzip": 1032, "zlib": 1032, "bzip2": 2**21, "text": 8, "hex": 1}
+OPENERS: dict[str, Callable[..., Any]] = {"gzip": igzip.open, "bzip2": bz2.open}
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Payload:
                         raise self._short(part)
                     yield data
             else:
-                with igzip.IGzipFile(fileobj=file) if self.encoding == "gzip" else bz2.open(file) as unpacked:
+                with OPENERS[self.encoding](file) as unpacked:
                     yield from iter(lambda: unpacked.read(CHUNK_BYTES), b"")
         except EOFError as error:
             raise self._short(part) from error

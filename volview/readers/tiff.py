@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,14 @@ from volview.errors import VolviewError
 from volview.progress import Progress
 from volview.readers import tiff_metadata
 from volview.readers.axes import Index, Layout
-from volview.readers.payload import CHUNK_BYTES, MAX_BYTES, Part, Payload
+from volview.readers.payload import MAX_BYTES, Part, Payload
 from volview.readers.placement import unoriented
 from volview.readers.source import Source
 
 # tifffile logs damage and carries on. Here it is looked for, and refused.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
+BATCH_BYTES = 2**25
 UNNAMED_AXES = "QI"
 CHANNEL_AXES = "CSE"
 MOST_CHANNELS = 4  # a longer lone axis that is called channels is a stack that was saved with default settings
@@ -42,7 +44,8 @@ def layouts(path: Path) -> list[tuple[Layout, list[str]]]:
     with tifffile.TiffFile(path) as tiff:
         images = _series(tiff)
         _check_whole(tiff, images)
-        return [_layout(path, tiff, number, series) for number, series in enumerate(images)]
+        lock = Lock()  # channels and frames share the file's handle
+        return [_layout(path, tiff, lock, number, series) for number, series in enumerate(images)]
 
 
 def spans_files(path: Path) -> bool:
@@ -77,7 +80,7 @@ def _check_whole(tiff: Any, images: list[Any]) -> None:
             raise VolviewError(f"{absent} of its {len(series)} planes are missing: is a companion file absent?")
 
 
-def _layout(path: Path, tiff: Any, number: int, series: Any) -> tuple[Layout, list[str]]:
+def _layout(path: Path, tiff: Any, lock: Lock, number: int, series: Any) -> tuple[Layout, list[str]]:
     shape, photometric = tuple(series.shape), series.keyframe.photometric
     is_color = photometric in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR)
     axes, notes = _axes(series.axes, shape, is_color)
@@ -88,10 +91,9 @@ def _layout(path: Path, tiff: Any, number: int, series: Any) -> tuple[Layout, li
     about = replace(about, inverted=photometric == tifffile.PHOTOMETRIC.MINISWHITE, notes=notes)
     if series.dataoffset is not None and not series.is_multifile:
         dtype = np.dtype(tiff.byteorder + series.dtype.char)
-        opener = Payload([Part(path, series.dataoffset)], "raw", dtype, shape).open
-    else:
-        opener = partial(_Pages, path, number)
-    return Layout(axes, shape, opener, affine, about), channels
+        payload = Payload([Part(path, series.dataoffset)], "raw", dtype, shape)
+        return Layout(axes, shape, payload.open, affine, about), channels
+    return Layout(axes, shape, lambda: partial(_pick_pages, tiff, lock, series), affine, about), channels
 
 
 def _axes(stated: str, shape: tuple[int, ...], is_color: bool) -> tuple[str, tuple[str, ...]]:
@@ -112,30 +114,24 @@ def _axes(stated: str, shape: tuple[int, ...], is_color: bool) -> tuple[str, tup
     return "".join(letters), ()
 
 
-class _Pages:
-    """A `Pick` that decodes only the pages that an index points to."""
-
-    def __init__(self, path: Path, number: int) -> None:
-        self.path, self.number = path, number
-
-    def __call__(self, index: Index, progress: Progress) -> NDArray[Any]:
-        with tifffile.TiffFile(self.path) as tiff:
-            series = _series(tiff)[self.number]
-            page_size = series.keyframe.size
-            split = next(n for n in range(len(series.shape) + 1) if math.prod(series.shape[n:]) <= page_size)
-            if math.prod(series.shape[:split]) != len(series):
-                raise VolviewError("the file is damaged: its pages do not add up to the shape that it states")
-            numbers = np.arange(len(series)).reshape(series.shape[:split])[index[:split]]
-            pages = [series[number] for number in np.ravel(numbers).tolist()]
-            _check_pages(pages, series.keyframe.nbytes)
-            planes = np.empty((len(pages), *series.shape[split:]), series.dtype)
-            batch = 8 * CHUNK_BYTES // series.keyframe.nbytes + 1
-            for start in range(0, len(pages), batch):
-                progress(start / len(pages))
-                some = np.ravel(numbers)[start : start + batch].tolist()
-                tiff.asarray(key=some, series=series, out=planes[start : start + batch])
-        picked = planes[(slice(None), *index[split:])]
-        return picked.reshape(*np.shape(numbers), *picked.shape[1:])
+def _pick_pages(tiff: Any, lock: Lock, series: Any, index: Index, progress: Progress) -> NDArray[Any]:
+    """Decode only the pages that an index points to. The file is opened again, but its tags are not parsed again."""
+    shape, page = series.shape, series.keyframe
+    split = next(n for n in range(len(shape) + 1) if math.prod(shape[n:]) <= page.size)
+    if math.prod(shape[:split]) != len(series):
+        raise VolviewError("the file is damaged: its pages do not add up to the shape that it states")
+    chosen = np.arange(len(series)).reshape(shape[:split])[index[:split]]
+    numbers = np.ravel(chosen).tolist()
+    with lock, tiff:
+        tiff.filehandle.open()
+        _check_pages([series[number] for number in numbers], page.nbytes)
+        planes = np.empty((len(numbers), *shape[split:]), series.dtype)
+        batch = BATCH_BYTES // page.nbytes + 1
+        for start in range(0, len(numbers), batch):
+            progress(start / len(numbers))
+            tiff.asarray(key=numbers[start : start + batch], series=series, out=planes[start : start + batch])
+    picked = planes[(slice(None), *index[split:])]
+    return picked.reshape(*np.shape(chosen), *picked.shape[1:])
 
 
 def _check_pages(pages: list[Any], page_bytes: int) -> None:

@@ -19,7 +19,7 @@ def spacing_and_channels(tiff: Any, number: int, series: Any) -> tuple[Spacing, 
     page = series.keyframe
     pixel = [1 / each if each else None for each in page.resolution] if "XResolution" in page.tags else [None, None]
     stated = tiff.imagej_metadata or (series.kind == "shaped" and tiff.shaped_metadata[number]) or {}
-    if "unit" in stated:
+    if "unit" in stated and (stated["unit"] != "inch" or "spacing" in stated):
         units = [_unescaped(str(stated.get(key, stated["unit"]))) for key in ("unit", "yunit", "zunit")]
         # ImageJ leaves out a spacing of 1.
         depth = stated.get("spacing", 1 if "slices" in stated else None)
