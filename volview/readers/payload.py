@@ -105,7 +105,9 @@ class Payload:
         file.seek(part.start)
         try:
             if self.encoding == "text":
-                yield np.array(file.read().replace(b",", b" ").split(), float).astype(self.dtype, "C").tobytes()
+                with np.errstate(all="raise", under="ignore"):
+                    values = np.array(file.read().replace(b",", b" ").split(), float).astype(self.dtype)
+                yield values.tobytes()
             elif self.encoding == "hex":
                 yield bytes.fromhex("".join(file.read().decode().split()))
             elif self.encoding == "zlib":
@@ -121,7 +123,7 @@ class Payload:
                     yield from iter(lambda: unpacked.read(CHUNK_BYTES), b"")
         except EOFError as error:
             raise self._short(part) from error
-        except (OSError, ValueError, isal_zlib.error) as error:  # type: ignore[misc]
+        except (OSError, ValueError, FloatingPointError, isal_zlib.error) as error:  # type: ignore[misc]
             raise VolviewError(f"the {self.encoding} data in {part.path.name} is damaged ({error})") from error
 
     def _short(self, part: Part) -> VolviewError:

@@ -44,8 +44,9 @@ def _grids(path: Path) -> dict[str, Grid | Refused]:
     return by_name((nanovdb if path.suffix.lower() == ".nvdb" else openvdb).grids(path))
 
 
-def _load(grid: Grid, about: About, progress: Progress) -> Volume:
-    return Volume(*grid.read(progress), about)
+def _load(grid: Grid, about: About | None, progress: Progress) -> Volume:
+    with np.errstate(over="ignore"):  # an absurd transform is refused as singular
+        return Volume(*grid.read(progress), about)
 
 
 class _Sequence(Volume):
@@ -69,4 +70,4 @@ def _frame(path: Path, name: str, progress: Progress) -> Volume:
         grid = _grids(path).get(name)
         if isinstance(grid, Refused):
             raise VolviewError(str(grid))
-        return Volume(*grid.read(progress)) if grid else Volume(SparseVoxels([], np.empty((0, 8, 8, 8), np.float32)))
+        return _load(grid, None, progress) if grid else Volume(SparseVoxels([], np.empty((0, 8, 8, 8), np.float32)))
