@@ -67,15 +67,14 @@ def test_a_raw_file_keeps_its_layout_in_its_origin(tmp_path):
         vv.load(tmp_path / "a.bin", dtype="int16")
 
 
-def test_numbered_pictures_are_stacked_by_the_number_that_counts_slices(tmp_path):
-    for k in range(11):
-        for channel in (0, 1):
-            Image.fromarray(np.full((4, 5), k + 100 * channel, np.uint8)).save(tmp_path / f"cell_{k}_ch{channel}.png")
-    sources = vv.find_volumes(tmp_path)
-    assert [source.name for source in sources] == ["cell_*_ch0.png", "cell_*_ch1.png"]
-    origin = sources[1].origin
-    np.testing.assert_array_equal(vv.load(origin.path, origin.select).to_numpy()[0, 0], np.arange(100, 111))
-    np.testing.assert_array_equal(vv.load(tmp_path / "cell_[2-4]_ch0.png").to_numpy()[0, 0], [2, 3, 4])
+def test_numbered_pictures_are_grouped_by_what_their_numbers_count(tmp_path):
+    for cell, k, channel in np.ndindex(2, 11, 2):
+        picture = Image.fromarray(np.full((4, 5), k + 20 * channel + 100 * cell, np.uint8))
+        picture.save(tmp_path / f"cell{cell}_{k}_ch{channel}.png")
+    origins = [source.origin for source in vv.find_volumes(tmp_path)]
+    columns = [vv.load(origin.path, origin.select).to_numpy()[0, 0] for origin in origins]
+    np.testing.assert_array_equal(columns, np.add.outer([0, 20, 100, 120], np.arange(11)))
+    np.testing.assert_array_equal(vv.load(tmp_path / "cell0_[2-4]_ch0.png").to_numpy()[0, 0], [2, 3, 4])
 
 
 def test_one_bad_file_does_not_hide_the_others(study):

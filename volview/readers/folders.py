@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
@@ -43,17 +44,14 @@ def find(place: Path, files: list[Path], progress: Progress, suv: bool) -> list[
         except FileError as fault:
             faults.append(fault)
 
-    dicom: list[Path] = []
-    others: list[Path] = []
-    for path in files:
-        progress(0)
-        if formats.may_be_dicom(path):
-            dicom.append(path)
-        elif formats.suffix(path) in (*formats.READERS, *formats.PICTURES):
-            others.append(path)
+    dicom = formats.dicom_among(files)
+    others = sorted(
+        path for path in {*files} - {*dicom} if formats.suffix(path) in (*formats.READERS, *formats.PICTURES)
+    )
     if dicom:
         attempt(place, lambda: formats.found_at(place, formats.reader("dicom").find(dicom, progress, suv)))
     for pattern, paths in _runs(others).items():
+        progress(1)
         if len(paths) > 1:
             attempt(pattern, partial(_together, place, pattern, paths))
         elif formats.suffix(paths[0]) in formats.READERS and not formats.suffix(paths[0]).startswith(".img"):
@@ -76,17 +74,22 @@ def _runs(paths: list[Path]) -> dict[Path, list[Path]]:
         else:
             runs[path].append(path)
     for members in alike.values():
-        # Of several numbers in a name, the one that counts slices follows a z, or else varies most.
-        columns = list(zip(*(parts for _, parts in members), strict=True))
-        scores = [
-            (len(set(columns[n])) > 1 and columns[n - 1][0].lower().endswith("z"), len(set(columns[n])), n)
-            for n in range(1, len(columns), 2)
-        ]
-        counter = max(scores)[-1] if scores else None
+        counters = _counters([parts for _, parts in members], formats.suffix(members[0][0]) in formats.PICTURES)
         for path, parts in members:
-            stem = "".join("*" if n == counter else part for n, part in enumerate(parts))
+            stem = "".join("*" if n in counters else part for n, part in enumerate(parts))
             runs[path.with_name(stem + path.suffix)].append(path)
     return runs
+
+
+def _counters(names: list[list[str]], pictures: bool) -> set[int]:
+    """Which parts of the names count within one volume. Any other number that varies tells volumes apart."""
+    varying = [n for n in range(1, len(names[0]), 2) if len({parts[n] for parts in names}) > 1]
+    if not pictures or len(varying) < 2:
+        return set(varying[-1:])
+    words = {n: re.split("[^a-z]", names[0][n - 1].lower().rstrip("_-. "))[-1] for n in varying}
+    channels_and_times = {n for n in varying if words[n] in formats.reader("slices").COUNTS}
+    depths = [n for n in varying if words[n] == "z"] or [n for n in varying if n not in channels_and_times]
+    return channels_and_times | set(depths[-1:])
 
 
 def _alone(path: Path) -> list[Source]:

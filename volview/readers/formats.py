@@ -10,6 +10,7 @@ from typing import Any
 from volview.errors import VolviewError
 from volview.progress import Progress
 from volview.readers.faults import blaming, guarded
+from volview.readers.numbered import NUMBER
 from volview.readers.source import Source
 from volview.volume import Origin
 
@@ -46,9 +47,17 @@ def is_dicom(path: Path) -> bool:
     return bare and _starts_with_element(start)
 
 
-def may_be_dicom(path: Path) -> bool:
-    """A file that cannot be opened may be a slice, so the DICOM reader gets to report it."""
-    return not os.access(path, os.R_OK) or is_dicom(path)
+def dicom_among(paths: list[Path]) -> list[Path]:
+    """With those that may be lost slices, so that they are reported: files named alike, and unreadable ones."""
+
+    def family(path: Path) -> tuple[Path, str]:
+        return path.parent, path.name if suffix(path) in (*READERS, *PICTURES) else NUMBER.sub("0", path.name)
+
+    families = set()
+    for path in paths:
+        if family(path) not in families and (not os.access(path, os.R_OK) or is_dicom(path)):
+            families.add(family(path))
+    return [path for path in paths if family(path) in families]
 
 
 def _starts_with_element(start: bytes) -> bool:

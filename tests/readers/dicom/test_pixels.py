@@ -57,6 +57,15 @@ def test_compressed_frames_in_fragments_without_a_table(tmp_path):
     np.testing.assert_array_equal(vv.load(tmp_path).to_numpy(), voxels)
 
 
+def test_bytes_in_big_endian_words_are_swapped_back(tmp_path):
+    voxels = noise((3, 3, 2), np.uint8, high=256)
+    dataset = enhanced(list(voxels.T), AXIAL, [groups(AXIAL, k) for k in range(2)])
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRBigEndian
+    dataset.add_new("PixelData", "OW", np.frombuffer(dataset.PixelData, np.uint16).byteswap().tobytes())
+    save(tmp_path, [dataset])
+    np.testing.assert_array_equal(vv.load(tmp_path).to_numpy(), voxels)
+
+
 def test_files_without_a_preamble(tmp_path):
     for n, dataset in enumerate(slices(noise())):
         del dataset.file_meta

@@ -123,11 +123,11 @@ def test_an_origin_outlasts_a_new_series_of_the_same_name(tmp_path):
 
 @pytest.mark.parametrize("left", [0, 100, 140, 420, -130, -10])
 def test_one_damaged_slice_is_reported(tmp_path, left):
-    path = save(tmp_path, slices(noise()))[3]
-    damaged = path.rename(path.with_suffix(".dcm"))
+    whole, *_, damaged = save(tmp_path, slices(noise()))
     damaged.write_bytes(damaged.read_bytes()[:left])
-    with pytest.warns(vv.VolviewWarning, match=f"left out {damaged.name}"):
-        np.testing.assert_array_equal(vv.load(tmp_path).to_numpy(), noise()[..., :3])
+    for opened in (tmp_path, whole):
+        with pytest.warns(vv.VolviewWarning, match=f"left out {damaged.name}"):
+            np.testing.assert_array_equal(vv.load(opened).to_numpy(), noise()[..., :3])
     with pytest.raises(vv.VolviewError, match=damaged.name):
         vv.load(damaged)
 

@@ -64,6 +64,7 @@ class Image:
     frames: int
     start: int  # of the pixel data in the file
     encapsulated: bool
+    in_words: bool  # whether even single bytes are stored as 16-bit words
 
 
 class DamagedError(VolviewError):
@@ -76,12 +77,12 @@ class DamagedError(VolviewError):
 
 def read_image(path: Path) -> Image | None:
     """None for DICOM that is not an image: a directory, a report, a plan."""
-    found: list[tuple[int, int, int]] = []
+    found: list[tuple[int, str | None, int, int]] = []
     with path.open("rb") as file:
 
-        def at_pixels(number: int, _: str | None, length: int) -> bool:
+        def at_pixels(number: int, vr: str | None, length: int) -> bool:
             if FLOAT_PIXELS <= int(number) <= PIXEL_DATA:
-                found.append((int(number), length, file.tell()))
+                found.append((int(number), vr, length, file.tell()))
             return bool(found)
 
         dataset = read_partial(file, at_pixels, force=True, specific_tags=_WANTED)  # type: ignore[arg-type]
@@ -94,12 +95,12 @@ def read_image(path: Path) -> Image | None:
         if cut_short or "Image Storage" in kind.name or kind == uid.SegmentationStorage:
             raise DamagedError("it ends before its pixels", series)
         return None
-    number, length, start = found[0]
+    number, vr, length, start = found[0]
     implicit, little_endian = dataset.original_encoding
     default = uid.ImplicitVRLittleEndian if implicit or little_endian else uid.ExplicitVRBigEndian
     syntax = uid.UID(meta.text("TransferSyntaxUID") or default)
     frames = int(tags.number("NumberOfFrames")) or 1
-    image = Image(path, tags, syntax, _format(tags, number), frames, start, length == UNDEFINED_LENGTH)
+    image = Image(path, tags, syntax, _format(tags, number), frames, start, length == UNDEFINED_LENGTH, vr == "OW")
     try:
         _check(image, length, size)
     except VolviewError as error:

@@ -10,7 +10,7 @@ from volview.readers.dicom.tags import Tags
 
 def is_mosaic(tags: Tags) -> bool:
     types = set(tags.text("ImageType").upper().split("\\"))
-    return bool(types & {"MOSAIC", "VFRAME", "GRID"}) or UIH_SLICES_IN_MOSAIC in tags
+    return bool(types & {"MOSAIC", "VFRAME"}) or tags.number(UIH_SLICES_IN_MOSAIC) > 1
 
 
 def layout(tags: Tags) -> tuple[int, list[float]]:

@@ -67,15 +67,18 @@ def _native(image: Image, frame: int, inflated: bytes | None) -> Pixels:
     # Frames of single bits follow each other without padding.
     first, skipped = divmod(frame * form.frame_bits, 8)
     count = (skipped + form.frame_bits + 7) // 8
+    big_endian = image.syntax == uid.ExplicitVRBigEndian
     if inflated is None:
         with image.path.open("rb", buffering=0) as file:
-            file.seek(image.start + first)
-            inflated, first = file.read(count), 0
+            file.seek(image.start + first // 2 * 2)
+            inflated, first = file.read(count + 2), first % 2
+    if big_endian and image.in_words and form.bits <= 8:
+        inflated = np.frombuffer(inflated, np.uint16, len(inflated) // 2).byteswap().tobytes()
     content = np.frombuffer(inflated, np.uint8, count, first)
     if form.bits == 1:
         values = np.unpackbits(content, bitorder="little")[skipped : skipped + form.frame_bits]
     else:
-        values = content.view(dtype_of(image).newbyteorder(">" if image.syntax == uid.ExplicitVRBigEndian else "<"))
+        values = content.view(dtype_of(image).newbyteorder(">" if big_endian else "<"))
     if form.photometric == "YBR_FULL_422":  # two pixels are stored as Y Y Cb Cr
         values = values.reshape(-1, 4)[:, [0, 2, 3, 1, 2, 3]]
     elif form.samples == 3 and image.tags.number("PlanarConfiguration"):

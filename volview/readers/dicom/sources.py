@@ -50,17 +50,14 @@ def find_around(path: Path, progress: Progress, suv: bool) -> list[Source]:
         if path.stem.upper() not in ("DICOMDIR", "DIRFILE"):
             raise VolviewError("this DICOM file holds no image")
         # The files are more to be trusted than their index, whose names rarely survive a copy in the right case.
-        return find(_dicom_among(folders.files_under(path.parent)), progress, suv)
+        return find(formats.dicom_among(folders.files_under(path.parent)), progress, suv)
     beside = [] if image.tags.text("SegmentationType") else sorted(path.parent.iterdir())
-    others = _dicom_among([each for each in beside if each != path and each.is_file() and each.name[0] != "."])
+    alike = formats.dicom_among([each for each in beside if each.is_file() and each.name[0] != "."])
+    others = [each for each in alike if each != path]
     series = image.tags.text("SeriesInstanceUID")
     slices, damage = _scan(others, progress, series)
     damage = [each for each in damage if each.series in ("", series)]
     return _sources(sorted(slices_of(image) + slices, key=lambda each: each.image.path), damage, suv, path)
-
-
-def _dicom_among(paths: list[Path]) -> list[Path]:
-    return list(filter(formats.may_be_dicom, paths))
 
 
 def _scan(paths: list[Path], progress: Progress, only: str | None = None) -> tuple[list[Slice], list[_Damage]]:
