@@ -33,7 +33,8 @@ def with_volview(path):
 def with_simpleitk(path):
     import SimpleITK as sitk  # noqa: N813
 
-    image = sitk.ReadImage(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(path) if Path(path).is_dir() else path)
+    files = sitk.ImageSeriesReader.GetGDCMSeriesFileNames(path, recursive=True) if Path(path).is_dir() else path
+    image = sitk.ReadImage(files)
     sitk.GetArrayViewFromImage(image).max()
 
 
