@@ -6,10 +6,10 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from volview.cli import info
+from volview.cli import devices, info, render
 from volview.errors import VolviewError, VolviewWarning
 
-COMMANDS = {"info": info}
+COMMANDS = {"render": render, "info": info, "devices": devices}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -28,7 +28,7 @@ class Volume:
     def __init__(self, array: ArrayLike | Voxels, affine: ArrayLike | None = None, about: About | None = None) -> None:
         self.about = about or About(anatomical=affine is not None)
         self.origin: Origin | None = None
-        self._given_affine = _checked_affine(np.eye(4) if affine is None else affine)
+        self.grid_affine = _checked_affine(np.eye(4) if affine is None else affine)
         self._read: Callable[[int], Voxels]
         if isinstance(array, Voxels):
             self.frames, self._read = 1, [array].__getitem__
@@ -78,7 +78,7 @@ class Volume:
 
     def frame_affine(self, frame: int) -> NDArray[np.float64]:
         """`affine` for one frame. Only sparse frames differ, as each has its own box."""
-        affine, voxels = self._given_affine.copy(), self.voxels(frame)
+        affine, voxels = self.grid_affine.copy(), self.voxels(frame)
         if isinstance(voxels, SparseVoxels):
             affine[:3, 3] += affine[:3, :3] @ voxels.first
         affine.flags.writeable = False

@@ -1,0 +1,16 @@
+// The layout of a brick. An index entry of 0 or more is a brick's number (or, above the last level, where a
+// node's entries begin); a negative one is the complement of the number of a single value that fills it all.
+#include "structs.h"
+
+#define BRICK (1 << BRICK_SHIFT)
+#define ROW_STEP (APRON_BEFORE + BRICK + APRON_AFTER)
+#define SLICE_STEP (ROW_STEP * ROW_STEP)
+#define BRICK_VOXELS (SLICE_STEP * ROW_STEP)
+#define PAST_APRON (APRON_BEFORE * (SLICE_STEP + ROW_STEP + 1))
+
+// A coloured voxel is a word of red, green, blue and its value.
+#if COLORED
+#define VALUE_OF(voxel) ((voxel) >> 24 & 255)
+#else
+#define VALUE_OF(voxel) (voxel)
+#endif

@@ -1,0 +1,34 @@
+// The film holds each pixel's mean so far, packet by packet: all the lanes' red, then green, blue and alpha.
+#include "random.h"
+#include "rays.h"
+
+typedef struct { Ints column, row; Uints hash; global Floats *film; } Pixels;
+
+INLINE Pixels pixels_of_work_item(const Stage *stage, Piece piece, global Floats *film) {
+    int band = (int)((piece.first_band + get_group_id(1)) * (ulong)piece.band_stride % piece.bands);
+    int across = get_global_id(0), down = band * GROUP_SIDE + get_local_id(1);
+    Ints column = across * PACKET_WIDTH + lane_numbers() % PACKET_WIDTH;
+    Ints row = down * PACKET_HEIGHT + lane_numbers() / PACKET_WIDTH;
+    Uints hash = scrambled(as_uints(row * stage->setup->view.width + column) ^ scrambled((Uints)(piece.seed + 1)));
+    return (Pixels){column, row, hash, film + 4 * (down * get_global_size(0) + across)};
+}
+
+INLINE Aim sample_aim(const Stage *stage, Piece piece, Pixels pixels, const Random *random) {
+    Floats right = 0.5f, down = 0.5f;
+    if (piece.jittered) {
+        right = even_random(random, EVEN_COLUMN);
+        down = even_random(random, EVEN_ROW);
+    }
+    return camera_aim(stage, to_floats(pixels.column) + right, to_floats(pixels.row) + down);
+}
+
+// `sum` is that of the piece's samples.
+INLINE void expose(Piece piece, Pixels pixels, Rgba sum) {
+    Floats channels[4] = {sum.rgb.x, sum.rgb.y, sum.rgb.z, sum.alpha};
+    float count = piece.first_sample + piece.samples;
+    UNROLLED for (int n = 0; n < 4; n++) {
+        Floats before = 0.0f;
+        if (piece.first_sample > 0) before = pixels.film[n];
+        pixels.film[n] = before + (channels[n] - before * (float)piece.samples) / count;
+    }
+}

@@ -1,0 +1,183 @@
+// Everything that differs between devices. A work-item holds LANES rays: 1 on a GPU, 8 or 16 on a CPU.
+//
+// A Mask is 1 or 0 in one lane but -1 or 0 in a vector, so use only &&, ||, !, ?: and any_lane on it.
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll")
+#define PASTE_NOW(a, b) a##b
+#define PASTE(a, b) PASTE_NOW(a, b)
+
+#if LANES == 1
+#define WIDE(name) name
+#define EACH_LANE(f) (f(0))
+#define PACKET_WIDTH 1
+#elif LANES == 8
+#define WIDE(name) PASTE(name, 8)
+#define EACH_LANE(f) (f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7))
+#define PACKET_WIDTH 4
+#define INTERLEAVE_LOW(a, b) (int8)(a.s0, b.s0, a.s1, b.s1, a.s4, b.s4, a.s5, b.s5)
+#define EVERY_FOURTH_LANE(f, n) (int8)(f(n), f(n + 4))
+#define UPPER_PAIRS s23236767
+#else
+#define WIDE(name) PASTE(name, 16)
+#define EACH_LANE(f) (f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), f(13), f(14), f(15))
+#define PACKET_WIDTH 4
+#define INTERLEAVE_LOW(a, b) \
+    (int16)(a.s0, b.s0, a.s1, b.s1, a.s4, b.s4, a.s5, b.s5, a.s8, b.s8, a.s9, b.s9, a.sc, b.sc, a.sd, b.sd)
+#define EVERY_FOURTH_LANE(f, n) (int16)(f(n), f(n + 4), f(n + 8), f(n + 12))
+#define UPPER_PAIRS s23236767ababefef
+#endif
+#define PACKET_HEIGHT (LANES / PACKET_WIDTH)
+
+typedef WIDE(float) Floats;
+typedef WIDE(int) Ints;
+typedef WIDE(uint) Uints;
+typedef Ints Mask;
+typedef union { Uints all; uint each[LANES]; } PerLane;
+
+#define to_floats WIDE(convert_float)
+#define to_ints WIDE(convert_int)
+#define as_floats WIDE(as_float)
+#define as_ints WIDE(as_int)
+#define as_uints WIDE(as_uint)
+
+#if LANES == 1
+#define load_lanes(from) (*(from))
+#define store_lanes(lanes, to) (*(to) = (lanes))
+#else
+#define load_lanes(from) WIDE(vload)(0, from)
+#define store_lanes(lanes, to) WIDE(vstore)(lanes, 0, to)
+#endif
+
+// The hint keeps a runtime from vectorising across work-items what is already a vector.
+#define PACKET_KERNEL kernel __attribute__((vec_type_hint(Floats)))
+
+#ifndef __has_builtin
+#define __has_builtin(name) 0
+#endif
+
+INLINE bool any_lane(Mask mask) {
+#if LANES == 1
+    return mask;
+#elif __has_builtin(__builtin_reduce_or)
+    return __builtin_reduce_or(mask);
+#else
+    return any(mask);
+#endif
+}
+
+INLINE int count_lanes(Mask mask) {
+#if LANES == 1
+    return mask;
+#elif LANES == 8
+    int4 four = mask.lo + mask.hi;
+    return -(four.x + four.y + four.z + four.w);
+#else
+    int4 four = (mask.lo + mask.hi).lo + (mask.lo + mask.hi).hi;
+    return -(four.x + four.y + four.z + four.w);
+#endif
+}
+
+INLINE Mask every_lane(bool truth) { return (Ints)(truth ? 1 : 0) != 0; }
+
+#define LANE_NUMBER(lane) lane
+INLINE Ints lane_numbers(void) { return (Ints)EACH_LANE(LANE_NUMBER); }
+
+// Four 32-bit words for each lane.
+typedef struct { Ints a, b, c, d; } Words;
+
+typedef struct __attribute__((packed)) { int bits; } LooseWord;
+typedef struct __attribute__((packed)) { int4 bits; } LooseWords;
+
+// The word at element `at` of an array. Only packets may read a word that is not aligned.
+INLINE Ints gather_word(global const void *array, size_t element_bytes, Uints at) {
+    PerLane lanes = {at};
+#define WORD(lane) ((global const LooseWord *)((global const char *)array + lanes.each[lane] * element_bytes))->bits
+#if LANES == 1
+    return *(global const int *)((global const char *)array + at * element_bytes);
+#else
+    return (Ints)EACH_LANE(WORD);
+#endif
+}
+
+// The four words from element `at` on. Loading 16 bytes a lane and transposing costs little more than one word.
+// Only packets may read words that are not aligned to 16 bytes.
+INLINE Words gather_words(global const void *array, size_t element_bytes, Uints at) {
+#if LANES == 1
+    int4 row = *(global const int4 *)((global const char *)array + at * element_bytes);
+    return (Words){row.x, row.y, row.z, row.w};
+#else
+    PerLane lanes = {at};
+#define ROW(lane) ((global const LooseWords *)((global const char *)array + lanes.each[lane] * element_bytes))->bits
+#define INTERLEAVE_HIGH(a, b) INTERLEAVE_LOW(a.UPPER_PAIRS, b.UPPER_PAIRS)
+    Ints r0 = EVERY_FOURTH_LANE(ROW, 0), r1 = EVERY_FOURTH_LANE(ROW, 1);
+    Ints r2 = EVERY_FOURTH_LANE(ROW, 2), r3 = EVERY_FOURTH_LANE(ROW, 3);
+    Ints low_even = INTERLEAVE_LOW(r0, r2), high_even = INTERLEAVE_HIGH(r0, r2);
+    Ints low_odd = INTERLEAVE_LOW(r1, r3), high_odd = INTERLEAVE_HIGH(r1, r3);
+    return (Words){INTERLEAVE_LOW(low_even, low_odd), INTERLEAVE_HIGH(low_even, low_odd),
+                   INTERLEAVE_LOW(high_even, high_odd), INTERLEAVE_HIGH(high_even, high_odd)};
+#endif
+}
+
+INLINE Ints gather_int(global const int *array, Ints at) { return gather_word(array, 4, as_uints(at)); }
+
+// The array needs two spare bytes at its end.
+INLINE Ints gather_ushort(global const ushort *array, Ints at) {
+#if LANES == 1
+    return array[at];
+#else
+    return gather_word(array, 2, as_uints(at)) & 0xffff;
+#endif
+}
+
+typedef struct { Floats a, b, c, d; } Quad;
+
+INLINE Quad quad_of_floats(Words words) {
+    return (Quad){as_floats(words.a), as_floats(words.b), as_floats(words.c), as_floats(words.d)};
+}
+
+INLINE Quad gather_float4(global const float4 *array, Ints at) {
+    return quad_of_floats(gather_words(array, 16, as_uints(at)));
+}
+
+// Neighbouring elements as floats, for each element type. A packet reads them together and unpacks them, and may
+// read 16 bytes past the last. Where `count` is 2, c and d are not to be used.
+#if LANES == 1
+#define NEIGHBOURS(array, at, count) \
+    (Quad){(array)[at], (array)[(at) + 1], (array)[(at) + (count) - 2], (array)[(at) + (count) - 1]}
+#define neighbours_uchar NEIGHBOURS
+#define neighbours_short NEIGHBOURS
+#define neighbours_ushort NEIGHBOURS
+#define neighbours_float NEIGHBOURS
+INLINE Words neighbours_bits(global const uint *array, Uints at, int count) {
+    return (Words){array[at], array[at + 1], array[at + count - 2], array[at + count - 1]};
+}
+#else
+INLINE Quad neighbours_uchar(global const uchar *array, Uints at, int count) {
+    Ints word = gather_word(array, 1, at);
+    return (Quad){to_floats(word & 255), to_floats(word >> 8 & 255), to_floats(word >> 16 & 255),
+                  to_floats(word >> 24 & 255)};
+}
+
+INLINE Words words_of_shorts(global const void *array, Uints at, int count) {
+    return count == 2 ? (Words){gather_word(array, 2, at), 0, 0, 0} : gather_words(array, 2, at);
+}
+
+INLINE Quad neighbours_short(global const short *array, Uints at, int count) {
+    Words words = words_of_shorts(array, at, count);
+    return (Quad){to_floats(words.a << 16 >> 16), to_floats(words.a >> 16), to_floats(words.b << 16 >> 16),
+                  to_floats(words.b >> 16)};
+}
+
+INLINE Quad neighbours_ushort(global const ushort *array, Uints at, int count) {
+    Words words = words_of_shorts(array, at, count);
+    return (Quad){to_floats(words.a & 0xffff), to_floats(words.a >> 16 & 0xffff), to_floats(words.b & 0xffff),
+                  to_floats(words.b >> 16 & 0xffff)};
+}
+
+INLINE Words neighbours_bits(global const uint *array, Uints at, int count) { return gather_words(array, 4, at); }
+
+INLINE Quad neighbours_float(global const float *array, Uints at, int count) {
+    return quad_of_floats(gather_words(array, 4, at));
+}
+#endif

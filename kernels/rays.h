@@ -1,0 +1,60 @@
+// Rays, from the camera or from anywhere, cut to the part of the volume that is shown.
+#include "stage.h"
+
+// The position at length t is origin + t * velocity; the ray is inside the volume from `enter` to `leave`.
+typedef struct { Vec3 origin, direction, velocity, slowness; Floats enter, leave; } Ray;
+
+INLINE Vec3 point_on(const Ray *ray, Floats t) { return plus_scaled(ray->origin, ray->velocity, t); }
+
+// A ray along an axis drifts immeasurably, so that nothing divides by zero.
+INLINE Floats never_zero(Floats speed) { return absolute(speed) < 1e-12f ? 1e-12f : speed; }
+
+INLINE void keep_between(Ray *ray, Floats origin, Floats slowness, float first_centre, float last_centre) {
+    Floats a = (first_centre - 0.5f - origin) * slowness, b = (last_centre + 0.5f - origin) * slowness;
+    ray->enter = most(ray->enter, least(a, b));
+    ray->leave = least(ray->leave, most(a, b));
+}
+
+INLINE Ray ray_from(const Stage *stage, Vec3 origin, Vec3 direction, Floats start) {
+    constant Placement *placement = &stage->setup->placement;
+    Vec3 v = transformed(placement->voxel_from_world, direction);
+    v = (Vec3){never_zero(v.x), never_zero(v.y), never_zero(v.z)};
+    Ray ray = {origin, direction, v, {1.0f / v.x, 1.0f / v.y, 1.0f / v.z}, start, FAR};
+    keep_between(&ray, origin.x, ray.slowness.x, placement->first_centre.x, placement->last_centre.x);
+    keep_between(&ray, origin.y, ray.slowness.y, placement->first_centre.y, placement->last_centre.y);
+    keep_between(&ray, origin.z, ray.slowness.z, placement->first_centre.z, placement->last_centre.z);
+    for (int n = 0; n < placement->plane_count; n++) {
+        float4 plane = placement->planes[n];
+        Floats approach = never_zero(inner(spread(plane), v)), t = -(inner(spread(plane), origin) + plane.w) / approach;
+        ray.enter = approach > 0.0f ? most(ray.enter, t) : ray.enter;
+        ray.leave = approach > 0.0f ? ray.leave : least(ray.leave, t);
+    }
+    Mask hits = ray.enter < ray.leave;
+    ray.enter = hits ? ray.enter : 0.0f;
+    ray.leave = hits ? ray.leave : 0.0f;
+    return ray;
+}
+
+INLINE Vec3 across_picture(float4 at_centre, float4 per_column, float4 per_row, Floats right, Floats down) {
+    return plus_scaled(plus_scaled(spread(at_centre), spread(per_column), right), spread(per_row), down);
+}
+
+// A ray before it is cut to the volume.
+typedef struct { Vec3 origin, direction; Floats start; } Aim;
+
+// Columns and rows count from the picture's top left corner, so the first pixel's centre is at a half.
+INLINE Aim camera_aim(const Stage *stage, Floats column, Floats row) {
+    constant View *view = &stage->setup->view;
+    Floats right = column - 0.5f * view->width, down = row - 0.5f * view->height;
+    Vec3 origin = across_picture(view->origin, view->origin_per_column, view->origin_per_row, right, down);
+    Vec3 direction = across_picture(view->direction, view->direction_per_column, view->direction_per_row, right, down);
+    Floats length_per_depth = root(inner(direction, direction));
+    return (Aim){origin, scaled(direction, 1.0f / length_per_depth), -view->eye_depth * length_per_depth};
+}
+
+INLINE Floats length_per_voxel(const Ray *ray) { return inverse_root(inner(ray->velocity, ray->velocity)); }
+
+// The position one voxel away along a world direction.
+INLINE Vec3 a_voxel_toward(const Stage *stage, Vec3 position, Vec3 direction, Floats voxels) {
+    return plus_scaled(position, unit(transformed(stage->setup->placement.voxel_from_world, direction)), voxels);
+}

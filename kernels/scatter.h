@@ -1,0 +1,100 @@
+// One scattering event, by the phase function or off a surface: the light to look for, and the way on.
+#include "brickmap.h"
+#include "lights.h"
+#include "phase.h"
+#include "random.h"
+#include "rays.h"
+#include "surface.h"
+
+// A surface is a few voxels thick. Rays leave from above it, or they would be lost inside it as in a fog.
+#define SURFACE_LIFT_VOXELS 0.8f
+
+typedef struct { Vec3 position, direction; Rgb albedo; Surface surface; Floats solidity; } Event;
+
+INLINE Rgb linear_tint_at(const Stage *stage, Vec3 position) {
+    Rgb tint = tint_at(stage, position);
+    return COLORED ? (Rgb){linear_from_srgb(tint.x), linear_from_srgb(tint.y), linear_from_srgb(tint.z)} : tint;
+}
+
+// `solidity` is the share of the light that meets a surface; the phase function scatters the rest.
+INLINE Event event_at(const Stage *stage, Vec3 position, Vec3 direction, Rgb albedo) {
+    Event event = {position, direction, times(albedo, linear_tint_at(stage, position)), {direction, direction, 0.0f, 1.0f}, 0.0f};
+    if (!SURFACES) return event;
+    constant Material *material = &stage->setup->material;
+    Vec3 gradient = gradient_at(stage, position);
+    Floats steepness2 = inner(gradient, gradient), per_steepness = inverse_root(steepness2);
+    Vec3 normal = scaled(gradient, inner(gradient, direction) > 0.0f ? -per_steepness : per_steepness);
+    normal = either(steepness2 > 1e-28f, normal, scaled(direction, -1.0f));
+    event.surface = surface_of(normal, scaled(direction, -1.0f), material->roughness);
+    event.solidity = material->surface * saturated(steepness2 / squared(material->strong_gradient));
+    event.position = a_voxel_toward(stage, position, normal, SURFACE_LIFT_VOXELS * event.solidity);
+    return event;
+}
+
+// The share of the light from a direction that goes back along the ray, and the density of `sample_onward`.
+typedef struct { Rgb share; Floats density; } Scattering;
+
+INLINE Scattering scattering_from(const Stage *stage, const Event *event, Vec3 toward) {
+    Floats phase = phase_density(stage->setup->material.anisotropy, inner(event->direction, toward));
+    if (!SURFACES) return (Scattering){scaled(event->albedo, phase), phase};
+    Response response = surface_response(event->surface, toward);
+    Rgb tinted = scaled(event->albedo, lerp(phase, response.tinted, event->solidity));
+    return (Scattering){plus(tinted, all_three(response.white * event->solidity)), lerp(phase, response.density, event->solidity)};
+}
+
+// A direction, and what the light from there is multiplied by.
+typedef struct { Vec3 toward; Rgb weight; Floats density; } Onward;
+
+INLINE Onward sample_onward(const Stage *stage, const Event *event, Mask is_first, Random *random) {
+    Floats height = even_if(is_first, random, EVEN_HEIGHT), turns = even_if(is_first, random, EVEN_TURN);
+    Vec3 toward = sample_phase(stage->setup->material.anisotropy, event->direction, height, turns);
+    if (!SURFACES) return (Onward){toward, event->albedo, scattering_from(stage, event, toward).density};
+    Floats lobe = even_if(is_first, random, EVEN_LOBE);
+    Mask reflects = lobe < event->solidity;
+    Vec3 reflected = sample_surface(event->surface, lobe / most(event->solidity, 1e-6f), height, turns);
+    toward = either(reflects, reflected, toward);
+    Scattering scattering = scattering_from(stage, event, toward);
+    Mask is_lost = reflects && inner(reflected, event->surface.normal) <= 0.0f;
+    return (Onward){toward, scaled(scattering.share, is_lost ? 0.0f : 1.0f / most(scattering.density, 1e-20f)), scattering.density};
+}
+
+// Multiple importance sampling, by the power heuristic.
+INLINE Floats share_of_strategy(Floats density, Floats other_density) {
+    return 1.0f / (1.0f + squared(least(other_density / most(density, 1e-20f), 1e9f)));
+}
+
+INLINE Rgb sky_seen(const Stage *stage, Vec3 toward, Floats onward_density) {
+    SkyLight sky = sky_toward(stage, toward);
+    return SKY_IMAGE ? scaled(sky.radiance, share_of_strategy(onward_density, sky.density)) : sky.radiance;
+}
+
+// One light, chosen by what it would give if nothing were in the way, and what it then gives for all.
+typedef struct { Vec3 toward; Rgb light; Floats total, dice; } Direct;
+
+INLINE void consider(Direct *direct, Vec3 toward, Rgb light) {
+    Floats worth = light.x + light.y + light.z;
+    direct->total += worth;
+    Mask takes = takes_turn(&direct->dice, worth, direct->total);
+    direct->toward = either(takes, toward, direct->toward);
+    direct->light = either(takes, scaled(light, 1.0f / most(worth, 1e-30f)), direct->light);
+}
+
+INLINE bool has_direct_light(const Stage *stage) { return SKY_IMAGE || stage->setup->lighting.sun_count > 0; }
+
+INLINE Direct sample_direct(const Stage *stage, const Event *event, Mask is_first, Random *random) {
+    constant Lighting *lighting = &stage->setup->lighting;
+    Direct direct = {event->direction, all_three(0.0f), 0.0f, even_if(is_first, random, EVEN_LIGHT)};
+    Floats height = even_if(is_first, random, EVEN_SUN_HEIGHT), turns = even_if(is_first, random, EVEN_SUN_TURN);
+    for (int n = 0; n < lighting->sun_count; n++) {
+        Vec3 toward = sample_sun(&lighting->suns[n], height, turns);
+        consider(&direct, toward, times(scattering_from(stage, event, toward).share, spread(lighting->suns[n].irradiance)));
+    }
+    if (SKY_IMAGE) {
+        SkyLight sky = sample_sky(stage, height, turns, next_random(random), next_random(random));
+        Scattering scattering = scattering_from(stage, event, sky.toward);
+        Floats weight = share_of_strategy(sky.density, scattering.density) / most(sky.density, 1e-20f);
+        consider(&direct, sky.toward, scaled(times(scattering.share, sky.radiance), weight));
+    }
+    direct.light = scaled(direct.light, direct.total);
+    return direct;
+}

@@ -1,0 +1,105 @@
+// What the host tells the kernels. The host reads its own layouts and constants from this file.
+//
+// Positions count voxels from `anchor`, a voxel near the camera's target, so that they stay small. Directions are
+// in world space. Lengths count the shortest voxel edge. Values are as the bricks store them.
+
+#define BRICK_SHIFT 4
+#define NODE_SHIFT 3
+#define APRON_BEFORE 1
+#define APRON_AFTER 2
+#define MAX_PLANES 16
+#define MAX_SUNS 8
+#define MAX_GRADIENT_POINTS 16
+#define MAX_PYRAMID_LEVELS 8
+#define GROUP_SIDE 8
+#define CELL_MARGIN 32
+#define LARGEST_CODE 255
+#define CODE_SHIFT 20
+
+typedef struct {
+    int4 top;    // entries of the index's top level along x, y and z; w is their number
+    int4 cells;  // cells along x (with the margin), y and z; w is their number
+    int cell_shift;
+    uint uniform_start;  // where the pool's single values begin
+    float hole;          // the value that stands for empty space
+    float lowest;
+} Layout;
+
+typedef struct {
+    float4 voxel_from_world[3];
+    float4 first_centre, last_centre;
+    float4 planes[MAX_PLANES];  // what is kept has xyz . position + w >= 0
+    int4 anchor;
+    int plane_count;
+    float nudge;  // in voxels; enough to get across a cell's wall despite rounding
+} Placement;
+
+typedef struct {
+    float4 origin, origin_per_column, origin_per_row;
+    float4 direction, direction_per_column, direction_per_row;
+    float eye_depth;  // how far the eye is behind the plane of the origins
+    int width, height;
+} View;
+
+typedef struct {
+    float first_value, bins_per_value;
+    int bins;
+    float visible_from, visible_to;  // values outside this open interval are clear
+    float densest;                   // the greatest extinction
+    float unit;
+    int gradient_points;
+    float4 gradient_opacity[MAX_GRADIENT_POINTS];  // each a ramp: where it starts, 1 / its width, its rise
+} Transfer;
+
+typedef struct {
+    float ambient, diffuse, specular, shininess;
+    float weak_gradient, strong_gradient;
+    float anisotropy, surface, roughness;
+    float level;
+    float floor_value;  // projections count lower values as this one
+} Material;
+
+typedef struct {
+    float4 toward;  // w is the cosine of the sun's angular radius
+    float4 irradiance;
+} Sun;
+
+typedef struct {
+    Sun suns[MAX_SUNS];
+    float4 sky_from_world[3];
+    int sun_count;
+    int sky_columns, sky_rows;
+    int bounces;
+} Lighting;
+
+typedef struct {
+    int4 levels[MAX_PYRAMID_LEVELS];  // nodes along x, y and z; w is where the level begins
+    float4 first_node, nodes_per_voxel;
+    float node_spacing;
+    int level_count;
+    float occlusion, shadows;  // strengths, 0 to 1
+} LightGrid;
+
+typedef struct {
+    Layout layout;
+    Placement placement;
+    View view;
+    Transfer transfer;
+    Material material;
+    Lighting lighting;
+    LightGrid light_grid;
+} Setup;
+
+// One launch: some bands of the picture, some samples of each pixel.
+typedef struct {
+    int first_band, band_stride, bands;  // the bands are taken in steps of band_stride, wrapping around
+    int first_sample, samples;
+    uint seed;
+    int jittered;
+} Piece;
+
+typedef struct {
+    float4 background;
+    float exposure;
+    int is_linear, is_filmic;
+} Development;

@@ -1,0 +1,23 @@
+"""List the OpenCL devices."""
+
+import argparse
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="a number or part of a name from `volview devices`, gpu or cpu")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_device_option(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from volview.opencl.devices import choose_device, find_devices
+
+    chosen = choose_device(options.device)
+    for number, device in enumerate(find_devices()):
+        handle = device.handle
+        print(
+            f"{'*' if device == chosen else ' '} {number}: {device}, {handle.max_compute_units} compute units, "
+            f"{handle.global_mem_size / 2**30:.1f} GiB, {device.lanes} rays a work-item"
+        )

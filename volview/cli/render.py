@@ -1,0 +1,53 @@
+"""Render a scan or a scene to a picture."""
+
+import argparse
+import re
+from pathlib import Path
+
+from volview.cli.devices import add_device_option
+from volview.cli.progress_bar import progress_bar
+from volview.cli.scene_options import add_scene_options, scene_from
+from volview.errors import VolviewError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="INPUT", help="a scan's file or folder, a grid, or a scene (.json)")
+    parser.add_argument("-o", "--output", type=Path, required=True, help=".png, .tif, .jpg, .webp or .exr")
+    parser.add_argument("--save-scene", type=Path, metavar="FILE.json", help="also write the scene of this picture")
+    add_picture_options(parser)
+    parser.add_argument("--bits", type=int, choices=(8, 16), default=8, help="of a PNG or TIFF")
+    add_scene_options(parser)
+
+
+def add_picture_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--size", type=picture_size, default=(1024, 1024), metavar="WxH", help="default: 1024x1024")
+    parser.add_argument("--samples", type=int, help="for each pixel (default: 64 in lit and cinematic, else 1)")
+    parser.add_argument("--seconds", type=float, help="stop sampling after this time")
+    parser.add_argument("--noise", type=float, help="stop sampling at this error, for example 0.01")
+    parser.add_argument("--seed", type=int, default=0)
+    add_device_option(parser)
+
+
+def picture_size(text: str) -> tuple[int, int]:
+    sides = re.fullmatch(r"([1-9]\d*)(?:[x,]([1-9]\d*))?", text.lower())
+    if not sides:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 1920x1080 or 512")
+    return int(sides[1]), int(sides[2] or sides[1])
+
+
+def run(options: argparse.Namespace) -> None:
+    from volview.rendering.image_files import check_output
+    from volview.rendering.renderer import Renderer
+
+    check_output(options.output, options.bits)
+    if options.output.exists() and options.output.resolve() == Path(options.input).resolve():
+        raise VolviewError(f"{options.output} is the input; choose another name for the picture")
+    renderer = Renderer(options.device)
+    with progress_bar("Loading") as progress:
+        scene = scene_from(options.input, options, options.size[0] / options.size[1], progress)
+    with progress_bar("Rendering") as progress:
+        limits = {"seconds": options.seconds, "noise": options.noise}
+        picture = renderer.render(scene, options.size, options.samples, options.seed, progress=progress, **limits)
+    picture.save(options.output, options.bits)
+    if options.save_scene:
+        scene.save(options.save_scene)

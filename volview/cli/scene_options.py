@@ -1,0 +1,101 @@
+"""The options that make or change a scene, shared by every command that shows one."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from volview.choices import MODES, PRESETS, RIGS, VIEWS
+from volview.cli.inputs import add_input_options, reading_options
+from volview.errors import VolviewError
+from volview.progress import Progress
+
+if TYPE_CHECKING:
+    from volview.scene.scene import Scene
+
+_FIELDS = (
+    "mode", "view", "frame", "level", "window", "colormap", "background", "lights", "bounces", "occlusion", "shadows",
+    "anisotropy", "surface", "exposure", "tone_map", "bloom", "denoise",
+)  # fmt: skip
+
+
+def add_scene_options(parser: argparse.ArgumentParser) -> None:
+    look = parser.add_argument_group("the look")
+    look.add_argument("--preset", choices=PRESETS, metavar="NAME", help=f"{', '.join(PRESETS)} (default: what fits)")
+    look.add_argument("--mode", choices=MODES, metavar="MODE", help=", ".join(MODES))
+    look.add_argument("--frame", type=int, help="of a 4D volume or a sequence, from 0")
+    look.add_argument("--level", type=float, help="the value that iso shows")
+    look.add_argument("--window", type=float, nargs=2, metavar=("LOW", "HIGH"), help="of mip, minip and xray")
+    look.add_argument("--colormap", metavar="NAME", help="of mip, minip and xray: gray, gray_r, inferno, ...")
+    look.add_argument("--background", type=_color, metavar="COLOR", help="a name, #rrggbb, #rrggbbaa or transparent")
+
+    camera = parser.add_argument_group("the camera")
+    camera.add_argument("--view", choices=VIEWS, metavar="SIDE", help=", ".join(VIEWS))
+    camera.add_argument("--azimuth", type=float, default=0, metavar="DEGREES", help="orbit to the right")
+    camera.add_argument("--elevation", type=float, default=0, metavar="DEGREES", help="orbit upward")
+    camera.add_argument("--zoom", type=_positive, default=1, metavar="FACTOR")
+    camera.add_argument("--orthographic", action="store_true")
+    camera.add_argument("--slab", type=_positive, metavar="MM", help="show only a slab this thick, facing the camera")
+
+    light = parser.add_argument_group("the light")
+    light.add_argument("--lights", type=_lights, metavar="RIG|FILE", help=f"{', '.join(RIGS)}, or a .hdr panorama")
+    strength: dict[str, Any] = {"type": float, "nargs": "?", "const": 1.0, "metavar": "0..1"}
+    light.add_argument("--occlusion", **strength, help="ambient occlusion in shaded and iso")
+    light.add_argument("--shadows", **strength, help="soft shadows in shaded and iso")
+    light.add_argument("--bounces", type=int, help="the most scattering events in cinematic")
+    light.add_argument("--anisotropy", type=float, metavar="G", help="above 0 scatters forward")
+    light.add_argument("--surface", type=float, metavar="0..1", help="how much strong gradients reflect as surfaces")
+    light.add_argument("--exposure", type=float, metavar="STOPS")
+    light.add_argument("--tone-map", choices=("filmic", "linear"))
+    light.add_argument("--bloom", type=float, metavar="0..1", help="a glow around what is very bright")
+    light.add_argument("--denoise", action=argparse.BooleanOptionalAction, help="needs the denoise extra")
+    add_input_options(parser)
+
+
+def scene_from(source: str, options: argparse.Namespace, aspect: float, progress: Progress) -> "Scene":
+    from volview.scene.framing import framed_camera
+    from volview.scene.opening import scene_of
+    from volview.scene.scene import Plane
+
+    fields = {name: value for name in _FIELDS if (value := getattr(options, name)) is not None}
+    scene = scene_of(
+        source, options.preset, progress=progress, select=options.select, **reading_options(options), **fields
+    )
+    if not (options.azimuth or options.elevation or options.zoom != 1 or options.orthographic or options.slab):
+        return scene
+    if not abs(options.azimuth) + abs(options.elevation) < 1e9:
+        raise VolviewError("--azimuth and --elevation are angles in degrees")
+    if scene.camera:
+        camera = scene.camera.orbited(options.azimuth, options.elevation)
+        camera = camera.replace(height=camera.height_at_target) if options.orthographic else camera
+    else:
+        turn = {"azimuth": options.azimuth, "elevation": options.elevation}
+        camera = framed_camera(
+            scene.layers[0], scene.view, aspect, mode=scene.mode, orthographic=options.orthographic, **turn
+        )
+    back = camera.axes[2]
+    slab = [
+        Plane(point=camera.target - side * back * options.slab / 2, normal=side * back)
+        for side in (1, -1)
+        if options.slab
+    ]
+    return scene.replace(camera=camera.zoomed(options.zoom), clip=[*scene.clip, *slab])
+
+
+def _positive(text: str) -> float:
+    if not 0 < float(text) < 1e30:
+        raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
+    return float(text)
+
+
+def _color(text: str) -> tuple[float, ...]:
+    from PIL import ImageColor
+
+    try:
+        channels = ImageColor.getrgb("#00000000" if text.lower() == "transparent" else text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a colour") from None
+    return tuple(channel / 255 for channel in (*channels, 255)[:4])
+
+
+def _lights(text: str) -> Any:
+    return [{"kind": "sky", "image": Path(text).absolute()}] if Path(text).suffix else text

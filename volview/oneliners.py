@@ -1,0 +1,31 @@
+"""From a path or an array to a picture or a window in one call."""
+
+from typing import Any
+
+from volview.choices import Preset
+from volview.rendering.picture import Picture
+from volview.rendering.renderer import Renderer
+from volview.scene.opening import Showable, scene_of
+
+
+def render(
+    source: Showable,
+    preset: Preset | None = None,
+    *,
+    size: tuple[int, int] = (1024, 1024),
+    samples: int | None = None,
+    seed: int = 0,
+    device: str | int | None = None,
+    **fields: Any,
+) -> Picture:
+    """Render a scan, a scene, a path to either, or an array. `fields` are those of `Scene` and `Layer`, and `select`."""
+    return Renderer(device).render(scene_of(source, preset, **fields), size, samples, seed)
+
+
+def view(
+    source: Showable | None = None, preset: Preset | None = None, *, device: str | int | None = None, **fields: Any
+) -> None:
+    """Show the same in the window, until it is closed."""
+    from volview.ui import run  # noqa: TID251
+
+    run([] if source is None else [lambda progress: scene_of(source, preset, progress=progress, **fields)], device)

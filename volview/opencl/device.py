@@ -1,0 +1,150 @@
+"""An open device: its memory, its compiled programs and its queue."""
+
+import hashlib
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+import pyopencl as cl
+from numpy.typing import NDArray
+
+from volview.errors import VolviewError
+from volview.files import written_whole
+from volview.opencl.devices import DeviceInfo
+from volview.opencl.sources import with_includes
+
+BUILD_OPTIONS = ["-cl-std=CL1.2", "-cl-fast-relaxed-math", "-cl-denorms-are-zero", "-w"]
+Defines = Mapping[str, int | str]
+
+
+class Device:
+    """Safe to use from several threads."""
+
+    def __init__(self, info: DeviceInfo, lanes: int) -> None:
+        self.info, self.lanes = info, lanes
+        self._context = cl.Context([info.handle])
+        self._queue = cl.CommandQueue(self._context)
+        self._kernels: dict[object, dict[str, cl.Kernel]] = {}
+        self._lock = threading.Lock()
+        self.nothing = self.empty(64)  # for the arguments that a kernel's variant never reads
+
+    def empty(self, nbytes: int) -> cl.Buffer:
+        with self._allocating(nbytes):
+            return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, nbytes)
+
+    def zeros(self, nbytes: int) -> cl.Buffer:
+        buffer = self.empty(nbytes)
+        cl.enqueue_fill_buffer(self._queue, buffer, np.uint8(0), 0, nbytes)
+        return buffer
+
+    def upload(self, array: NDArray[Any], *, in_place: bool = False) -> cl.Buffer:
+        """With `in_place`, a CPU reads the array itself, which must then never change."""
+        how = cl.mem_flags.USE_HOST_PTR if in_place and self.info.kind == "cpu" else cl.mem_flags.COPY_HOST_PTR
+        with self._allocating(array.nbytes):
+            data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+            return cl.Buffer(self._context, cl.mem_flags.READ_ONLY | how, hostbuf=data)
+
+    def download(self, buffer: cl.Buffer, shape: tuple[int, ...], dtype: type[Any]) -> NDArray[Any]:
+        array = np.empty(shape, dtype)
+        cl.enqueue_copy(self._queue, array, buffer)
+        return array
+
+    def copy(self, source: cl.Buffer, target: cl.Buffer) -> None:
+        cl.enqueue_copy(self._queue, target, source)
+
+    def launch(
+        self,
+        kernel: cl.Kernel,
+        size: tuple[int, ...],
+        *arguments: Any,
+        group: tuple[int, ...] | None = None,
+    ) -> None:
+        """Queue a kernel. Arguments are buffers, structs, `int` and `float`."""
+        with self._lock, self._allocating(0):
+            for number, argument in enumerate(arguments):
+                kernel.set_arg(number, _as_argument(argument))
+            cl.enqueue_nd_range_kernel(self._queue, kernel, size, group)
+
+    def finish(self) -> None:
+        self._queue.finish()
+
+    def kernels(self, file: str, defines: Defines | None = None) -> dict[str, cl.Kernel]:
+        """The kernels of one file in `kernels/`, by name."""
+        key = (file, *sorted((defines or {}).items()))
+        if key not in self._kernels:
+            self._kernels[key] = self.compile(f'#include "{file}"', defines or {})
+        return self._kernels[key]
+
+    def compile(self, source: str, defines: Defines) -> dict[str, cl.Kernel]:
+        """Binaries are kept between runs. pyopencl's own cache is off for some drivers, whose caches are slower."""
+        handle = self.info.handle
+        named = {"LANES": self.lanes, **defines}.items()
+        source = "".join(
+            f"#define {name} {value if isinstance(value, str) else int(value)}\n" for name, value in named
+        ) + with_includes(source)
+        identity = (source, BUILD_OPTIONS, handle.name, handle.driver_version, handle.platform.version, _cpu_features())
+        path = (
+            platformdirs.user_cache_path("volview") / "programs" / hashlib.sha256(repr(identity).encode()).hexdigest()
+        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", cl.CompilerWarning)
+            program = self._kept_program(path) or self._built_program(source, path)
+        return {kernel.function_name: kernel for kernel in program.all_kernels()}
+
+    def _kept_program(self, path: Path) -> cl.Program | None:
+        with suppress(OSError, cl.Error):
+            kept = path.read_bytes()
+            # A driver may crash on a damaged binary.
+            if hashlib.sha256(kept[32:]).digest() == kept[:32]:
+                return cl.Program(self._context, [self.info.handle], [kept[32:]]).build(BUILD_OPTIONS)
+        return None
+
+    def _built_program(self, source: str, path: Path) -> cl.Program:
+        try:
+            program = cl.Program(self._context, source).build(BUILD_OPTIONS, cache_dir=False)
+        except cl.Error as error:
+            raise VolviewError(
+                f"the driver of {self.info} cannot compile the kernels; try another device: {error}"
+            ) from error
+        binary = program.binaries[0]
+        with suppress(VolviewError), written_whole(path) as draft:  # without a cache, starting is only slower
+            draft.write_bytes(hashlib.sha256(binary).digest() + binary)
+        return program
+
+    @contextmanager
+    def _allocating(self, nbytes: int) -> Iterator[None]:
+        limit = self.info.handle.max_mem_alloc_size
+        if nbytes > limit:
+            raise VolviewError(
+                f"this needs {nbytes >> 20:,} MB in one piece, and {self.info} allows {limit >> 20:,} MB"
+            )
+        try:
+            yield
+        except cl.MemoryError as error:
+            raise VolviewError(f"{self.info} is out of memory") from error
+
+
+@cache
+def open_device(info: DeviceInfo, lanes: int) -> Device:
+    return Device(info, lanes)
+
+
+def _as_argument(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.tobytes()
+    if isinstance(value, int):
+        return np.int32(value)
+    return np.float32(value) if isinstance(value, float) else value
+
+
+def _cpu_features() -> list[str]:
+    """Machines of a cluster share a home folder and often a device name, but not an instruction set."""
+    from numpy._core._multiarray_umath import __cpu_features__
+
+    return [name for name, present in __cpu_features__.items() if present]

@@ -1,0 +1,76 @@
+"""The OpenCL devices of this machine, and the choice among them."""
+
+import os
+from dataclasses import dataclass
+from functools import cache
+
+import pyopencl as cl
+
+from volview.errors import VolviewError
+from volview.opencl.runtime import announce_bundled_runtime
+
+NOTHING_FOUND = (
+    "no OpenCL device was found. Install your GPU's driver, or a CPU runtime: "
+    "`pip install intel-opencl-rt intel-cmplr-lib-rt` on x86-64 Linux and Windows, "
+    "or PoCL (`apt install pocl-opencl-icd`, `conda install -c conda-forge pocl`) elsewhere"
+)
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    handle: cl.Device
+
+    @property
+    def kind(self) -> str:
+        return "gpu" if self.handle.type & cl.device_type.GPU else "cpu"
+
+    @property
+    def lanes(self) -> int:
+        """How many rays a work-item should hold."""
+        if self.handle.type != cl.device_type.CPU:
+            return 1
+        return 16 if self.handle.native_vector_width_float >= 16 else 8
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.handle.name.strip()} ({self.handle.platform.name})"
+
+
+@cache
+def find_devices() -> tuple[DeviceInfo, ...]:
+    """Every usable device, the best first: GPUs with their own memory, other GPUs, then CPUs."""
+    announce_bundled_runtime()
+    try:
+        platforms = cl.get_platforms()
+    except cl.Error:  # how the loader says that there is none
+        platforms = []
+    found = [DeviceInfo(handle) for platform in platforms for handle in _devices_of(platform)]
+    return tuple(sorted(found, key=_rank))
+
+
+def _devices_of(platform: cl.Platform) -> list[cl.Device]:
+    try:
+        handles = platform.get_devices(cl.device_type.GPU | cl.device_type.CPU)
+    except cl.Error:  # a driver without its hardware
+        return []
+    return [each for each in handles if each.available and each.compiler_available and each.endian_little]
+
+
+def _rank(device: DeviceInfo) -> tuple[bool, bool, bool, int]:
+    handle = device.handle
+    is_cpu = device.kind == "cpu"
+    is_other_runtime = is_cpu and "Intel" not in handle.platform.name
+    return is_cpu, is_other_runtime, bool(handle.host_unified_memory), -handle.max_compute_units
+
+
+def choose_device(wanted: str | int | None = None) -> DeviceInfo:
+    """By number, as `gpu` or `cpu`, or by part of its name; by default as VOLVIEW_DEVICE says, or the best."""
+    devices = find_devices()
+    if not devices:
+        raise VolviewError(NOTHING_FOUND)
+    text = (os.environ.get("VOLVIEW_DEVICE", "") if wanted is None else str(wanted)).strip().lower()
+    for number, device in enumerate(devices):
+        is_exact = text.isdecimal() or text in ("gpu", "cpu")
+        if text in (str(number), device.kind) if is_exact else text in str(device).lower():
+            return device
+    listed = "; ".join(f"{number}: {device}" for number, device in enumerate(devices))
+    raise VolviewError(f"no device matches {text!r}. There are {listed}")

@@ -1,0 +1,1 @@
+"""From a scene to a picture: what the device keeps of it, what the kernels are told, and their launches."""

@@ -1,0 +1,2 @@
+def with_effects(raw, scene):
+    return raw

@@ -1,0 +1,91 @@
+"""The device's floating-point picture, and turning it into arrays."""
+
+import weakref
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+from numpy.typing import NDArray
+
+from volview.choices import SCATTERING
+from volview.opencl.device import Device
+from volview.opencl.sources import constant, struct
+from volview.scene.scene import Scene
+
+
+class Spares:
+    """Buffers of the last size in use, to use again: fresh memory costs a good part of a frame."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self._free: list[cl.Buffer] = []
+
+    def take(self, nbytes: int, owner: object) -> cl.Buffer:
+        """A buffer that comes back when its owner is gone."""
+        free = self._free
+        buffer = next((each for each in list(free) if each.size == nbytes), None)
+        if buffer is None:
+            buffer = self.device.empty(nbytes)
+        else:
+            free.remove(buffer)
+        del free[:-4]
+        if nbytes <= 2**27:
+            weakref.finalize(owner, free.append, buffer).atexit = False
+        return buffer
+
+
+class Film:
+    """Laid out as `film.h` says, and padded to whole work-groups."""
+
+    def __init__(self, spares: Spares, size: tuple[int, int]) -> None:
+        self.device, self.size, self._spares = spares.device, size, spares
+        lanes, group = self.device.lanes, constant("GROUP_SIDE")
+        self._packet = (min(lanes, 4), max(lanes // 4, 1))
+        self.packets = tuple(
+            -(-pixels // (side * group)) * group for pixels, side in zip(size, self._packet, strict=True)
+        )
+        self._padded = (self.packets[1] * self._packet[1], self.packets[0] * self._packet[0])
+        self.buffer = spares.take(self._padded[0] * self._padded[1] * 16, self)
+
+    def raw(self) -> NDArray[np.float32]:
+        planar = self.device.download(self.buffer, (*self.packets[::-1], 4, *self._packet[::-1]), np.float32)
+        return self._cropped(planar.transpose(0, 3, 1, 4, 2).reshape(*self._padded, 4))
+
+    def copy(self) -> "Film":
+        film = Film(self._spares, self.size)
+        self.device.copy(self.buffer, film.buffer)
+        return film
+
+    def holding(self, raw: NDArray[np.float32]) -> "Film":
+        """Another film, with this picture on it."""
+        film = Film(self._spares, self.size)
+        padded = np.zeros((*self._padded, 4), np.float32)
+        padded[: self.size[1], : self.size[0]] = raw
+        split = padded.reshape(self.packets[1], self._packet[1], self.packets[0], self._packet[0], 4)
+        film.buffer = self.device.upload(split.transpose(0, 2, 4, 1, 3))
+        return film
+
+    def developed(self, how: NDArray[np.void], bits: int = 8) -> NDArray[Any]:
+        """Straight RGBA of 8 or 16 bits."""
+        kernel = self.device.kernels("develop.cl")[f"develop_{bits}_bits"]
+        borrower = np.empty(0)  # the buffers go back when this call ends
+        words = [self._spares.take(self._padded[0] * self._padded[1] * 4, borrower) for _ in range(bits // 8)]
+        self.device.launch(kernel, self.packets, how, self.buffer, *words, group=(constant("GROUP_SIDE"),) * 2)
+        parts = [
+            self.device.download(each, (*self._padded, 32 // bits), np.uint8 if bits == 8 else np.uint16)
+            for each in words
+        ]
+        return self._cropped(parts[0] if bits == 8 else np.concatenate(parts, axis=2))
+
+    def _cropped(self, padded: NDArray[Any]) -> NDArray[Any]:
+        return np.ascontiguousarray(padded[: self.size[1], : self.size[0]])
+
+
+def development_struct(scene: Scene) -> NDArray[np.void]:
+    return struct(
+        "Development",
+        background=scene.background,
+        exposure=2**scene.exposure,
+        is_linear=scene.mode in SCATTERING,
+        is_filmic=scene.tone_map == "filmic",
+    )

@@ -1,0 +1,81 @@
+"""The camera and the clip planes as the kernels see them. All is rebased here, in float64."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.opencl.sources import struct
+from volview.scene.camera import Camera
+from volview.scene.scene import Plane
+
+_REACH = 1e15  # nothing is farther than this to a kernel, so that its products stay finite
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Where a frame's voxels are. `first` is the place of voxel (0, 0, 0) in its brickmap."""
+
+    affine: NDArray[np.float64]
+    shape: tuple[int, int, int]
+    first: NDArray[np.int64]
+
+    @property
+    def length(self) -> float:
+        """The kernels' unit of length: the shortest edge of a voxel."""
+        return float(np.linalg.norm(self.affine[:3, :3], axis=0).min())
+
+    def voxel_at(self, world: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.linalg.solve(self.affine[:3, :3], world - self.affine[:3, 3]).astype(float)
+
+    def world_at(self, voxels: NDArray[np.float64]) -> NDArray[np.float64]:
+        return voxels @ self.affine[:3, :3].T + self.affine[:3, 3]
+
+
+def placement_struct(grid: Grid, anchor: NDArray[np.float64], planes: Sequence[Plane]) -> NDArray[np.void]:
+    rows = []
+    for plane in planes:
+        normal = grid.affine[:3, :3].T @ plane.normal
+        normal /= np.linalg.norm(normal)
+        rows.append([*normal, np.clip(normal @ (anchor - grid.voxel_at(np.array(plane.point))), -_REACH, _REACH)])
+    return struct(
+        "Placement",
+        voxel_from_world=np.linalg.inv(grid.affine[:3, :3]) * grid.length,
+        first_centre=-anchor,
+        last_centre=np.subtract(grid.shape, 1) - anchor,
+        planes=np.reshape(rows, (-1, 4)),
+        plane_count=len(rows),
+        anchor=anchor + grid.first,
+        nudge=2**-9 + min(max(grid.shape) * 2**-22, 2**-6),
+    )
+
+
+def view_struct(grid: Grid, camera: Camera, size: tuple[int, int]) -> tuple[NDArray[np.void], NDArray[np.float64]]:
+    """The rays' struct, and the anchor that its positions count from."""
+    right, up, back = camera.axes
+    corners = grid.world_at(np.array(list(itertools.product(*((-0.5, n - 0.5) for n in grid.shape)))))
+    depths = (camera.position - corners) @ back
+    # Rays are counted from a plane near the volume, however far away the eye or the target is.
+    depth = float(np.clip(camera.distance, depths.min(), depths.max()))
+    centre = grid.voxel_at(camera.target + back * (camera.distance - depth))
+    anchor = np.rint(centre.clip(0, np.subtract(grid.shape, 1)))
+    spread = 0 if camera.height else 2 * np.tan(np.radians(camera.fov / 2)) / size[1]
+    pitch = camera.height / size[1] if camera.height else spread * depth
+    per_column, per_row = np.linalg.solve(grid.affine[:3, :3], np.transpose([right, -up]) * pitch).T.clip(
+        -_REACH, _REACH
+    )
+    view = struct(
+        "View",
+        origin=(centre - anchor).clip(-_REACH, _REACH),
+        origin_per_column=per_column,
+        origin_per_row=per_row,
+        direction=-back,
+        direction_per_column=right * spread,
+        direction_per_row=-up * spread,
+        eye_depth=np.clip(depth / grid.length, -_REACH, _REACH),
+        width=size[0],
+        height=size[1],
+    )
+    return view, anchor

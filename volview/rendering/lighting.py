@@ -1,0 +1,37 @@
+"""Suns and skies as the kernels see them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.choices import SCATTERING
+from volview.opencl.sources import struct
+from volview.scene.camera import Camera
+from volview.scene.framing import upright_axes
+from volview.scene.lights import Sky, Sun
+from volview.scene.scene import Scene
+
+
+def sky_of(scene: Scene) -> Sky | None:
+    lights = scene.lights_in_use() if scene.mode in SCATTERING else ()
+    return next((light for light in lights if isinstance(light, Sky)), None)
+
+
+def lighting_struct(scene: Scene, camera: Camera, sky_shape: tuple[int, ...]) -> NDArray[np.void]:
+    suns = [light for light in scene.lights_in_use() if isinstance(light, Sun) and any(light.irradiance)]
+    # The brightest come first, as only three get shadows in `shaded`.
+    suns.sort(key=lambda sun: -max(sun.irradiance))
+    # `shaded` has no exposure, so there the brightest sun is 1.
+    brightness = 1 if scene.mode in SCATTERING or not suns else 1 / max(suns[0].irradiance)
+    lighting = struct(
+        "Lighting", sun_count=len(suns), sky_rows=sky_shape[0], sky_columns=sky_shape[1], bounces=scene.bounces
+    )
+    for number, sun in enumerate(suns):
+        toward = sun.toward @ camera.axes if sun.follows_camera else np.array(sun.toward)
+        cone = (*toward / np.linalg.norm(toward), np.cos(np.radians(sun.angle / 2)))
+        lighting["suns"][number] = struct("Sun", toward=cone, irradiance=np.multiply(sun.irradiance, brightness))
+    if sky := sky_of(scene):
+        right, up, back = camera.axes
+        axes = np.array([-right, back, up]) if sky.follows_camera else upright_axes(scene.layers[0].volume.about)
+        cosine, sine = np.cos(np.radians(sky.rotation)), np.sin(np.radians(sky.rotation))
+        lighting["sky_from_world"][:, :3] = np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]]) @ axes
+    return lighting

@@ -1,0 +1,29 @@
+"""Cutting a pass over the picture into launches of a few hundredths of a second."""
+
+import itertools
+import math
+import time
+from collections.abc import Iterator
+
+PIECE_SECONDS = 0.05  # far below any GPU's watchdog, and too short to notice when cancelling
+FIRST_PIECE_RAYS = 2**16
+FASTEST_GROWTH = 16
+
+
+class Pacer:
+    def __init__(self, bands: int, rays_per_band: int) -> None:
+        self.bands, self._rays_per_band = bands, rays_per_band
+        self._rays = float(FIRST_PIECE_RAYS)
+        # Bands are taken in golden steps, so that each piece is a fair sample of the next one's cost.
+        self.band_stride = next(step for step in itertools.count(round(bands * 0.382)) if math.gcd(step, bands) == 1)
+
+    def pieces(self, samples: int) -> Iterator[tuple[int, int]]:
+        """The first band and the number of bands of each piece; the caller finishes one before asking for more."""
+        first = 0
+        while first < self.bands:
+            count = min(max(round(self._rays / (self._rays_per_band * samples)), 1), self.bands - first)
+            started = time.perf_counter()
+            yield first, count
+            affordable = count * self._rays_per_band * samples * PIECE_SECONDS / (time.perf_counter() - started + 1e-6)
+            self._rays = min(affordable, self._rays * FASTEST_GROWTH)
+            first += count

@@ -1,0 +1,18 @@
+"""Colour maps by name."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.errors import VolviewError
+
+
+def colormap(name: str) -> NDArray[np.float64]:
+    """Evenly spaced sRGB rows. Names are those of the cmap package: viridis, inferno, bone, gray_r, ..."""
+    if name == "gray":  # the default does not wait for the catalogue
+        return np.array([[0.0, 0, 0], [1, 1, 1]])
+    import cmap
+
+    try:
+        return np.asarray(cmap.Colormap(name)(np.linspace(0, 1, 64)), float)[:, :3]
+    except ValueError:
+        raise VolviewError(f"there is no colour map {name!r}; try gray, viridis, inferno, bone or hot") from None

@@ -1,0 +1,72 @@
+"""Suns, skies, and rigs of them that follow the camera."""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from volview.choices import RIGS, Rig
+from volview.errors import VolviewError
+from volview.scene.model import Direction, Part, Radiance
+
+MAX_SUNS = 8
+
+
+class Sun(Part):
+    kind: Literal["sun"] = "sun"
+    toward: Direction
+    """Points at the sun."""
+    irradiance: Radiance = (1, 1, 1)
+    """On a surface that faces it."""
+    angle: Annotated[float, Field(ge=0, le=180)] = 0
+    """Its width in degrees; a wider sun casts softer shadows."""
+    follows_camera: bool = False
+    """Whether `toward` means (right, up, toward the viewer) in the picture."""
+
+
+class Sky(Part):
+    """Light from all around. The camera sees the background, not the sky."""
+
+    kind: Literal["sky"] = "sky"
+    radiance: Radiance = (1, 1, 1)
+    """From straight above; with an image, a factor on it."""
+    ground: Radiance | None = None
+    """From straight below, which makes the sky a gradient."""
+    image: Path | None = None
+    """A Radiance .hdr panorama, by latitude and longitude."""
+    rotation: float = 0
+    """Degrees around the vertical."""
+    follows_camera: bool = False
+    """Whether its vertical is the picture's."""
+
+
+Light = Annotated[Sun | Sky, Field(discriminator="kind")]
+_Rgb = tuple[float, float, float]
+
+# Suns as (toward, irradiance, angle), then the sky's radiance above and below.
+_RIGS: dict[Rig, tuple[list[tuple[_Rgb, _Rgb, float]], _Rgb, _Rgb]] = {
+    "studio": (
+        [((-0.55, 0.62, 0.56), (2.9, 2.72, 2.5), 22), ((0.8, -0.05, 0.6), (0.5, 0.56, 0.66), 50),
+         ((0.55, 0.5, -0.67), (1.7, 1.8, 2.0), 20)],
+        (0.34, 0.36, 0.4), (0.11, 0.1, 0.09),
+    ),
+    "soft": ([((-0.35, 0.6, 0.72), (1.3, 1.27, 1.2), 70)], (0.9, 0.9, 0.92), (0.38, 0.37, 0.36)),
+    "dramatic": (
+        [((-0.75, 0.58, 0.3), (4.6, 4.1, 3.4), 6), ((0.8, 0.15, -0.58), (1.5, 2.1, 3.2), 12)],
+        (0.07, 0.08, 0.11), (0.02, 0.02, 0.02),
+    ),
+    "daylight": ([((-0.6, 0.68, 0.42), (4.2, 3.95, 3.55), 2)], (0.26, 0.38, 0.62), (0.13, 0.13, 0.14)),
+    "backlit": ([((0.22, 0.36, -0.9), (4.2, 3.8, 3.2), 2)], (0.3, 0.4, 0.62), (0.14, 0.14, 0.17)),
+}  # fmt: skip
+
+
+@cache
+def rig(name: Rig) -> tuple[Sun | Sky, ...]:
+    if name not in RIGS:
+        raise VolviewError(f"there is no rig {name!r}; choose from {', '.join(RIGS)}")
+    suns, above, below = _RIGS[name]
+    return (
+        *(Sun(toward=toward, irradiance=light, angle=angle, follows_camera=True) for toward, light, angle in suns),
+        Sky(radiance=above, ground=below, follows_camera=True),
+    )

@@ -1,0 +1,61 @@
+"""What every part of a scene shares: it is immutable, checked when made, and complains in one line."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from volview.errors import VolviewError
+
+
+def _as_lists(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _not_zero(vector: tuple[float, float, float]) -> tuple[float, float, float]:
+    if not any(vector):
+        raise ValueError("a direction cannot be zero")
+    return vector
+
+
+def _as_rgb(value: Any) -> Any:
+    value = _as_lists(value)
+    return (value,) * 3 if isinstance(value, int | float) else value
+
+
+FromArray = BeforeValidator(_as_lists)
+Number = Annotated[float, Field(ge=-1e38, le=1e38)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0, le=1e9)]
+Length = Annotated[float, Field(ge=1e-30, le=1e30)]
+Point = Annotated[tuple[Number, Number, Number], FromArray]
+Direction = Annotated[Point, AfterValidator(_not_zero)]
+Radiance = Annotated[tuple[Amount, Amount, Amount], BeforeValidator(_as_rgb)]  # linear RGB, or one number for white
+
+
+class _Checked(type(BaseModel)):  # type: ignore[misc]
+    # Not in __init__, which pydantic would also call for nested parts, losing the path to the mistake.
+    def __call__(cls, *args: Any, **fields: Any) -> Any:
+        try:
+            return super().__call__(*args, **fields)
+        except ValidationError as error:
+            raise VolviewError(f"{cls.__name__}: {explained(error)}") from None
+
+
+class Part(BaseModel, metaclass=_Checked):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True, defer_build=True
+    )
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed."""
+        return type(self)(**{**dict(self), **changes})
+
+
+def explained(error: ValidationError) -> str:
+    """The first mistake, and where it is. A misspelt key comes before what is missing because of it."""
+    first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    place = ".".join(map(str, first["loc"]))
+    if first["type"] == "extra_forbidden":
+        return f"unknown key {place!r}"
+    message = first["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}" if place else message

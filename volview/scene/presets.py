@@ -1,0 +1,171 @@
+"""Ready looks. CT presets are in Hounsfield units; the others are laid over the values that the data has."""
+
+import colorsys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from volview.choices import PRESETS, Preset
+from volview.errors import VolviewError
+from volview.scene.transfer import TransferFunction
+from volview.volume import Volume
+from volview.volume.survey import Survey, survey
+
+UNITS_ACROSS = 400  # opacities hold per this fraction of the data's extent
+Row = tuple[float, float, float, float, float]
+Span = tuple[float, float]
+
+
+def _hounsfield(_: Survey) -> Span:
+    return 0, 1
+
+
+def _from_floor(data: Survey) -> Span:
+    """From the background to the bright end of what stands out from it."""
+    low = data.percentile(1) if data.background is None else data.background
+    rough = data.percentile(99.9, above=low)
+    return low, data.percentile(99, above=low + 0.08 * (rough - low))
+
+
+def _around_zero(data: Survey) -> Span:
+    return 0, max(-data.percentile(0.1), data.percentile(99.9))
+
+
+def _uptake(data: Survey) -> Span:
+    """A few times the body's ordinary uptake, which the bladder or a hot lesion would dwarf."""
+    body = data.percentile(50, above=np.mean(data.sorted_values))
+    return 0, 8 * body
+
+
+def _bytes(_: Survey) -> Span:
+    return 0, 255
+
+
+def _signed_distance(data: Survey) -> Span:
+    return 0, abs(data.background or data.highest) / 3
+
+
+@dataclass(frozen=True)
+class _Look:
+    span: Callable[[Survey], Span]  # the values that 0 and 1 stand for in the rows and the level
+    rows: Sequence[Row]
+    level: float
+    emission: Sequence[Span] = ()
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+_LOOKS: dict[Preset, _Look] = {
+    "ct-bone": _Look(_hounsfield, [
+        (140, .62, .38, .26, 0), (230, .85, .70, .52, .3), (420, .93, .86, .72, .8), (1100, .98, .96, .90, .95),
+    ], level=220),
+    "ct-angio": _Look(_hounsfield, [
+        (105, .45, .06, .05, 0), (165, .70, .12, .09, .22), (270, .86, .28, .18, .6), (400, .92, .66, .48, .8),
+        (620, .95, .90, .80, .92), (1300, 1, .98, .94, .95),
+    ], level=180, fields={"specular": .35, "roughness": .3}),
+    "ct-muscle": _Look(_hounsfield, [
+        (-20, .50, .16, .12, 0), (25, .62, .19, .15, .3), (70, .76, .30, .23, .6), (150, .86, .50, .38, .7),
+        (300, .93, .85, .72, .85), (1000, .98, .96, .90, .95),
+    ], level=10, fields={"roughness": .35}),
+    "ct-lung": _Look(_hounsfield, [
+        (-940, .30, .45, .75, 0), (-820, .40, .58, .85, .006), (-690, .62, .70, .86, .014), (-560, .95, .66, .62, .06),
+        (-440, .95, .55, .48, .05), (-360, .95, .55, .48, 0),
+    ], level=-600, fields={"ambient": .4, "specular": .1}),
+    "ct-skin": _Look(_hounsfield, [
+        (-520, .78, .56, .45, 0), (-300, .87, .67, .55, .75), (100, .88, .66, .55, .95), (500, .96, .92, .84, .95),
+    ], level=-420, fields={"specular": .12, "roughness": .5}),
+    "mr": _Look(_from_floor, [
+        (.13, .60, .42, .36, 0), (.26, .80, .62, .52, .5), (.55, .90, .78, .68, .85), (1, .98, .94, .88, .95),
+    ], level=.2, fields={"specular": .14, "roughness": .5}),
+    "mr-glass": _Look(_from_floor, [
+        (.1, .15, .25, .55, 0), (.35, .25, .50, .75, .003), (.65, .60, .80, .85, .008), (.95, 1, .80, .45, .04),
+        (1.3, 1, .95, .80, .4),
+    ], level=.9, fields={"ambient": .5, "specular": .1}),
+    "angio": _Look(_from_floor, [
+        (.14, .55, .08, .06, 0), (.3, .78, .16, .11, .45), (.65, .92, .42, .28, .85), (1, .98, .80, .62, .95),
+    ], level=.25, fields={"specular": .4, "roughness": .3}),
+    "pet": _Look(_uptake, [
+        (.03, .10, .12, .45, 0), (.12, .30, .20, .65, .004), (.3, .78, .20, .42, .02), (.55, .98, .50, .12, .12),
+        (1, 1, .95, .60, .6),
+    ], level=.5, fields={"ambient": .6, "diffuse": .5, "specular": .1}),
+    "generic": _Look(_from_floor, [
+        (.15, .25, .38, .62, 0), (.35, .45, .66, .78, .1), (.65, .88, .86, .74, .5), (1, 1, .96, .86, .9),
+    ], level=.35),
+    "signed": _Look(_around_zero, [
+        (-1, .55, .90, 1, .7), (-.5, .15, .40, .90, .15), (-.25, .15, .25, .75, 0),
+        (.25, .75, .15, .10, 0), (.5, .92, .35, .12, .15), (1, 1, .90, .40, .7),
+    ], level=.4),
+    "color": _Look(_bytes, [(.06, 1, 1, 1, 0), (.35, 1, 1, 1, .3), (1, 1, 1, 1, .8)], level=.2,
+                   fields={"ambient": .55, "diffuse": .5, "specular": .1}),
+    "smoke": _Look(_from_floor, [(0, .97, .97, .97, 0), (1, .97, .97, .97, .13), (4, .97, .97, .97, .43)], level=.3,
+                   fields={"surface": 0, "anisotropy": .35, "ambient": .6, "diffuse": .4, "specular": 0}),
+    "fire": _Look(_from_floor, [
+        (.02, .40, .04, .01, 0), (.25, .85, .22, .03, .012), (.55, 1, .52, .10, .03), (1, 1, .84, .48, .05),
+    ], level=.4, emission=[(0, .5), (.5, 1.4), (1, 3.2)], fields={"surface": 0, "colormap": "inferno"}),
+    "surface": _Look(_signed_distance, [(-.25, .80, .78, .74, .999), (.25, .80, .78, .74, 0)], level=0),
+}  # fmt: skip
+_BY_KIND: dict[str, Preset] = {
+    "labels": "labels",
+    "rgb": "color",
+    "fog": "smoke",
+    "fire": "fire",
+    "level-set": "surface",
+}
+
+
+def fitting_preset(volume: Volume, frame: int = 0) -> Preset:
+    """The preset for a volume that was opened with no options."""
+    if volume.about.kind in _BY_KIND:
+        return _BY_KIND[volume.about.kind]
+    data = survey(volume, frame)
+    if data.is_ct:
+        return "ct-bone" if data.highest > 400 else "ct-skin"
+    if volume.about.modality in ("PT", "NM"):
+        return "pet"
+    if data.percentile(0.5) < -0.25 * data.percentile(99.5) < 0:
+        return "signed"
+    if (
+        volume.about.anatomical
+        and 0.9 < np.mean(data.sorted_values == data.lowest) < 1
+        and len(set(data.values[::97])) > 30
+    ):
+        return "angio"  # all but the vessels was masked away
+    return "mr" if volume.about.modality == "MR" or volume.about.anatomical else "generic"
+
+
+def look(volume: Volume, preset: Preset | None = None, frame: int = 0) -> dict[str, Any]:
+    """The fields of a `Layer` that a preset sets."""
+    preset = preset or fitting_preset(volume, frame)
+    if preset not in PRESETS:
+        raise VolviewError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
+    data = survey(volume, frame)
+    chosen = _labels(volume, data) if preset == "labels" else _LOOKS[preset]
+    zero, one = chosen.span(data)
+    if one <= zero:  # constant data: a block if it is not zero
+        zero, one = (
+            sorted((0.0, data.highest))
+            if data.highest > 0
+            else (data.highest - bool(data.highest), data.highest + (not data.highest))
+        )
+
+    def placed(rows: Sequence[tuple[float, ...]]) -> list[Any]:
+        return [(zero + at * (one - zero), *rest) for at, *rest in rows]
+
+    transfer = TransferFunction(
+        points=placed(chosen.rows), emission=placed(chosen.emission), unit=data.extent / UNITS_ACROSS
+    )
+    return {"transfer": transfer, "level": zero + chosen.level * (one - zero), **chosen.fields}
+
+
+def _labels(volume: Volume, data: Survey) -> _Look:
+    """Each label solid, in its file's colour or one of well-separated hues."""
+    known = volume.about.labels
+    labels = sorted(({*known} | {*np.unique(np.rint(data.values)).tolist()[:4096]}) - {0}) or [1]
+    rows: list[Row] = []
+    for number, label in enumerate(labels):
+        red, green, blue = (label in known and known[int(label)].color) or colorsys.hsv_to_rgb(
+            number * 0.382 % 1, 0.55, 0.9
+        )
+        rows.append((label, red, green, blue, 0.9))
+    return _Look(_hounsfield, [(0.4 * labels[0], *rows[0][1:4], 0), *rows], level=0.5 * labels[0])

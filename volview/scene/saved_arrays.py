@@ -1,0 +1,66 @@
+"""The file that is written beside a scene for a volume that came from arrays: a numpy archive, without pickles."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from volview.errors import VolviewError
+from volview.files import written_whole
+from volview.volume import About, DenseVoxels, SparseVoxels, Tiles, Volume, Voxels
+
+SUFFIX = ".volume.npz"
+
+
+def write_volume(volume: Volume, scene_path: Path) -> Path:
+    """The name comes from the content, so saving one scene never changes what another shows."""
+    arrays = {
+        "affine": volume.grid_affine,
+        "frames": np.array(volume.frames),
+        "about": np.array(TypeAdapter(About).dump_json(volume.about)),
+    }
+    for frame in range(volume.frames):
+        arrays |= {f"{frame}/{name}": np.asarray(value) for name, value in _fields(volume.voxels(frame)).items()}
+    digest = hashlib.sha256()
+    for name, array in arrays.items():
+        digest.update(f"{name}{array.dtype}{array.shape}{array.flags.f_contiguous}".encode())
+        digest.update(array.ravel("F" if array.flags.f_contiguous else "C").view(np.uint8).data)
+    path = scene_path.with_name(f"{scene_path.stem}.{digest.hexdigest()[:10]}{SUFFIX}")
+    with written_whole(path) as draft:
+        np.savez(draft, allow_pickle=False, **arrays)
+    return path
+
+
+def read_volume(path: Path) -> Volume:
+    try:
+        with np.load(path) as archive:
+            frames = [_voxels(archive, f"{frame}/") for frame in range(archive["frames"])]
+            about = TypeAdapter(About).validate_json(archive["about"].item())
+            return Volume.on_demand(frames.__getitem__, len(frames), archive["affine"], about)
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise VolviewError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _fields(voxels: Voxels) -> dict[str, Any]:
+    if isinstance(voxels, DenseVoxels):
+        return {name: value for name, value in vars(voxels).items() if value is not None}
+    fields = {"corners": voxels.corners, "leaves": voxels.leaves, "background": voxels.background}
+    for number, tiles in enumerate(voxels.tiles):
+        fields |= {f"tiles{number}/{name}": value for name, value in vars(tiles).items()}
+    return {**fields, "tiles": len(voxels.tiles)}
+
+
+def _voxels(archive: Mapping[str, Any], prefix: str) -> Voxels:
+    def under(start: str) -> dict[str, Any]:
+        names = [key.removeprefix(start) for key in archive if key.startswith(start) and "/" not in key[len(start) :]]
+        return {name: value if (value := archive[start + name]).ndim else value.item() for name in names}
+
+    fields = under(prefix)
+    if "stored" in fields:
+        return DenseVoxels(**fields)
+    fields["tiles"] = [Tiles(**under(f"{prefix}tiles{number}/")) for number in range(fields["tiles"])]
+    return SparseVoxels(**fields)

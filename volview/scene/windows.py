@@ -1,0 +1,51 @@
+"""The default window of the projections and the default level of `iso`."""
+
+import numpy as np
+
+from volview.choices import Mode
+from volview.scene.layer import Layer
+from volview.volume.survey import AIR_HU, Survey, survey
+
+
+def window_of(layer: Layer, mode: Mode) -> tuple[float, float]:
+    if layer.window:
+        return layer.window
+    data = survey(layer.volume, layer.frame)
+    low = (
+        AIR_HU if data.is_ct else min(data.percentile(0.1), data.background if data.background is not None else np.inf)
+    )
+    if mode == "xray":
+        high = _brightest_mean(data, low, layer.volume.voxels(layer.frame).shape)
+    elif data.is_ct:
+        low, high = (-100.0, 1500.0) if mode == "mip" else (AIR_HU, 100.0)
+    else:
+        high = data.percentile(99.9 if mode == "mip" else 75, above=low + 0.01 * (data.percentile(99.9) - low))
+    # Constant data is white, or black if it is zero.
+    return (low, high) if high > low else (low - abs(low), low + (low == 0))
+
+
+def _brightest_mean(data: Survey, floor: float, shape: tuple[int, int, int]) -> float:
+    """Near the greatest mean of any line of voxels along an axis."""
+    means = [floor]
+    for axis in range(3 if len(data.values) else 0):
+        first, second = np.delete(data.indices, axis, axis=1).T
+        _, line = np.unique(first * (second.max() + 1) + second, return_inverse=True)
+        sums = np.bincount(line, np.maximum(data.values - floor, 0))
+        # A sparse grid's survey leaves out the background, which a ray does not.
+        means.append(
+            floor + np.percentile(sums / (np.bincount(line) if data.background is None else shape[axis]), 99.8)
+        )
+    return float(np.median(means[1:] or means))
+
+
+def level_of(layer: Layer) -> float:
+    """The given level, or the value at which the opacity first reaches half of its greatest."""
+    if layer.level is not None:
+        return layer.level
+    values, *_, opacity = np.array(layer.transfer.points).T
+    dense = opacity >= opacity.max() / 2
+    changes = np.flatnonzero(dense[1:] != dense[:-1])
+    if not len(changes):
+        return float(values.mean())
+    pair = changes[0] + np.argsort(opacity[changes[0] :][:2])
+    return float(np.interp(opacity.max() / 2, opacity[pair], values[pair]))

@@ -1,0 +1,72 @@
+"""The form in which kernels read a frame: bricks with aprons in a pool, and an index that finds them.
+
+Arrays here are indexed `[z, y, x]`. An entry of the index is a brick's number, or above the last level where a
+node's entries begin. A negative entry is the complement of the number of a single value that fills all it spans.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.volume.encoding import Encoding
+
+BRICK = 16
+NODE = 8
+APRON = (1, 2)  # voxels before and after: enough for central differences of interpolated values
+SIDE = BRICK + sum(APRON)
+_PAST_APRON = APRON[0] * (SIDE**2 + SIDE + 1)
+_SPARE = 4 * SIDE**2  # a sample of a single value reads as far around it as one in a brick does
+_PAGE = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Brickmap:
+    index: NDArray[np.int32]  # the top level, then the nodes of each level below
+    top_shape: tuple[int, ...]
+    depth: int  # levels of nodes between the top and the bricks
+    pool: NDArray[Any]  # the bricks, then the single values
+    bricks: int
+    first: NDArray[np.int64]  # where the volume's voxel (0, 0, 0) is, as x, y, z
+    encoding: Encoding
+    scale: float = 1  # real values are `element * scale + offset`
+    offset: float = 0
+    top_ranges: NDArray[np.float32] | None = None  # with nodes, the lowest and highest element under each top entry
+
+    @property
+    def uniform_start(self) -> int:
+        return self.bricks * SIDE**3
+
+    @property
+    def is_colored(self) -> bool:
+        return bool(self.pool.dtype == np.uint32)
+
+    @property
+    def nbytes(self) -> int:
+        return self.index.nbytes + self.pool.nbytes
+
+    def elements(self, real: Any) -> NDArray[np.float64]:
+        """Real values as the bricks would hold them."""
+        return (np.asarray(real, float) - self.offset) / self.scale
+
+
+class Pool:
+    """Room for some bricks and single values. Memory that is never written is never taken."""
+
+    def __init__(self, dtype: np.dtype[Any], bricks: int, singles: int) -> None:
+        memory = np.empty((bricks * SIDE**3 + singles + _SPARE) * dtype.itemsize + _PAGE, np.uint8)
+        start = -memory.ctypes.data % _PAGE  # aligned, a CPU device uses it in place
+        self._elements = memory[start : start - _PAGE].view(dtype)
+        self.bricks = 0
+
+    def room(self, bricks: int) -> NDArray[Any]:
+        """The next free bricks, to be filled and then counted in `bricks`."""
+        return self._elements[self.bricks * SIDE**3 :][: bricks * SIDE**3].reshape(bricks, SIDE, SIDE, SIDE)
+
+    def closed_with(self, singles: NDArray[Any]) -> NDArray[Any]:
+        start = self.bricks * SIDE**3
+        elements = self._elements[: start + len(singles) + _SPARE]
+        elements[start:] = singles[0] if len(singles) else 0
+        elements[start + _PAST_APRON :][: len(singles)] = singles
+        return elements

@@ -1,0 +1,69 @@
+"""The element type in which bricks hold a frame's values."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FLOAT_HOLE = float(np.float32(-1e37))
+_SAFE_EXPONENTS = range(-20, 50)  # floats of this size can be subtracted and squared in float32
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """An element is `(stored - shift) / divisor`, and the value that stands for empty space is `hole`."""
+
+    dtype: np.dtype[Any]
+    lowest: float  # of the elements that are not holes
+    highest: float
+    shift: float = 0
+    divisor: float = 1
+    hole: float | None = None
+    padding: float | None = None
+    is_finite: bool = True
+
+    def encode(self, stored: NDArray[Any]) -> NDArray[Any]:
+        if self.dtype.kind != "f":
+            return stored.astype(self.dtype, copy=False)
+        with np.errstate(over="ignore"):
+            plain = (
+                stored if (self.shift, self.divisor) == (0, 1) else (stored.astype(float) - self.shift) / self.divisor
+            )
+            elements = plain.astype(self.dtype, copy=False)
+        if not self.is_finite:
+            elements = np.nan_to_num(elements, nan=FLOAT_HOLE, posinf=self.highest, neginf=self.lowest)
+        return elements if self.padding is None else np.where(stored == self.padding, np.float32(FLOAT_HOLE), elements)
+
+
+def choose_encoding(parts: Sequence[NDArray[Any]], padding: float | None, flips: bool) -> Encoding:
+    """The narrowest encoding that keeps these stored values. With `flips`, it reverses their order."""
+    low, high = _extremes(parts)
+    has_nan, is_finite = bool(np.isnan(low)), bool(np.isfinite([low, high]).all())
+    if not is_finite:
+        low, high = _extremes(parts, np.isfinite)
+    if padding is not None and not low <= padding <= high:
+        padding = None
+    span = low, high
+    if padding in span:
+        low, high = _extremes(parts, lambda slab: np.isfinite(slab) & (slab != padding))
+
+    if parts[0].dtype.kind in "biu" and not flips:
+        for dtype in map(np.dtype, ("u1", "i2", "u2")):
+            if np.iinfo(dtype).min <= span[0] and span[1] <= np.iinfo(dtype).max:
+                return Encoding(dtype, low, high, hole=padding)
+    # Far from zero, float32 would lose the differences between values.
+    shift = low if min(abs(low), abs(high)) > 64 * (high - low) > 0 else 0.0
+    exponent = int(np.frexp(max(abs(low - shift), abs(high - shift)))[1])
+    divisor = (1.0 if exponent in _SAFE_EXPONENTS else 2.0 ** (exponent - 1)) * (-1 if flips else 1)
+    lowest, highest = sorted(float(np.float32((end - shift) / divisor)) for end in (low, high))
+    hole = FLOAT_HOLE if has_nan or padding is not None else None
+    return Encoding(np.dtype("f4"), lowest, highest, shift, divisor, hole, padding, is_finite)
+
+
+def _extremes(parts: Sequence[NDArray[Any]], keep: Callable[[NDArray[Any]], Any] | None = None) -> tuple[float, float]:
+    # A slab at a time, so that what is kept is never a large copy.
+    slabs = [slab for part in parts for slab in np.array_split(part.ravel("K"), part.size // 2**20 + 1)]
+    ends = [(some.min(), some.max()) for slab in slabs if (some := slab[keep(slab)] if keep else slab).size]
+    return (float(np.min(ends)), float(np.max(ends))) if ends else (0.0, 0.0)

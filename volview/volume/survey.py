@@ -1,0 +1,70 @@
+"""A quick look at a frame, from which presets and cameras take their defaults."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.volume.sparse import LEAF, SparseVoxels
+from volview.volume.volume import Volume
+
+AIR_HU = -1000.0
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    indices: NDArray[np.float64]  # [n, 3] of some voxels that are not empty space
+    values: NDArray[np.float64]  # [n], real
+    extent: float  # the side of a cube as large as the data
+    background: float | None  # of a sparse grid
+    is_ct: bool  # whether the values are Hounsfield units
+
+    @cached_property
+    def sorted_values(self) -> NDArray[np.float64]:
+        return np.sort(self.values) if len(self.values) else np.array([self.background or 0.0])
+
+    @property
+    def lowest(self) -> float:
+        return float(self.sorted_values[0])
+
+    @property
+    def highest(self) -> float:
+        return float(self.sorted_values[-1])
+
+    def percentile(self, percent: float, above: float = -np.inf) -> float:
+        """Among the values above some value, or of all if there are none."""
+        values = self.sorted_values[np.searchsorted(self.sorted_values, above, "right") :]
+        values = values if len(values) else self.sorted_values
+        return float(values[round((len(values) - 1) * percent / 100)])
+
+
+_surveys: WeakKeyDictionary[Volume, tuple[int, Survey]] = WeakKeyDictionary()
+
+
+def survey(volume: Volume, frame: int = 0) -> Survey:
+    if volume not in _surveys or _surveys[volume][0] != frame:
+        _surveys[volume] = frame, _surveyed(volume, frame)
+    return _surveys[volume][1]
+
+
+def _surveyed(volume: Volume, frame: int) -> Survey:
+    voxels = volume.voxels(frame)
+    indices, values = voxels.survey()
+    count, background = float(np.prod(voxels.shape, dtype=float)), None
+    if isinstance(voxels, SparseVoxels):
+        filled = len(voxels.leaves) * LEAF**3 + sum(len(each.values) * float(each.side) ** 3 for each in voxels.tiles)
+        count, background = min(count, max(2 * filled, 1)), float(voxels.background)
+    extent = float(np.cbrt(count * abs(np.linalg.det(volume.affine[:3, :3]))))
+    about = volume.about
+    is_unknown = not about.modality and not about.units and about.kind == "scalar"
+    return Survey(indices, values, extent, background, about.units == "HU" or (is_unknown and _look_like_hu(values)))
+
+
+def _look_like_hu(values: NDArray[np.float64]) -> bool:
+    """Much air, and much near water, but little between them and little far above."""
+    if not len(values):
+        return False
+    air, between, tissue, above = np.histogram(values, [-1100, -700, -200, 300, np.inf])[0] / len(values)
+    return bool(air > 0.01 and tissue > 0.02 and between < (air + tissue) / 2 and above < tissue and air > between / 2)
