@@ -11,6 +11,7 @@ typedef struct { Floats start, length, depth, weight; Rgb color, emission; } Sla
 
 typedef struct Tally Tally;
 INLINE void tally(Tally *sum, Slab slab);
+INLINE void end_of_step(Tally *sum, Floats t);
 
 INLINE Mask may_be_visible(const Stage *stage, const Walk *walk) {
     Floats low = FAR, high = -FAR;
@@ -65,6 +66,7 @@ INLINE bool absorb_stride(const Stage *stage, Walk *walk, const Ray *ray, Floats
             }
         }
         front = back;
+        end_of_step(sum, start + length);
         if (!any_lane(is_visible && *through > OPAQUE_BELOW)) break;
     }
     walk->is_active = walk->is_active && *through > OPAQUE_BELOW;

@@ -1,7 +1,7 @@
 // The entry point of every mode that follows one ray to its end before it starts the next. The mode defines `trace`.
 #include "film.h"
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random, Floats phase);
+INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random);
 
 PACKET_KERNEL void render(STAGE_PARAMETERS, Piece piece, global Floats *film) {
     Stage stage = STAGE;
@@ -12,7 +12,7 @@ PACKET_KERNEL void render(STAGE_PARAMETERS, Piece piece, global Floats *film) {
         Aim aim = sample_aim(&stage, piece, pixels, &random);
         Ray ray = ray_from(&stage, aim.origin, aim.direction, aim.start);
         if (!any_lane(ray.enter < ray.leave)) continue;
-        Rgba seen = trace(&stage, &ray, &random, piece.jittered ? even_random(&random, EVEN_THRESHOLD) : 0.0f);
+        Rgba seen = trace(&stage, &ray, &random);
         sum = (Rgba){plus(sum.rgb, seen.rgb), sum.alpha + seen.alpha};
     }
     expose(piece, pixels, sum);

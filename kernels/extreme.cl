@@ -1,6 +1,6 @@
 // `mip` and `minip`: the greatest value along the ray, or with SIGN -1 the least, through the colour table.
 #define STEPS 4
-#define STEP_VOXELS 0.5f
+#define LONGEST_STEP_VOXELS 0.7f
 #include "each_ray.h"
 #include "transfer.h"
 #include "walk.h"
@@ -19,10 +19,10 @@ INLINE bool next_contender(const Stage *stage, Walk *walk, const Ray *ray, Float
     return walk_to(stage, walk, ray, t);
 }
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random, Floats phase) {
+INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random) {
     Floats record = -FAR, record_t = ray->enter;
     Walk walk;
-    start_walk(&walk, ray, phase);
+    start_walk(&walk, ray);
     while (next_contender(stage, &walk, ray, record)) {
         UNROLLED for (int n = 0; n <= STEPS; n++) {
             Floats value = SIGN * walk.samples[n].value;

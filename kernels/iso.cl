@@ -1,6 +1,6 @@
 // `iso`: the first crossing of a level, in either direction.
 #define STEPS 4
-#define STEP_VOXELS 0.5f
+#define LONGEST_STEP_VOXELS 0.7f
 #include "each_ray.h"
 #include "shading.h"
 #include "transfer.h"
@@ -18,12 +18,12 @@ INLINE Bracket narrowed(Mask where, Bracket old, Bracket now) {
                      where ? now.far_excess : old.far_excess};
 }
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random, Floats phase) {
+INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random) {
     float level = stage->setup->material.level;
     Bracket bracket = {0.0f, 0.0f, 1.0f, -1.0f};
     Mask has_hit = every_lane(false);
     Walk walk;
-    start_walk(&walk, ray, phase);
+    start_walk(&walk, ray);
     while (next_stride(stage, &walk, ray)) {
         UNROLLED for (int step = 0; step < STEPS; step++) {
             Ends ends = ends_of_step(&walk, step);

@@ -1,7 +1,7 @@
 // `lit`: single scattering. The march finds the pixel's opacity and picks one point in proportion to its share of
 // it. The light that reaches that point, with tracked shadows, then stands for all.
 #define STEPS 4
-#define STEP_VOXELS 1.0f
+#define LONGEST_STEP_VOXELS 1.25f
 #include "absorb.h"
 #include "each_ray.h"
 #include "scatter.h"
@@ -19,6 +19,8 @@ INLINE void tally(Tally *sum, Slab slab) {
     sum->chosen.color = either(takes, slab.color, sum->chosen.color);
 }
 
+INLINE void end_of_step(Tally *sum, Floats t) {}
+
 // A point of a slab, as likely as light is to scatter there.
 INLINE Floats point_in(Slab slab, Floats fraction) {
     Floats depth = most(slab.depth, 0.01f);
@@ -33,11 +35,11 @@ INLINE Rgb shadowed(const Stage *stage, Vec3 from, Vec3 toward, Rgb light, Rando
     return scaled(light, light_let_through(&flight));
 }
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random, Floats phase) {
+INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random) {
     Tally sum = {{0.0f, 0.0f, 0.0f, 0.0f, all_three(0.0f), all_three(0.0f)}, all_three(0.0f), 0.0f, even_random(random, EVEN_DEPTH)};
     Floats through = 1.0f;
     Walk walk;
-    start_walk(&walk, ray, phase);
+    start_walk(&walk, ray);
     while (next_stride(stage, &walk, ray)) absorb_stride(stage, &walk, ray, &through, &sum);
     if (!any_lane(sum.weight > 0.0f)) return (Rgba){all_three(0.0f), 0.0f};
 

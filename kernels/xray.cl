@@ -1,15 +1,15 @@
 // `xray`: the mean value along the ray, through the colour table.
 #define STEPS 4
-#define STEP_VOXELS 1.0f
+#define LONGEST_STEP_VOXELS 1.25f
 #include "each_ray.h"
 #include "transfer.h"
 #include "walk.h"
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random, Floats phase) {
+INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random) {
     float floor_value = stage->setup->material.floor_value;
     Floats excess = 0.0f, filled = 0.0f;  // over the floor, which is all that the skipped parts hold
     Walk walk;
-    start_walk(&walk, ray, phase);
+    start_walk(&walk, ray);
     while (next_stride(stage, &walk, ray)) {
         UNROLLED for (int step = 0; step < STEPS; step++) {
             Ends ends = ends_of_step(&walk, step);
