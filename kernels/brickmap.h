@@ -38,16 +38,25 @@ typedef struct { Uints offset; Mask is_uniform; Vec3 fraction; } Site;
 
 INLINE Uints uniform_offset(const Stage *stage, Ints entry) { return as_uints(~entry) + stage->setup->layout.uniform_start; }
 
-INLINE Site site_at(const Stage *stage, Vec3 position) {
+// A position as a voxel and the way from it to the next.
+typedef struct { Index3 voxel; Vec3 fraction; } Place;
+
+INLINE Place place_of(const Stage *stage, Vec3 position) {
     position = between_centres(stage, position);
     Vec3 whole = floored(position);
-    Index3 voxel = voxel_at(stage, whole);
+    return (Place){voxel_at(stage, whole), minus(position, whole)};
+}
+
+INLINE Site site_of(const Stage *stage, Place place) {
+    Index3 voxel = place.voxel;
     Ints entry = holder_of(stage, voxel).entry;
     Ints inside = (voxel.z & (BRICK - 1)) * SLICE_STEP + (voxel.y & (BRICK - 1)) * ROW_STEP + (voxel.x & (BRICK - 1));
     Mask is_uniform = entry < 0;
     Uints offset = is_uniform ? uniform_offset(stage, entry) : as_uints(entry) * BRICK_VOXELS + as_uints(inside);
-    return (Site){offset, is_uniform, minus(position, whole)};
+    return (Site){offset, is_uniform, place.fraction};
 }
+
+INLINE Site site_at(const Stage *stage, Vec3 position) { return site_of(stage, place_of(stage, position)); }
 
 // `count` voxels along x, from this step away from the first corner.
 INLINE Quad voxel_row(const Stage *stage, Uints offset, int x, int y, int z, int count) {
@@ -84,10 +93,15 @@ INLINE Sample sample_among_holes(const Quad *rows, Vec3 fraction, float hole) {
     return (Sample){trilinear(values, fraction) / most(cover, 1e-3f), cover > 1e-3f ? cover : 0.0f};
 }
 
-INLINE Sample sample_at(const Stage *stage, Vec3 position) {
-    Site site = site_at(stage, position);
+// Which rows a sample needs: one on a plane of voxel centres across y or z needs only two of the four.
+enum { BETWEEN_PLANES, ON_Y_PLANE, ON_Z_PLANE };
+
+INLINE Sample sample_of(const Stage *stage, Site site, int where) {
     Quad rows[4];
-    UNROLLED for (int n = 0; n < 4; n++) rows[n] = voxel_row(stage, site.offset, 0, n & 1, n >> 1, 2);
+    rows[0] = voxel_row(stage, site.offset, 0, 0, 0, 2);
+    rows[1] = where == ON_Y_PLANE ? rows[0] : voxel_row(stage, site.offset, 0, 1, 0, 2);
+    rows[2] = where == ON_Z_PLANE ? rows[0] : voxel_row(stage, site.offset, 0, 0, 1, 2);
+    rows[3] = where == ON_Y_PLANE ? rows[2] : where == ON_Z_PLANE ? rows[1] : voxel_row(stage, site.offset, 0, 1, 1, 2);
     if (HOLES) {
         float hole = stage->setup->layout.hole;
         Mask near_hole = every_lane(false);
@@ -96,6 +110,8 @@ INLINE Sample sample_at(const Stage *stage, Vec3 position) {
     }
     return (Sample){site.is_uniform ? rows[0].a : trilinear(rows, site.fraction), 1.0f};
 }
+
+INLINE Sample sample_at(const Stage *stage, Vec3 position) { return sample_of(stage, site_at(stage, position), BETWEEN_PLANES); }
 
 // To a gradient, a hole is the lowest value, so that what borders on it has a surface.
 INLINE Quad filled_row(const Stage *stage, Uints offset, int x, int y, int z, int count) {

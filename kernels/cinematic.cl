@@ -73,13 +73,13 @@ INLINE void turn_around(const Stage *stage, Piece piece, Pixels pixels, Path *pa
     path->events = restarts ? (Ints)(0) : path->events;
     path->throughput = either(restarts, all_three(1.0f), path->throughput);
     Aim aim = sample_aim(stage, piece, pixels, &path->random);
-    Floats start = restarts ? aim.start : ended ? 0.0f : flight->t;
+    Floats start = restarts ? most(aim.start, pixels.near * aim.slant) : ended ? 0.0f : flight->t;
     Ray ray = ray_from(stage, either(restarts, aim.origin, from), either(restarts, aim.direction, toward), start);
 
     Floats threshold = even_if(restarts, &path->random, EVEN_THRESHOLD) * (path->is_shadow ? ROULETTE_BELOW : (Floats)(1.0f));
     Flight next = flight_along(ray, even_if(restarts, &path->random, EVEN_DEPTH), threshold);
     flight->ray = ray;
-    flight->ray.leave = path->is_live ? ray.leave : ray.enter;
+    flight->ray.leave = !path->is_live ? ray.enter : path->events == 0 ? least(ray.leave, pixels.far * aim.slant) : ray.leave;
     flight->t = ray.enter;
     flight->depth_left = ended ? next.depth_left : flight->depth_left;
     flight->through = ended ? next.through : flight->through;
@@ -92,7 +92,7 @@ PACKET_KERNEL void render(STAGE_PARAMETERS, Piece piece, global Floats *film) {
     Rgba sum = {all_three(0.0f), 0.0f};
     // It begins as if the sample before the first had just missed the volume.
     Ray nowhere = ray_from(&stage, all_three(0.0f), (Vec3){1.0f, 0.0f, 0.0f}, FAR);
-    Path path = {flight_along(nowhere, 0.0f, 0.0f), random_for(pixels.hash, (Uints)(piece.first_sample - 1)), every_lane(true),
+    Path path = {flight_along(nowhere, 0.0f, 0.0f), random_for(pixels.hash, (Uints)(piece.first_sample - 1)), every_lane(pixels.near < pixels.far),
                  every_lane(false), 0, all_three(0.0f), all_three(0.0f), nowhere.direction, 1.0f};
     while (any_lane(path.is_live)) {
         Mask flies = is_under_way(&path.flight), ended = path.is_live && !flies;

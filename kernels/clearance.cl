@@ -17,7 +17,7 @@ kernel void occupancy(Transfer transfer, global const uchar *run_maxima, global 
     float2 range = ranges[get_global_id(0)];
     uchar code = 0;
     if (range.x <= range.y && range.y > transfer.visible_from && range.x < transfer.visible_to) {
-        float2 bins = clamp((range - transfer.first_value) * transfer.bins_per_value, 0.0f, transfer.bins - 1.0f) + 0.5f;
+        float2 bins = clamp((range - transfer.first_value) * transfer.bins_per_value, 0.0f, transfer.bins - 1.0f);
         int first = bins.x, last = bins.y, level = 31 - clz(last - first + 1);
         code = max(run_maxima[level * transfer.bins + first], run_maxima[level * transfer.bins + last + 1 - (1 << level)]);
     }
@@ -35,7 +35,7 @@ SIXTEEN_CELLS void grow_cubes(int4 cells, int n, int growth, global uchar *grids
     vstore16(largest, 0, GRID(grids, cells, n) + row_start(cells, y, z) + x);
 }
 
-// For each cell and each octant of directions: the side of the cube ahead to cross in one go, and its code.
+// For each cell and each octant of directions: how many more cells long the cube ahead to cross in one go is, and its code.
 // `cost_of_densest` weighs a cube's extinction against its size; if it is huge, only clear cubes grow.
 SIXTEEN_CELLS void choose_cubes(int4 cells, int count, constant int *sides, float cost_of_densest,
                                 global const uchar *grids, global ushort *clearances) {
@@ -48,7 +48,7 @@ SIXTEEN_CELLS void choose_cubes(int4 cells, int count, constant int *sides, floa
             int first = row_start(cells, y - (octant >> 1 & 1) * back, z - (octant >> 2) * back) + x - (octant & 1) * back;
             int16 code = convert_int16(vload16(0, GRID(grids, cells, n) + first));
             float16 cost = (code != 0 ? as_float16(FRACTION_BITS(code)) * cost_of_densest : 0.0f) + 1.0f / sides[n];
-            best = cost < best_cost ? code | sides[n] << 8 : best;
+            best = cost < best_cost ? code | back << 8 : best;
             best_cost = cost < best_cost ? cost : best_cost;
         }
         vstore16(convert_ushort16(best), 0, clearances + (size_t)octant * cells.w + row_start(cells, y, z) + x);

@@ -1,13 +1,14 @@
 // `composite` and `shaded`: emission and absorption, front to back.
 #define STEPS 4
-#define LONGEST_STEP_VOXELS 1.25f
+#define STEPS_PER_PLANE 1
+#define CLEAR_IS_NOTHING true
 #include "absorb.h"
 #include "each_ray.h"
 #include "shading.h"
 
 // Shading costs more than all else, so faint neighbouring steps are shaded as one, where their weight is centred.
 #define BUNDLE_WEIGHT 0.1f
-#define BUNDLE_VOXELS 3.5f
+#define FAINT_WEIGHT 0.03f  // a stride with less waits for the second of its pair
 #define IS_BUNDLED (SHADED || COLORED)
 // Lanes finish bundles at different times. Each queues its own, so that a packet shades with most lanes busy.
 #define QUEUE (LANES == 1 ? STEPS + 1 : STEPS + 6)
@@ -17,7 +18,6 @@ typedef struct { Rgb color; Floats weight, moment; } Bundle;  // `moment` sums w
 struct Tally {
     Rgb seen;
     Bundle open;
-    Floats opened_at, longest;
     Ints queued;
     int longest_queue;
     Bundle *queue;
@@ -30,9 +30,8 @@ INLINE Bundle either_bundle(Mask first, Bundle a, Bundle b) {
 INLINE Bundle no_bundle(void) { return (Bundle){all_three(0.0f), 0.0f, 0.0f}; }
 
 INLINE void tally(Tally *sum, Slab slab) {
-    if (EMISSIVE) sum->seen = plus_scaled(sum->seen, slab.emission, slab.weight);
-    sum->opened_at = sum->open.weight > 0.0f ? sum->opened_at : slab.start;
-    sum->open.color = plus_scaled(sum->open.color, slab.color, slab.weight);
+    if (EMISSIVE) sum->seen = plus(sum->seen, slab.emission);
+    sum->open.color = plus(sum->open.color, slab.color);
     sum->open.weight += slab.weight;
     sum->open.moment += slab.weight * (slab.start + 0.5f * slab.length);
 }
@@ -46,9 +45,7 @@ INLINE void close_bundles(Tally *sum, Mask closes) {
     sum->open = either_bundle(closes, no_bundle(), sum->open);
 }
 
-INLINE void end_of_step(Tally *sum, Floats t) {
-    close_bundles(sum, sum->open.weight > BUNDLE_WEIGHT || t - sum->opened_at > sum->longest);
-}
+INLINE void after_thick_step(Tally *sum, Mask is_thick) { close_bundles(sum, is_thick && sum->open.weight > BUNDLE_WEIGHT); }
 
 INLINE void shade_queue(const Stage *stage, const Ray *ray, Tally *sum) {
     for (int n = 0; n < sum->longest_queue; n++) {
@@ -60,18 +57,18 @@ INLINE void shade_queue(const Stage *stage, const Ray *ray, Tally *sum) {
     sum->queued = sum->longest_queue = 0;
 }
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random) {
+INLINE Rgba trace(const Stage *stage, const Ray *ray, Walk *walk, Random *random) {
     Bundle queue[QUEUE];
-    Tally sum = {all_three(0.0f), no_bundle(), 0.0f, BUNDLE_VOXELS * length_per_voxel(ray), 0, 0, queue};
-    Floats through = 1.0f;
-    Walk walk;
-    start_walk(&walk, ray);
+    Tally sum = {all_three(0.0f), no_bundle(), 0, 0, queue};
+    Floats through = 1.0f, last_pair = 0.0f;
     for (bool goes_on = true; goes_on;) {
-        goes_on = next_stride(stage, &walk, ray);
-        // A bundle never reaches across a skip, just as it would not have across the steps that were skipped.
-        close_bundles(&sum, goes_on ? walk.t[0] - sum.opened_at > sum.longest : every_lane(true));
-        if (goes_on) absorb_stride(stage, &walk, ray, &through, &sum);
-        if (!goes_on || sum.longest_queue > QUEUE - STEPS - 1) shade_queue(stage, ray, &sum);
+        goes_on = next_stride(stage, walk, ray);
+        Floats pair = floor(0.5f * walk->stride - 0.25f);
+        close_bundles(&sum, !every_lane(goes_on) || pair != last_pair || sum.open.weight > FAINT_WEIGHT);
+        last_pair = pair;
+        bool is_worth_it = sum.longest_queue > 0 && 4 * count_lanes(sum.queued == sum.longest_queue) >= 3 * LANES;
+        if (!goes_on || is_worth_it || sum.longest_queue >= QUEUE - STEPS) shade_queue(stage, ray, &sum);
+        if (goes_on) absorb_stride(stage, walk, ray, &through, &sum);
     }
     return finished(plus(sum.seen, sum.open.color), through);
 }

@@ -21,7 +21,7 @@ INLINE Quad straight_rgba(Development how, global const Floats *film) {
     return (Quad){saturated(color.x), saturated(color.y), saturated(color.z), total};
 }
 
-INLINE Uints quantised(Floats fraction, float full) { return as_uints(to_ints(fraction * full + 0.5f)); }
+INLINE Uints quantised(Floats fraction, float full) { return as_uints(to_ints(fraction * full)); }
 
 INLINE size_t packet_number(void) { return get_global_id(1) * get_global_size(0) + get_global_id(0); }
 

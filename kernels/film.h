@@ -2,7 +2,7 @@
 #include "random.h"
 #include "rays.h"
 
-typedef struct { Ints column, row; Uints hash; global Floats *film; } Pixels;
+typedef struct { Ints column, row; Uints hash; global Floats *film; float near, far; } Pixels;  // all is clear outside these depths
 
 INLINE Pixels pixels_of_work_item(const Stage *stage, Piece piece, global Floats *film) {
     int band = (int)((piece.first_band + get_group_id(1)) * (ulong)piece.band_stride % piece.bands);
@@ -10,7 +10,9 @@ INLINE Pixels pixels_of_work_item(const Stage *stage, Piece piece, global Floats
     Ints column = across * PACKET_WIDTH + lane_numbers() % PACKET_WIDTH;
     Ints row = down * PACKET_HEIGHT + lane_numbers() / PACKET_WIDTH;
     Uints hash = scrambled(as_uints(row * stage->setup->view.width + column) ^ scrambled((Uints)(piece.seed + 1)));
-    return (Pixels){column, row, hash, film + 4 * (down * get_global_size(0) + across)};
+    int beams_across = stage->setup->view.beams_across;
+    global const float *beam = stage->beams + down * PACKET_HEIGHT / BEAM_SIDE * 2 * beams_across + across * PACKET_WIDTH / BEAM_SIDE;
+    return (Pixels){column, row, hash, film + 4 * (down * get_global_size(0) + across), beam[0], beam[beams_across]};
 }
 
 INLINE Aim sample_aim(const Stage *stage, Piece piece, Pixels pixels, const Random *random) {

@@ -1,6 +1,7 @@
 // `iso`: the first crossing of a level, in either direction.
 #define STEPS 4
-#define LONGEST_STEP_VOXELS 0.7f
+#define STEPS_PER_PLANE 2
+#define CLEAR_IS_NOTHING true
 #include "each_ray.h"
 #include "shading.h"
 #include "transfer.h"
@@ -18,19 +19,17 @@ INLINE Bracket narrowed(Mask where, Bracket old, Bracket now) {
                      where ? now.far_excess : old.far_excess};
 }
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random) {
+INLINE Rgba trace(const Stage *stage, const Ray *ray, Walk *walk, Random *random) {
     float level = stage->setup->material.level;
     Bracket bracket = {0.0f, 0.0f, 1.0f, -1.0f};
     Mask has_hit = every_lane(false);
-    Walk walk;
-    start_walk(&walk, ray);
-    while (next_stride(stage, &walk, ray)) {
+    while (next_stride(stage, walk, ray)) {
         UNROLLED for (int step = 0; step < STEPS; step++) {
-            Ends ends = ends_of_step(&walk, step);
-            Mask crosses = walk.is_active && (ends.front < level) != (ends.back < level);
-            bracket = narrowed(crosses, bracket, (Bracket){walk.t[step], walk.t[step + 1], ends.front - level, ends.back - level});
+            Ends ends = ends_of_step(walk, step);
+            Mask crosses = walk->is_active && (ends.front < level) != (ends.back < level);
+            bracket = narrowed(crosses, bracket, (Bracket){walk->t[step], walk->t[step + 1], ends.front - level, ends.back - level});
             has_hit = has_hit || crosses;
-            walk.is_active = walk.is_active && !crosses;
+            walk->is_active = walk->is_active && !crosses;
         }
     }
     if (!any_lane(has_hit)) return (Rgba){all_three(0.0f), 0.0f};

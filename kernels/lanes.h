@@ -4,6 +4,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("nounroll")
 #define PASTE_NOW(a, b) a##b
 #define PASTE(a, b) PASTE_NOW(a, b)
 
@@ -15,18 +16,16 @@
 #define WIDE(name) PASTE(name, 8)
 #define EACH_LANE(f) (f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7))
 #define PACKET_WIDTH 4
-#define INTERLEAVE_LOW(a, b) (int8)(a.s0, b.s0, a.s1, b.s1, a.s4, b.s4, a.s5, b.s5)
+#define INTERLEAVED(a, b, n) __builtin_shufflevector(a, b, ZIP(n), ZIP(n + 4))
 #define EVERY_FOURTH_LANE(f, n) (int8)(f(n), f(n + 4))
-#define UPPER_PAIRS s23236767
 #else
 #define WIDE(name) PASTE(name, 16)
 #define EACH_LANE(f) (f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), f(13), f(14), f(15))
 #define PACKET_WIDTH 4
-#define INTERLEAVE_LOW(a, b) \
-    (int16)(a.s0, b.s0, a.s1, b.s1, a.s4, b.s4, a.s5, b.s5, a.s8, b.s8, a.s9, b.s9, a.sc, b.sc, a.sd, b.sd)
+#define INTERLEAVED(a, b, n) __builtin_shufflevector(a, b, ZIP(n), ZIP(n + 4), ZIP(n + 8), ZIP(n + 12))
 #define EVERY_FOURTH_LANE(f, n) (int16)(f(n), f(n + 4), f(n + 8), f(n + 12))
-#define UPPER_PAIRS s23236767ababefef
 #endif
+#define ZIP(n) n, n + LANES, n + 1, n + 1 + LANES
 #define PACKET_HEIGHT (LANES / PACKET_WIDTH)
 
 typedef WIDE(float) Floats;
@@ -36,7 +35,6 @@ typedef Ints Mask;
 typedef union { Uints all; uint each[LANES]; } PerLane;
 
 #define to_floats WIDE(convert_float)
-#define to_ints WIDE(convert_int)
 #define as_floats WIDE(as_float)
 #define as_ints WIDE(as_int)
 #define as_uints WIDE(as_uint)
@@ -55,6 +53,9 @@ typedef union { Uints all; uint each[LANES]; } PerLane;
 #ifndef __has_builtin
 #define __has_builtin(name) 0
 #endif
+
+// The nearest whole number, up to 2^22 either way. Adding 1.5 * 2^23 leaves it in the low bits.
+INLINE Ints to_ints(Floats x) { return as_ints(x + 0x1.8p23f) - as_int(0x1.8p23f); }
 
 INLINE bool any_lane(Mask mask) {
 #if LANES == 1
@@ -86,38 +87,44 @@ INLINE Ints lane_numbers(void) { return (Ints)EACH_LANE(LANE_NUMBER); }
 // Four 32-bit words for each lane.
 typedef struct { Ints a, b, c, d; } Words;
 
+#if LANES == 1
+INLINE Ints gather_word(global const void *array, size_t element_bytes, Uints at) {
+    return *(global const int *)((global const char *)array + at * element_bytes);
+}
+
+INLINE Words gather_words(global const void *array, size_t element_bytes, Uints at) {
+    int4 row = *(global const int4 *)((global const char *)array + at * element_bytes);
+    return (Words){row.x, row.y, row.z, row.w};
+}
+#else
+// Packets may read words that are not aligned.
 typedef struct __attribute__((packed)) { int bits; } LooseWord;
 typedef struct __attribute__((packed)) { int4 bits; } LooseWords;
 
-// The word at element `at` of an array. Only packets may read a word that is not aligned.
+// Addresses go through memory: loading them is cheaper than taking a vector apart.
+#define ADDRESS(lane) ((global const char *)array + lanes.each[lane] * element_bytes)
+
+// The word at element `at` of an array.
 INLINE Ints gather_word(global const void *array, size_t element_bytes, Uints at) {
-    PerLane lanes = {at};
-#define WORD(lane) ((global const LooseWord *)((global const char *)array + lanes.each[lane] * element_bytes))->bits
-#if LANES == 1
-    return *(global const int *)((global const char *)array + at * element_bytes);
-#else
+    volatile PerLane lanes;
+    lanes.all = at;
+#define WORD(lane) ((global const LooseWord *)ADDRESS(lane))->bits
     return (Ints)EACH_LANE(WORD);
-#endif
 }
 
-// The four words from element `at` on. Loading 16 bytes a lane and transposing costs little more than one word.
-// Only packets may read words that are not aligned to 16 bytes.
+// The four words from there on. Loading 16 bytes a lane and transposing costs little more than one word.
 INLINE Words gather_words(global const void *array, size_t element_bytes, Uints at) {
-#if LANES == 1
-    int4 row = *(global const int4 *)((global const char *)array + at * element_bytes);
-    return (Words){row.x, row.y, row.z, row.w};
-#else
-    PerLane lanes = {at};
-#define ROW(lane) ((global const LooseWords *)((global const char *)array + lanes.each[lane] * element_bytes))->bits
-#define INTERLEAVE_HIGH(a, b) INTERLEAVE_LOW(a.UPPER_PAIRS, b.UPPER_PAIRS)
+    volatile PerLane lanes;
+    lanes.all = at;
+#define ROW(lane) ((global const LooseWords *)ADDRESS(lane))->bits
     Ints r0 = EVERY_FOURTH_LANE(ROW, 0), r1 = EVERY_FOURTH_LANE(ROW, 1);
     Ints r2 = EVERY_FOURTH_LANE(ROW, 2), r3 = EVERY_FOURTH_LANE(ROW, 3);
-    Ints low_even = INTERLEAVE_LOW(r0, r2), high_even = INTERLEAVE_HIGH(r0, r2);
-    Ints low_odd = INTERLEAVE_LOW(r1, r3), high_odd = INTERLEAVE_HIGH(r1, r3);
-    return (Words){INTERLEAVE_LOW(low_even, low_odd), INTERLEAVE_HIGH(low_even, low_odd),
-                   INTERLEAVE_LOW(high_even, high_odd), INTERLEAVE_HIGH(high_even, high_odd)};
-#endif
+    Ints low_even = INTERLEAVED(r0, r2, 0), high_even = INTERLEAVED(r0, r2, 2);
+    Ints low_odd = INTERLEAVED(r1, r3, 0), high_odd = INTERLEAVED(r1, r3, 2);
+    return (Words){INTERLEAVED(low_even, low_odd, 0), INTERLEAVED(low_even, low_odd, 2),
+                   INTERLEAVED(high_even, high_odd, 0), INTERLEAVED(high_even, high_odd, 2)};
 }
+#endif
 
 INLINE Ints gather_int(global const int *array, Ints at) { return gather_word(array, 4, as_uints(at)); }
 
@@ -137,7 +144,7 @@ INLINE Quad quad_of_floats(Words words) {
 }
 
 INLINE Quad gather_float4(global const float4 *array, Ints at) {
-    return quad_of_floats(gather_words(array, 16, as_uints(at)));
+    return quad_of_floats(gather_words(array, 8, as_uints(at + at)));  // 8 is the most that an address can be scaled by
 }
 
 // Neighbouring elements as floats, for each element type. A packet reads them together and unpacks them, and may

@@ -96,7 +96,7 @@ INLINE bool is_near_matter(constant LightGrid *grid, global const float *pyramid
     return any_lane(depth_at(grid, pyramid, min(2, grid->level_count - 1), node) > 1e-6f);
 }
 
-INLINE Uints as_byte(Floats fraction) { return as_uints(to_ints(saturated(fraction) * 255.0f + 0.5f)); }
+INLINE Uints as_byte(Floats fraction) { return as_uints(to_ints(saturated(fraction) * 255.0f)); }
 
 // The first byte of each node. Over a flat surface half of all cones are open, and that counts as full light.
 PACKET_KERNEL void occlusion(constant Setup *setup, global const float *pyramid, global uint *light_volume) {

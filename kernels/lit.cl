@@ -1,7 +1,8 @@
 // `lit`: single scattering. The march finds the pixel's opacity and picks one point in proportion to its share of
 // it. The light that reaches that point, with tracked shadows, then stands for all.
 #define STEPS 4
-#define LONGEST_STEP_VOXELS 1.25f
+#define STEPS_PER_PLANE 1
+#define CLEAR_IS_NOTHING true
 #include "absorb.h"
 #include "each_ray.h"
 #include "scatter.h"
@@ -10,16 +11,17 @@
 struct Tally { Slab chosen; Rgb emission; Floats weight, dice; };
 
 INLINE void tally(Tally *sum, Slab slab) {
-    sum->emission = plus_scaled(sum->emission, slab.emission, slab.weight);
+    sum->emission = plus(sum->emission, slab.emission);
     sum->weight += slab.weight;
     Mask takes = takes_turn(&sum->dice, slab.weight, sum->weight);
     sum->chosen.start = takes ? slab.start : sum->chosen.start;
     sum->chosen.length = takes ? slab.length : sum->chosen.length;
     sum->chosen.depth = takes ? slab.depth : sum->chosen.depth;
+    sum->chosen.weight = takes ? slab.weight : sum->chosen.weight;
     sum->chosen.color = either(takes, slab.color, sum->chosen.color);
 }
 
-INLINE void end_of_step(Tally *sum, Floats t) {}
+INLINE void after_thick_step(Tally *sum, Mask is_thick) {}
 
 // A point of a slab, as likely as light is to scatter there.
 INLINE Floats point_in(Slab slab, Floats fraction) {
@@ -35,15 +37,14 @@ INLINE Rgb shadowed(const Stage *stage, Vec3 from, Vec3 toward, Rgb light, Rando
     return scaled(light, light_let_through(&flight));
 }
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Random *random) {
+INLINE Rgba trace(const Stage *stage, const Ray *ray, Walk *walk, Random *random) {
     Tally sum = {{0.0f, 0.0f, 0.0f, 0.0f, all_three(0.0f), all_three(0.0f)}, all_three(0.0f), 0.0f, even_random(random, EVEN_DEPTH)};
     Floats through = 1.0f;
-    Walk walk;
-    start_walk(&walk, ray);
-    while (next_stride(stage, &walk, ray)) absorb_stride(stage, &walk, ray, &through, &sum);
+    while (next_stride(stage, walk, ray)) absorb_stride(stage, walk, ray, &through, &sum);
     if (!any_lane(sum.weight > 0.0f)) return (Rgba){all_three(0.0f), 0.0f};
 
-    Event event = event_at(stage, point_on(ray, point_in(sum.chosen, next_random(random))), ray->direction, sum.chosen.color);
+    Rgb albedo = color_of((Optics){sum.chosen.color, sum.chosen.weight});
+    Event event = event_at(stage, point_on(ray, point_in(sum.chosen, next_random(random))), ray->direction, albedo);
     Direct direct = sample_direct(stage, &event, every_lane(true), random);
     Onward onward = sample_onward(stage, &event, every_lane(true), random);
     Rgb seen = sum.emission, from_sky = times(onward.weight, sky_seen(stage, onward.toward, onward.density));

@@ -9,23 +9,31 @@ INLINE Vec3 point_on(const Ray *ray, Floats t) { return plus_scaled(ray->origin,
 // A ray along an axis drifts immeasurably, so that nothing divides by zero.
 INLINE Floats never_zero(Floats speed) { return absolute(speed) < 1e-12f ? 1e-12f : speed; }
 
-INLINE void keep_between(Ray *ray, Floats origin, Floats slowness, float first_centre, float last_centre) {
-    Floats a = (first_centre - 0.5f - origin) * slowness, b = (last_centre + 0.5f - origin) * slowness;
+INLINE void keep_between(Ray *ray, Floats origin, Floats slowness, Floats low, Floats high) {
+    Floats a = (low - origin) * slowness, b = (high - origin) * slowness;
     ray->enter = most(ray->enter, least(a, b));
     ray->leave = least(ray->leave, most(a, b));
 }
 
-INLINE Ray ray_from(const Stage *stage, Vec3 origin, Vec3 direction, Floats start) {
+// Cut to the box that reaches `margin` beyond the outermost voxels' centres. It misses if `enter` is not before `leave`.
+INLINE Ray ray_through_box(const Stage *stage, Vec3 origin, Vec3 direction, Floats start, Vec3 margin) {
     constant Placement *placement = &stage->setup->placement;
     Vec3 v = transformed(placement->voxel_from_world, direction);
     v = (Vec3){never_zero(v.x), never_zero(v.y), never_zero(v.z)};
     Ray ray = {origin, direction, v, {1.0f / v.x, 1.0f / v.y, 1.0f / v.z}, start, FAR};
-    keep_between(&ray, origin.x, ray.slowness.x, placement->first_centre.x, placement->last_centre.x);
-    keep_between(&ray, origin.y, ray.slowness.y, placement->first_centre.y, placement->last_centre.y);
-    keep_between(&ray, origin.z, ray.slowness.z, placement->first_centre.z, placement->last_centre.z);
+    Vec3 low = minus(spread(placement->first_centre), margin), high = plus(spread(placement->last_centre), margin);
+    keep_between(&ray, origin.x, ray.slowness.x, low.x, high.x);
+    keep_between(&ray, origin.y, ray.slowness.y, low.y, high.y);
+    keep_between(&ray, origin.z, ray.slowness.z, low.z, high.z);
+    return ray;
+}
+
+INLINE Ray ray_from(const Stage *stage, Vec3 origin, Vec3 direction, Floats start) {
+    constant Placement *placement = &stage->setup->placement;
+    Ray ray = ray_through_box(stage, origin, direction, start, all_three(0.5f));
     for (int n = 0; n < placement->plane_count; n++) {
         float4 plane = placement->planes[n];
-        Floats approach = never_zero(inner(spread(plane), v)), t = -(inner(spread(plane), origin) + plane.w) / approach;
+        Floats approach = never_zero(inner(spread(plane), ray.velocity)), t = -(inner(spread(plane), origin) + plane.w) / approach;
         ray.enter = approach > 0.0f ? most(ray.enter, t) : ray.enter;
         ray.leave = approach > 0.0f ? ray.leave : least(ray.leave, t);
     }
@@ -39,8 +47,8 @@ INLINE Vec3 across_picture(float4 at_centre, float4 per_column, float4 per_row, 
     return plus_scaled(plus_scaled(spread(at_centre), spread(per_column), right), spread(per_row), down);
 }
 
-// A ray before it is cut to the volume.
-typedef struct { Vec3 origin, direction; Floats start; } Aim;
+// A ray before it is cut to the volume. Its length per depth along the camera's axis is `slant`.
+typedef struct { Vec3 origin, direction; Floats start, slant; } Aim;
 
 // Columns and rows count from the picture's top left corner, so the first pixel's centre is at a half.
 INLINE Aim camera_aim(const Stage *stage, Floats column, Floats row) {
@@ -48,8 +56,8 @@ INLINE Aim camera_aim(const Stage *stage, Floats column, Floats row) {
     Floats right = column - 0.5f * view->width, down = row - 0.5f * view->height;
     Vec3 origin = across_picture(view->origin, view->origin_per_column, view->origin_per_row, right, down);
     Vec3 direction = across_picture(view->direction, view->direction_per_column, view->direction_per_row, right, down);
-    Floats length_per_depth = root(inner(direction, direction));
-    return (Aim){origin, scaled(direction, 1.0f / length_per_depth), -view->eye_depth * length_per_depth};
+    Floats slant = root(inner(direction, direction));
+    return (Aim){origin, scaled(direction, 1.0f / slant), -view->eye_depth * slant, slant};
 }
 
 INLINE Floats length_per_voxel(const Ray *ray) { return inverse_root(inner(ray->velocity, ray->velocity)); }

@@ -1,6 +1,6 @@
 // What the host tells the kernels. The host reads its own layouts and constants from this file.
 //
-// Positions count voxels from `anchor`, a voxel near the camera's target, so that they stay small. Directions are
+// Positions count voxels from `anchor`, a brick's corner near the camera's target, so that they stay small. Directions are
 // in world space. Lengths count the shortest voxel edge. Values are as the bricks store them.
 
 #define BRICK_SHIFT 4
@@ -12,6 +12,7 @@
 #define MAX_GRADIENT_POINTS 16
 #define MAX_PYRAMID_LEVELS 8
 #define GROUP_SIDE 8
+#define BEAM_SIDE 4
 #define CELL_MARGIN 32
 #define LARGEST_CODE 255
 #define CODE_SHIFT 20
@@ -38,7 +39,9 @@ typedef struct {
     float4 origin, origin_per_column, origin_per_row;
     float4 direction, direction_per_column, direction_per_row;
     float eye_depth;  // how far the eye is behind the plane of the origins
+    float deepest;    // how far the volume reaches beyond that plane
     int width, height;
+    int beams_across;  // a multiple of every number of lanes
 } View;
 
 typedef struct {

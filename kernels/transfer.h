@@ -1,45 +1,48 @@
-// Classification. Each bin of a table has two rows: colour times extinction with the extinction, at the bin's
-// centre, and the integral of the same up to there.
+// Classification. A table has a row for each bin's centre: colour times extinction, and the extinction. Then follows
+// a row for each wall between bins, with the integral of the same up to there.
 #include "brickmap.h"
 
 typedef struct { Rgb color; Floats extinction; } Optics;  // the colour is multiplied by the extinction
 
 INLINE Optics optics_in(Quad row) { return (Optics){first_three(row), row.d}; }
 
+// In bins from the first wall.
 INLINE Floats table_position(const Stage *stage, Floats value) {
     constant Transfer *transfer = &stage->setup->transfer;
-    return within((value - transfer->first_value) * transfer->bins_per_value, -1e9f, 1e9f);
+    return within((value - transfer->first_value) * transfer->bins_per_value, -4e6f, 4e6f);
 }
-
-INLINE Floats nearest_bin(const Stage *stage, Floats position) {
-    return floor(within(position, 0.0f, (float)(stage->setup->transfer.bins - 1)) + 0.5f);
-}
-
-INLINE Ints bin_row(const Stage *stage, Floats bin) { return safe_index(to_ints(bin), stage->setup->transfer.bins) * 2; }
 
 INLINE Optics classified(const Stage *stage, global const float4 *table, Floats value) {
-    return optics_in(gather_float4(table, bin_row(stage, nearest_bin(stage, table_position(stage, value)))));
+    int bins = stage->setup->transfer.bins;
+    return optics_in(gather_float4(table, safe_index(to_ints(within(table_position(stage, value) - 0.5f, 0.0f, bins - 1.0f)), bins)));
 }
 
-// One end of a stretch of ray.
-typedef struct { Floats position; Optics here, integral; } TableEntry;
+// One end of a stretch of ray: a wall of the value's bin, and the integral up to there.
+typedef struct { Floats wall; Optics integral; } TableEntry;
 
-INLINE TableEntry table_entry(const Stage *stage, global const float4 *table, Floats value) {
-    Floats position = table_position(stage, value), bin = nearest_bin(stage, position), past = position - bin;
-    Ints row = bin_row(stage, bin);
-    Optics here = optics_in(gather_float4(table, row)), before = optics_in(gather_float4(table + 1, row));
-    return (TableEntry){position, here, {plus_scaled(before.color, here.color, past), before.extinction + here.extinction * past}};
+// The two ends take walls of unlike `parity`, so that even a constant value spans a bin.
+INLINE Floats wall_near(const Stage *stage, Floats value, int parity) {
+    return 2.0f * floor(0.5f * table_position(stage, value) + 0.5f * (1 - parity)) + (float)parity;
+}
+
+INLINE TableEntry entry_at_wall(const Stage *stage, global const float4 *table, Floats wall) {
+    int bins = stage->setup->transfer.bins;
+    Floats inside = within(wall, 0.0f, (float)bins), before = least(wall, 0.0f), after = most(wall - (float)bins, 0.0f);
+    Optics sum = optics_in(gather_float4(table + bins, safe_index(to_ints(inside), bins + 1)));
+    float4 first = table[0], last = table[bins - 1];
+    Rgb color = plus_scaled(plus_scaled(sum.color, spread(first), before), spread(last), after);
+    return (TableEntry){wall, {color, sum.extinction + first.w * before + last.w * after}};
+}
+
+INLINE TableEntry table_entry(const Stage *stage, global const float4 *table, Floats value, int parity) {
+    return entry_at_wall(stage, table, wall_near(stage, value, parity));
 }
 
 // Pre-integration: the mean over a stretch along which the value runs linearly between two entries.
 INLINE Optics mean_between(TableEntry front, TableEntry back) {
-    Floats bins = back.position - front.position;
-    Mask is_wide = absolute(bins) > 1.0f;
-    Floats per_bin = 1.0f / (is_wide ? bins : 2.0f);
-    Rgb color = either(is_wide, minus(back.integral.color, front.integral.color), plus(back.here.color, front.here.color));
-    Floats extinction = is_wide ? back.integral.extinction - front.integral.extinction
-                                : back.here.extinction + front.here.extinction;
-    return (Optics){scaled(color, per_bin), most(extinction * per_bin, 0.0f)};
+    Floats per_bin = 1.0f / (back.wall - front.wall);
+    return (Optics){scaled(minus(back.integral.color, front.integral.color), per_bin),
+                    most((back.integral.extinction - front.integral.extinction) * per_bin, 0.0f)};
 }
 
 INLINE Rgb color_of(Optics optics) {

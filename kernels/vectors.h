@@ -24,6 +24,7 @@ INLINE Vec3 inside_box(Vec3 p, float4 low, float4 high) {
     return (Vec3){within(p.x, low.x, high.x), within(p.y, low.y, high.y), within(p.z, low.z, high.z)};
 }
 
+INLINE Vec3 magnitudes(Vec3 v) { return (Vec3){absolute(v.x), absolute(v.y), absolute(v.z)}; }
 INLINE Vec3 floored(Vec3 p) { return (Vec3){floor(p.x), floor(p.y), floor(p.z)}; }
 
 INLINE Vec3 transformed(constant const float4 *rows, Vec3 v) {

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from volview.opencl.sources import struct
+from volview.opencl.sources import constant, struct
 from volview.scene.camera import Camera
 from volview.scene.scene import Plane
+from volview.volume.brickmap import BRICK
 
 _REACH = 1e15  # nothing is farther than this to a kernel, so that its products stay finite
 
@@ -60,7 +61,7 @@ def view_struct(grid: Grid, camera: Camera, size: tuple[int, int]) -> tuple[NDAr
     # Rays are counted from a plane near the volume, however far away the eye or the target is.
     depth = float(np.clip(camera.distance, depths.min(), depths.max()))
     centre = grid.voxel_at(camera.target + back * (camera.distance - depth))
-    anchor = np.rint(centre.clip(0, np.subtract(grid.shape, 1)))
+    anchor = (centre.clip(0, np.subtract(grid.shape, 1)) + grid.first) // BRICK * BRICK - grid.first
     spread = 0 if camera.height else 2 * np.tan(np.radians(camera.fov / 2)) / size[1]
     pitch = camera.height / size[1] if camera.height else spread * depth
     per_column, per_row = np.linalg.solve(grid.affine[:3, :3], np.transpose([right, -up]) * pitch).T.clip(
@@ -75,7 +76,9 @@ def view_struct(grid: Grid, camera: Camera, size: tuple[int, int]) -> tuple[NDAr
         direction_per_column=right * spread,
         direction_per_row=-up * spread,
         eye_depth=np.clip(depth / grid.length, -_REACH, _REACH),
+        deepest=(depths.max() - depth) / grid.length,
         width=size[0],
         height=size[1],
+        beams_across=-(-size[0] // (16 * constant("BEAM_SIDE"))) * 16,
     )
     return view, anchor

@@ -57,7 +57,7 @@ class LightVolume:
             self._built = {"pyramid": content}
             self._pyramid = device.zeros(4 * sum(x * y * z for x, y, z, _ in levels) + 2**16)
             self._light = device.zeros(4 * int(np.prod(levels[0][:3])) + 2**16)
-            device.launch(kernels["finest_level"], sizes[0], *arguments, device.nothing, self._pyramid)
+            device.launch(kernels["finest_level"], sizes[0], *arguments, device.nothing, device.nothing, self._pyramid)
             for level, size in enumerate(sizes[1:], 1):
                 device.launch(kernels["coarser_level"], size, arguments[0], level, self._pyramid)
         if grid["occlusion"] and self._is_stale("occlusion", content):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from volview.choices import SCATTERING, Mode
 from volview.opencl.device import Defines, Device
-from volview.opencl.sources import struct
+from volview.opencl.sources import constant, struct
 from volview.rendering.geometry import Grid, placement_struct, view_struct
 from volview.rendering.kept import Kept
 from volview.rendering.light_volume import light_grid_struct
@@ -26,6 +26,7 @@ from volview.volume import Volume
 
 FRAME_BYTES_KEPT = 2**29  # small frames stay on the device, so that playing them is quick
 WEAK_GRADIENT, STRONG_GRADIENT = 0.001, 0.03  # in widths of the transfer function per voxel
+_TALLEST_BAND = 32  # in pixels
 
 _PROGRAMS: dict[Mode, tuple[str, Defines]] = {
     "composite": ("composite.cl", {"SHADED": False}),
@@ -103,7 +104,10 @@ class Stagehand:
         if has_light_volume:
             light = resident.light_volume.updated((table_key(layer, mode), scene.clip), setup, arguments, defines)
         file, of_mode = _PROGRAMS[mode]
-        return Stage(device.kernels(file, {**defines, **of_mode})["render"], [*arguments, light])
+        across, down = int(view["beams_across"]), -(-size[1] // _TALLEST_BAND) * _TALLEST_BAND // constant("BEAM_SIDE")
+        arguments += [light, device.empty(8 * across * down)]
+        device.launch(device.kernels("beams.cl", resident.defines)["bound_beams"], (across // device.lanes, down), *arguments)
+        return Stage(device.kernels(file, {**defines, **of_mode})["render"], arguments)
 
     def _sky(self, sky: Sky | None) -> _DeviceSky:
         def uploaded() -> _DeviceSky:

@@ -11,8 +11,7 @@ from volview.scene.transfer import TransferFunction
 from volview.volume.brickmap import Brickmap
 
 FEWEST_BINS, MOST_BINS = 512, 32768
-BINS_PER_RAMP = 64
-FINEST_WHOLE_BIN = 0.25  # whole-numbered voxels gain nothing from narrower bins
+BINS_PER_RAMP = 128
 _FAR = 1e38
 _GAUSS = np.polynomial.legendre.leggauss(3)
 Floats = NDArray[np.float64]
@@ -21,7 +20,7 @@ Floats = NDArray[np.float64]
 @dataclass(frozen=True, eq=False)
 class Table:
     header: NDArray[np.void]  # a Transfer struct
-    rows: NDArray[np.float32]  # [bin, centre or integral, 4]
+    rows: NDArray[np.float32]  # [row, 4]
     emission_rows: NDArray[np.float32] | None
     codes: NDArray[np.uint8]  # for each bin, a bound on the extinction anywhere in it
     width: float  # of the span of elements over which the function changes
@@ -58,19 +57,19 @@ def make_table(transfer: TransferFunction, brickmap: Brickmap, length: float, *,
     bounds = np.maximum.reduceat(around.max(axis=1), bin_starts)
     # A background that lies exactly where the function starts must stay clear, whichever bin it falls in.
     touches_clear = np.minimum.reduceat(around[:, :-1].min(axis=1), bin_starts) == 0
-    is_exact = np.isin(centres, np.rint(centres)) & (brickmap.encoding.dtype.kind != "f")
+    # A bin that holds the very end of a ramp counts as clear, and one that holds a whole peak does not.
+    is_clear = touches_clear & ((extinction(walls[:-1]) == 0) != (extinction(walls[1:]) == 0))
 
     def rows(glowing: bool) -> NDArray[np.float32]:
         pieces = np.einsum("pnc,n,p->pc", optics(nodes, glowing), _GAUSS[1], halves / step)
-        integrals = np.concatenate([np.zeros((1, 4)), np.cumsum(pieces, axis=0)])[np.searchsorted(cuts, centres)]
-        here = optics(centres, glowing) * (is_exact | ~touches_clear)[:, None]
-        return np.stack([here, integrals], axis=1).astype(np.float32)
+        means = np.add.reduceat(pieces, bin_starts) * ~is_clear[:, None]
+        return np.concatenate([means, np.zeros((1, 4)), np.cumsum(means, axis=0)]).astype(np.float32)
 
     densest = max(bounds.max(), 1e-30)
     visible_from, visible_to = _visible_span(brickmap.elements(points[:, 0]), points[:, 4])
     ramps = _gradient_ramps(transfer, length / brickmap.scale)
     header = struct(
-        "Transfer", first_value=first, bins_per_value=1 / step, bins=count, visible_from=visible_from,
+        "Transfer", first_value=walls[0], bins_per_value=1 / step, bins=count, visible_from=visible_from,
         visible_to=visible_to, densest=densest, unit=transfer.unit / length, gradient_points=len(ramps),
         gradient_opacity=ramps,
     )  # fmt: skip
@@ -91,9 +90,6 @@ def _bins(at: Floats, rgba: Floats, knots: Floats, brickmap: Brickmap, glows: bo
     ramps = (np.diff(at) / np.abs(np.diff(rgba, axis=0)).max(axis=1, initial=0).clip(1 / 16))[changes]
     opacity_ramps = (np.diff(at) * max(rgba[:, 3]) / np.abs(np.diff(rgba[:, 3])).clip(1e-30))[changes]
     step = min(span / FEWEST_BINS, np.min([*ramps, *opacity_ramps], initial=np.inf) / BINS_PER_RAMP)
-    is_whole = brickmap.encoding.dtype.kind != "f"
-    if is_whole and span > FEWEST_BINS * FINEST_WHOLE_BIN:
-        step = max(step, FINEST_WHOLE_BIN)
     # A power of two puts whole numbers and zero on the centres of bins.
     step = 2.0 ** np.floor(np.log2(max(step, 2 * span / MOST_BINS, magnitude * 2.0**-20)))
     first = (np.floor(low / step) - 1) * step

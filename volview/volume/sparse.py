@@ -12,7 +12,7 @@ from volview.errors import VolviewError
 from volview.volume.dense import SURVEY_VOXELS, check_size
 
 LEAF = 8
-MAX_SPAN = 2**23  # beyond this, float32 cannot tell neighbouring voxels apart
+MAX_SPAN = 2**21  # beyond this, float32 cannot tell neighbouring voxels apart
 
 
 @dataclass(frozen=True, eq=False)
