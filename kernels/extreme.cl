@@ -32,6 +32,7 @@ INLINE Rgba trace(const Stage *stage, const Ray *ray, Walk *walk, Random *random
     }
     // Without holes, all that was skipped lies beyond the window's end; with them, only holes are skipped.
     Floats alpha = (HOLES ? record > -FAR : ray->enter < ray->leave) ? (Floats)(1.0f) : 0.0f;
+    if (PICKS) return (Rgba){all_three(record_t), record > -FAR ? (Floats)(1.0f) : 0.0f};
     Rgb color = COLORED ? tint_at(stage, point_on(ray, record_t)) : color_of(classified(stage, stage->table, SIGN * record));
     return (Rgba){scaled(color, alpha), alpha};
 }

@@ -40,6 +40,7 @@ INLINE Rgba trace(const Stage *stage, const Ray *ray, Walk *walk, Random *random
     }
     Vec3 position = point_on(ray, crossing_in(bracket));
     Floats alpha = has_hit ? (Floats)(1.0f) : 0.0f;
+    if (PICKS) return (Rgba){all_three(crossing_in(bracket)), alpha};
     Rgb color = times(color_of(classified(stage, stage->table, level)), tint_at(stage, position));
     return (Rgba){shade(stage, position, ray->direction, scaled(color, alpha), alpha), alpha};
 }

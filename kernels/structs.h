@@ -7,7 +7,7 @@
 #define NODE_SHIFT 3
 #define APRON_BEFORE 1
 #define APRON_AFTER 2
-#define MAX_PLANES 16
+#define MAX_PLANES 48
 #define MAX_SUNS 8
 #define MAX_GRADIENT_POINTS 16
 #define MAX_PYRAMID_LEVELS 8
@@ -40,6 +40,7 @@ typedef struct {
     float4 direction, direction_per_column, direction_per_row;
     float eye_depth;  // how far the eye is behind the plane of the origins
     float deepest;    // how far the volume reaches beyond that plane
+    float target_depth;
     int width, height;
     int beams_across;  // a multiple of every number of lanes
 } View;

@@ -19,5 +19,6 @@ from .scene.lights import Sun as Sun
 from .scene.opening import scene_of as scene_of
 from .scene.scene import Plane as Plane
 from .scene.scene import Scene as Scene
+from .scene.slices import slice_scene as slice_scene
 from .scene.transfer import TransferFunction as TransferFunction
 from .volume import Tiles as Tiles

@@ -19,7 +19,8 @@ def render(
     **fields: Any,
 ) -> Picture:
     """Render a scan, a scene, a path to either, or an array. `fields` are those of `Scene` and `Layer`, and `select`."""
-    return Renderer(device).render(scene_of(source, preset, **fields), size, samples, seed)
+    scene = scene_of(source, preset, **fields)
+    return Renderer.for_scene(scene, device).render(scene, size, samples, seed)
 
 
 def view(

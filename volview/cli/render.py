@@ -42,9 +42,9 @@ def run(options: argparse.Namespace) -> None:
     check_output(options.output, options.bits)
     if options.output.exists() and options.output.resolve() == Path(options.input).resolve():
         raise VolviewError(f"{options.output} is the input; choose another name for the picture")
-    renderer = Renderer(options.device)
     with progress_bar("Loading") as progress:
         scene = scene_from(options.input, options, options.size[0] / options.size[1], progress)
+    renderer = Renderer.for_scene(scene, options.device)
     with progress_bar("Rendering") as progress:
         limits = {"seconds": options.seconds, "noise": options.noise}
         picture = renderer.render(scene, options.size, options.samples, options.seed, progress=progress, **limits)

@@ -77,6 +77,7 @@ def view_struct(grid: Grid, camera: Camera, size: tuple[int, int]) -> tuple[NDAr
         direction_per_row=-up * spread,
         eye_depth=np.clip(depth / grid.length, -_REACH, _REACH),
         deepest=(depths.max() - depth) / grid.length,
+        target_depth=np.clip((camera.distance - depth) / grid.length, -_REACH, _REACH),
         width=size[0],
         height=size[1],
         beams_across=-(-size[0] // (16 * constant("BEAM_SIDE"))) * 16,

@@ -38,7 +38,7 @@ def table_for(layer: Layer, mode: Mode, brickmap: Brickmap, length: float) -> Ta
     colors = colormap(layer.colormap)[:: -1 if layer.volume.about.inverted else 1]
     points = np.column_stack([np.linspace(*window, len(colors)), colors, np.full(len(colors), 0.5)])
     table = make_table(TransferFunction(points=points, unit=length), brickmap, length)
-    if brickmap.encoding.hole is not None:  # a ray must find out whether it meets anything but holes
+    if brickmap.encoding.hole is not None or mode == "slice":  # a ray must find out whether it meets anything but holes
         return table
     low, high = brickmap.elements(window)
     return _needing(

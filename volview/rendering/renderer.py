@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from volview.choices import SCATTERING
 from volview.errors import VolviewError
@@ -14,10 +15,12 @@ from volview.rendering.film import Film, Spares
 from volview.rendering.goal import Goal
 from volview.rendering.pacer import Pacer
 from volview.rendering.picture import Picture
-from volview.rendering.stage import Stagehand
+from volview.rendering.stage import Stage, Stagehand
 from volview.scene.scene import Scene
+from volview.volume import DenseVoxels
 
 MAX_SIDE = 16_384
+FAINTEST_PICKED = 0.02
 
 
 class Renderer:
@@ -33,6 +36,14 @@ class Renderer:
             raise VolviewError(f"{info} cannot run {lanes} lanes")
         self.device = open_device(info, lanes or info.lanes)
         self._stagehand, self._spares = Stagehand(self.device), Spares(self.device)
+
+    @classmethod
+    def for_scene(cls, scene: Scene, device: str | int | None = None) -> "Renderer":
+        """Bricks the scene's arrays first, so that they are gone before the OpenCL runtime takes its memory."""
+        for layer in scene.layers:
+            if isinstance(voxels := layer.volume.voxels(layer.frame), DenseVoxels):
+                _ = voxels.brickmap
+        return cls(device)
 
     def render(
         self,
@@ -70,6 +81,33 @@ class Renderer:
         for film in self._exposures(scene, size, seed, goal, progress):
             yield Picture(film if goal.is_reached else film.copy(), scene, goal.taken)
 
+    def pick(
+        self, scene: Scene, size: tuple[int, int], pixel: tuple[float, float]
+    ) -> tuple[float, float, float] | None:
+        """The world point of what is seen at a (column, row) of the picture, if anything is."""
+        size = _checked_size(size)
+        camera = scene.camera_for(size[0] / size[1]).through_pixel(size, pixel)
+        point = np.array(camera.target)
+        if scene.mode != "slice":
+            scene = scene.replace(
+                camera=camera, mode="mip" if scene.mode == "xray" else scene.mode, occlusion=0, shadows=0
+            )
+            stage, film = self._stagehand.stage(scene, (1, 1), picks=True), Film(self._spares, (1, 1))
+            self._launch(stage, film, struct("Piece", bands=1, samples=1), bands=1)
+            length, _, _, alpha = film.raw()[0, 0]
+            if alpha < FAINTEST_PICKED:
+                return None
+            point = point - camera.axes[2] * stage.past_target(float(length))
+        x, y, z = point.tolist()
+        return x, y, z
+
+    def _launch(self, stage: Stage, film: Film, piece: NDArray[np.void], bands: int) -> None:
+        side = constant("GROUP_SIDE")
+        self.device.launch(
+            stage.kernel, (film.packets[0], bands * side), *stage.arguments, piece, film.buffer, group=(side, side)
+        )
+        self.device.finish()
+
     def _exposures(
         self, scene: Scene, size: tuple[int, int], seed: int, goal: Goal, progress: Progress
     ) -> Iterator[Film]:
@@ -82,15 +120,7 @@ class Renderer:
         for batch in goal.batches():
             piece["first_sample"], piece["samples"] = goal.taken, batch
             for piece["first_band"], bands in pacer.pieces(batch):
-                self.device.launch(
-                    stage.kernel,
-                    (film.packets[0], bands * side),
-                    *stage.arguments,
-                    piece,
-                    film.buffer,
-                    group=(side, side),
-                )
-                self.device.finish()
+                self._launch(stage, film, piece, bands)
                 progress(goal.fraction_after(batch * (int(piece["first_band"]) + bands) / pacer.bands))
             goal.count(batch, film)
             yield film

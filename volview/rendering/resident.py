@@ -15,7 +15,6 @@ from volview.rendering.light_volume import LightVolume
 from volview.rendering.table import Table
 from volview.volume import SparseVoxels, Voxels
 from volview.volume.brickmap import BRICK, NODE
-from volview.volume.dense_bricks import dense_brickmap
 from volview.volume.sparse_bricks import sparse_brickmap
 
 MOST_CELLS = 3 * 2**20
@@ -37,9 +36,7 @@ class Classified:
 class Resident:
     def __init__(self, device: Device, voxels: Voxels) -> None:
         self.device, self.shape = device, voxels.shape
-        self.brickmap = brickmap = (
-            sparse_brickmap(voxels) if isinstance(voxels, SparseVoxels) else dense_brickmap(voxels)
-        )
+        self.brickmap = brickmap = sparse_brickmap(voxels) if isinstance(voxels, SparseVoxels) else voxels.brickmap
         if brickmap.pool.size >= 2**32:
             raise VolviewError(f"the volume needs {brickmap.bricks:,} bricks, which is more than can be addressed")
         self.index, self.pool = device.upload(brickmap.index), device.upload(brickmap.pool, in_place=True)
@@ -60,6 +57,7 @@ class Resident:
             "DEPTH": brickmap.depth,
         }
         self.classified: Kept[Classified] = Kept(3)
+        self.windowed: Kept[Classified] = Kept(2)
         self.light_volume = LightVolume(device)
 
     def _cell_grid(self) -> tuple[int, tuple[int, int, int]]:
@@ -84,10 +82,12 @@ class Resident:
         self.device.launch(kernel, self.cells, self.layout, self.index, self.pool, ranges)
         return ranges
 
-    def classify(self, table: Table, *, for_tracking: bool) -> Classified:
+    def classify(self, table: Table, *, for_tracking: bool, skips: bool) -> Classified:
         upload = self.device.upload
         emission = self.device.nothing if table.emission_rows is None else upload(table.emission_rows)
-        return Classified(table, upload(table.rows), emission, self._clearances(table, for_tracking))
+        return Classified(
+            table, upload(table.rows), emission, self._clearances(table, for_tracking) if skips else self.device.nothing
+        )
 
     def _clearances(self, table: Table, for_tracking: bool) -> cl.Buffer:
         device, kernels = self.device, self.device.kernels("clearance.cl")

@@ -18,9 +18,10 @@ from volview.rendering.lighting import lighting_struct, sky_of
 from volview.rendering.mode_tables import floor_of, table_for, table_key
 from volview.rendering.resident import Classified, Resident
 from volview.rendering.sky import sky_table
+from volview.scene.camera import Camera
 from volview.scene.layer import Layer
 from volview.scene.lights import Sky
-from volview.scene.scene import Scene
+from volview.scene.scene import Plane, Scene
 from volview.scene.windows import level_of
 from volview.volume import Volume
 
@@ -34,6 +35,7 @@ _PROGRAMS: dict[Mode, tuple[str, Defines]] = {
     "mip": ("extreme.cl", {"SIGN": "1.0f"}),
     "minip": ("extreme.cl", {"SIGN": "-1.0f"}),
     "xray": ("xray.cl", {}),
+    "slice": ("slice.cl", {}),
     "iso": ("iso.cl", {}),
     "lit": ("lit.cl", {}),
     "cinematic": ("cinematic.cl", {}),
@@ -44,6 +46,12 @@ _PROGRAMS: dict[Mode, tuple[str, Defines]] = {
 class Stage:
     kernel: cl.Kernel
     arguments: list[Any]  # STAGE_PARAMETERS of stage.h
+    length: float  # the kernels' unit of length in the world
+    target_depth: float
+
+    def past_target(self, t: float) -> float:
+        """How far beyond the camera's target the point at `t` on its axis is, in the world."""
+        return (t - self.target_depth) * self.length
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,14 +73,17 @@ class Stagehand:
         kept = self._frames.setdefault(volume, Kept(max(1, FRAME_BYTES_KEPT // (4 * volume.nbytes + 2**23))))
         return kept.get(frame, lambda: Resident(self.device, volume.voxels(frame)))
 
-    def stage(self, scene: Scene, size: tuple[int, int]) -> Stage:
+    def stage(self, scene: Scene, size: tuple[int, int], picks: bool = False) -> Stage:
         device, layer, mode = self.device, scene.layers[0], scene.mode
         resident = self.resident(layer.volume, layer.frame)
         grid = Grid(layer.volume.frame_affine(layer.frame), resident.shape, resident.brickmap.first)
-        classified = resident.classified.get(
+        is_thin = mode == "slice" and not scene.slab
+        classified = (resident.windowed if is_thin else resident.classified).get(
             table_key(layer, mode),
             lambda: resident.classify(
-                table_for(layer, mode, resident.brickmap, grid.length), for_tracking=mode in SCATTERING
+                table_for(layer, mode, resident.brickmap, grid.length),
+                for_tracking=mode in SCATTERING,
+                skips=not is_thin,
             ),
         )
         camera = scene.camera_for(size[0] / size[1])
@@ -81,7 +92,7 @@ class Stagehand:
         setup = struct(
             "Setup",
             layout=resident.layout,
-            placement=placement_struct(grid, anchor, scene.clip),
+            placement=placement_struct(grid, anchor, [*scene.clip, *_slab_planes(scene, camera)]),
             view=view,
             transfer=classified.table.header,
             material=_material_struct(layer, mode, resident, classified),
@@ -103,11 +114,19 @@ class Stagehand:
         light = device.nothing
         if has_light_volume:
             light = resident.light_volume.updated((table_key(layer, mode), scene.clip), setup, arguments, defines)
-        file, of_mode = _PROGRAMS[mode]
+        file, of_mode = _PROGRAMS["mip" if mode == "slice" and scene.slab else mode]
+        defines["PICKS"] = picks
+        if picks and mode in ("composite", "shaded", *SCATTERING):
+            file, of_mode = "pick.cl", {}
         across, down = int(view["beams_across"]), -(-size[1] // _TALLEST_BAND) * _TALLEST_BAND // constant("BEAM_SIDE")
         arguments += [light, device.empty(8 * across * down)]
-        device.launch(device.kernels("beams.cl", resident.defines)["bound_beams"], (across // device.lanes, down), *arguments)
-        return Stage(device.kernels(file, {**defines, **of_mode})["render"], arguments)
+        if not is_thin:
+            device.launch(
+                device.kernels("beams.cl", resident.defines)["bound_beams"], (across // device.lanes, down), *arguments
+            )
+        return Stage(
+            device.kernels(file, {**defines, **of_mode})["render"], arguments, grid.length, float(view["target_depth"])
+        )
 
     def _sky(self, sky: Sky | None) -> _DeviceSky:
         def uploaded() -> _DeviceSky:
@@ -116,6 +135,11 @@ class Stagehand:
             return _DeviceSky(table.cells.shape, self.device.upload(table.cells), aliases)
 
         return self._skies.get(sky and (sky.radiance, sky.ground, sky.image), uploaded)
+
+
+def _slab_planes(scene: Scene, camera: Camera) -> list[Plane]:
+    sides = (camera.axes[2], -camera.axes[2]) if scene.mode == "slice" and scene.slab else ()
+    return [Plane(point=camera.target - side * scene.slab / 2, normal=side) for side in sides]
 
 
 def _material_struct(layer: Layer, mode: Mode, resident: Resident, classified: Classified) -> NDArray[np.void]:

@@ -41,6 +41,12 @@ class Camera(Part):
     def height_at_target(self) -> float:
         return self.height or float(2 * self.distance * np.tan(np.radians(self.fov / 2)))
 
+    def through_pixel(self, size: tuple[int, int], pixel: tuple[float, float]) -> Self:
+        """The camera whose axis goes through the centre of a (column, row), with its target at the same depth."""
+        right, down = (np.add(pixel, 0.5) - np.divide(size, 2)) / size[1]
+        moved = self.panned(right, -down).replace(up=self.axes[1])
+        return moved if self.height else moved.replace(position=self.position)
+
     def orbited(self, azimuth: float, elevation: float = 0) -> Self:
         """Moved around the target by degrees: to its right around `up`, then upward, over the pole if need be."""
         turn = _rotation(_unit(self.up), azimuth)

@@ -30,6 +30,12 @@ def upright_axes(about: About) -> NDArray[np.float64]:
     return np.eye(3) if about.up == "z" else np.array([[-1.0, 0, 0], [0, 0, 1], [0, 1, 0]])
 
 
+def aimed_camera(about: About, view: View) -> Camera:
+    """One step from the origin, and looking at it."""
+    side, up = np.array(_VIEWS[view]) @ upright_axes(about)
+    return Camera(position=side, target=(0, 0, 0), up=up)
+
+
 def framed_camera(
     layer: Layer,
     view: View = "anterior",
@@ -41,8 +47,7 @@ def framed_camera(
     orthographic: bool = False,
 ) -> Camera:
     """The camera for a picture `aspect` times as wide as tall, orbited by degrees from a named view."""
-    side, up = np.array(_VIEWS[view]) @ upright_axes(layer.volume.about)
-    aimed = Camera(position=side, target=(0, 0, 0), up=up).orbited(azimuth, elevation)
+    aimed = aimed_camera(layer.volume.about, view).orbited(azimuth, elevation)
     points = _visible_points(layer, mode) @ aimed.axes.T
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     right, top, nearness = (points - centre).T
@@ -67,7 +72,7 @@ def _visible_points(layer: Layer, mode: Mode) -> NDArray[np.float64]:
         shown = layer.transfer.extinction(data.values) * data.extent > 0.05
     indices = data.indices[shown]
     if len(indices) < 100 and data.background is None or not len(indices):
-        ends = [(0, size - 1) for size in layer.volume.voxels(layer.frame).shape]
+        ends = [(0, size - 1) for size in layer.volume.frame_shape(layer.frame)]
         indices = np.array(list(itertools.product(*ends)), float)
     outermost = [*indices.argmin(axis=0), *indices.argmax(axis=0)]
     indices = np.concatenate([indices[outermost], indices[:: len(indices) // MOST_POINTS + 1]])

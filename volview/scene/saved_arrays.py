@@ -47,7 +47,8 @@ def read_volume(path: Path) -> Volume:
 
 def _fields(voxels: Voxels) -> dict[str, Any]:
     if isinstance(voxels, DenseVoxels):
-        return {name: value for name, value in vars(voxels).items() if value is not None}
+        given = {name: getattr(voxels, name) for name in ("stored", "scale", "offset", "padding", "colors")}
+        return {name: value for name, value in given.items() if value is not None}
     fields = {"corners": voxels.corners, "leaves": voxels.leaves, "background": voxels.background}
     for number, tiles in enumerate(voxels.tiles):
         fields |= {f"tiles{number}/{name}": value for name, value in vars(tiles).items()}

@@ -46,6 +46,8 @@ class Scene(Part):
     view: View = "anterior"
     mode: Mode = "shaded"
     clip: Annotated[tuple[Plane, ...], Field(max_length=MAX_PLANES)] = ()
+    slab: Annotated[float, Field(ge=0, le=1e30)] = 0
+    """The thickness of a `slice`, which then shows the greatest value across it."""
     background: Annotated[tuple[Fraction, Fraction, Fraction, Fraction], FromArray] = (0, 0, 0, 1)
 
     lights: Annotated[tuple[Light, ...] | None, BeforeValidator(_rig_by_name), AfterValidator(_few_enough)] = None

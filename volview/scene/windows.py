@@ -6,16 +6,29 @@ from volview.choices import Mode
 from volview.scene.layer import Layer
 from volview.volume.survey import AIR_HU, Survey, survey
 
+_WIDTHS_AND_LEVELS = {
+    "brain": (80, 40),
+    "soft tissue": (400, 40),
+    "liver": (150, 90),
+    "lung": (1500, -600),
+    "bone": (1500, 300),
+}
+CT_WINDOWS = {name: (level - width / 2, level + width / 2) for name, (width, level) in _WIDTHS_AND_LEVELS.items()}
+
 
 def window_of(layer: Layer, mode: Mode) -> tuple[float, float]:
     if layer.window:
         return layer.window
+    if mode == "slice" and (stated := layer.volume.about.window) and stated[0] < stated[1]:
+        return stated
     data = survey(layer.volume, layer.frame)
     low = (
         AIR_HU if data.is_ct else min(data.percentile(0.1), data.background if data.background is not None else np.inf)
     )
     if mode == "xray":
-        high = _brightest_mean(data, low, layer.volume.voxels(layer.frame).shape)
+        high = _brightest_mean(data, low, layer.volume.frame_shape(layer.frame))
+    elif mode == "slice":
+        high = data.percentile(99.9) if data.percentile(99.9) > low else data.highest
     elif data.is_ct:
         low, high = (-100.0, 1500.0) if mode == "mip" else (AIR_HU, 100.0)
     else:
@@ -28,7 +41,7 @@ def _brightest_mean(data: Survey, floor: float, shape: tuple[int, int, int]) -> 
     """Near the greatest mean of any line of voxels along an axis."""
     means = [floor]
     for axis in range(3 if len(data.values) else 0):
-        first, second = np.delete(data.indices, axis, axis=1).T
+        first, second = np.delete(data.indices, axis, axis=1).T.astype(np.int64)
         _, line = np.unique(first * (second.max() + 1) + second, return_inverse=True)
         sums = np.bincount(line, np.maximum(data.values - floor, 0))
         # A sparse grid's survey leaves out the background, which a ray does not.

@@ -16,7 +16,7 @@ BRICK = 16
 NODE = 8
 APRON = (1, 2)  # voxels before and after: enough for central differences of interpolated values
 SIDE = BRICK + sum(APRON)
-_PAST_APRON = APRON[0] * (SIDE**2 + SIDE + 1)
+PAST_APRON = APRON[0] * (SIDE**2 + SIDE + 1)
 _SPARE = 4 * SIDE**2  # a sample of a single value reads as far around it as one in a brick does
 _PAGE = 4096
 
@@ -68,5 +68,5 @@ class Pool:
         start = self.bricks * SIDE**3
         elements = self._elements[: start + len(singles) + _SPARE]
         elements[start:] = singles[0] if len(singles) else 0
-        elements[start + _PAST_APRON :][: len(singles)] = singles
+        elements[start + PAST_APRON :][: len(singles)] = singles
         return elements

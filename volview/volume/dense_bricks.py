@@ -1,4 +1,4 @@
-"""Cutting a dense array into a brickmap."""
+"""Cutting a dense array into a brickmap, and reading it back."""
 
 from typing import Any
 
@@ -6,20 +6,25 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from volview.volume.brickmap import APRON, BRICK, SIDE, Brickmap, Pool
-from volview.volume.dense import DenseVoxels
+from volview.volume.brickmap import APRON, BRICK, PAST_APRON, SIDE, Brickmap, Pool
 from volview.volume.encoding import Encoding, choose_encoding
 
 
-def dense_brickmap(voxels: DenseVoxels) -> Brickmap:
-    encoding = choose_encoding([voxels.stored], voxels.padding, flips=voxels.scale < 0)
-    top_shape = tuple(-(-size // BRICK) for size in voxels.shape[::-1])
+def dense_brickmap(
+    stored: NDArray[Any],
+    scale: float = 1,
+    offset: float = 0,
+    padding: float | None = None,
+    colors: NDArray[np.uint8] | None = None,
+) -> Brickmap:
+    encoding = choose_encoding([stored], padding, flips=scale < 0)
+    top_shape = tuple(-(-size // BRICK) for size in stored.shape[::-1])
     entries = np.empty((top_shape[0], top_shape[1] * top_shape[2]), np.int32)
-    pool = Pool(encoding.dtype if voxels.colors is None else np.dtype("u4"), entries.size, entries.size)
+    pool = Pool(encoding.dtype if colors is None else np.dtype("u4"), entries.size, entries.size)
     singles = []
     for layer, row in enumerate(entries):
         bricks = pool.room(len(row))
-        _cut(_slab(voxels, encoding, layer), bricks)
+        _cut(_slab(stored, colors, encoding, layer), bricks)
         uniform = _is_uniform(bricks)
         singles.append(bricks[uniform, 0, 0, 0])
         kept = np.flatnonzero(~uniform)
@@ -38,18 +43,42 @@ def dense_brickmap(voxels: DenseVoxels) -> Brickmap:
         bricks=pool.bricks,
         first=np.zeros(3, np.int64),
         encoding=encoding,
-        scale=voxels.scale * encoding.divisor,
-        offset=voxels.scale * encoding.shift + voxels.offset,
+        scale=scale * encoding.divisor,
+        offset=scale * encoding.shift + offset,
     )
 
 
-def _slab(voxels: DenseVoxels, encoding: Encoding, layer: int) -> NDArray[Any]:
+def elements_at(brickmap: Brickmap, i: NDArray[np.int64], j: NDArray[np.int64], k: NDArray[np.int64]) -> NDArray[Any]:
+    entries = brickmap.index.reshape(brickmap.top_shape)[k // BRICK, j // BRICK, i // BRICK].astype(np.int64)
+    inside = (k % BRICK * SIDE + j % BRICK) * SIDE + i % BRICK
+    return np.asarray(
+        brickmap.pool[np.where(entries < 0, brickmap.uniform_start + ~entries, entries * SIDE**3 + inside) + PAST_APRON]
+    )
+
+
+def unpacked(brickmap: Brickmap, shape: tuple[int, int, int]) -> NDArray[Any]:
+    """The elements as an array `[i, j, k]`."""
+    core = slice(APRON[0], APRON[0] + BRICK)
+    bricks = brickmap.pool[: brickmap.uniform_start].reshape(-1, SIDE, SIDE, SIDE)[:, core, core, core]
+    singles = brickmap.pool[brickmap.uniform_start + PAST_APRON :]
+    dense = np.empty(shape[::-1], brickmap.pool.dtype)
+    for layer, entries in enumerate(brickmap.index.reshape(brickmap.top_shape)):
+        slab = np.empty((BRICK, len(entries), BRICK, entries.shape[1], BRICK), dense.dtype)
+        by_brick, is_single = slab.transpose(1, 3, 0, 2, 4), entries < 0
+        by_brick[is_single] = singles[~entries[is_single], None, None, None]
+        by_brick[~is_single] = bricks[entries[~is_single]]
+        part = dense[layer * BRICK :][:BRICK]
+        part[:] = slab.reshape(BRICK, len(entries) * BRICK, -1)[tuple(map(slice, part.shape))]
+    return dense.T
+
+
+def _slab(stored: NDArray[Any], colors: NDArray[np.uint8] | None, encoding: Encoding, layer: int) -> NDArray[Any]:
     """One layer of bricks with its aprons; the outermost voxels continue outward."""
     start = layer * BRICK - APRON[0]
     slices = slice(max(start, 0), start + SIDE)
-    slab = encoding.encode(voxels.stored[:, :, slices].T)
-    if voxels.colors is not None:
-        slab = np.concatenate([voxels.colors[:, :, slices].transpose(2, 1, 0, 3), slab[..., None]], axis=-1)
+    slab = encoding.encode(stored[:, :, slices].T)
+    if colors is not None:
+        slab = np.concatenate([colors[:, :, slices].transpose(2, 1, 0, 3), slab[..., None]], axis=-1)
         slab = np.ascontiguousarray(slab, np.uint8).view("<u4")[..., 0]
     before = slices.start - start
     across = [(APRON[0], -size % BRICK + APRON[1]) for size in slab.shape[1:]]

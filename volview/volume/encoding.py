@@ -24,6 +24,11 @@ class Encoding:
     padding: float | None = None
     is_finite: bool = True
 
+    def is_exact_for(self, stored: np.dtype[Any]) -> bool:
+        """Whether the elements are the stored values themselves."""
+        is_plain = (self.shift, self.divisor, self.hole, self.is_finite) == (0, 1, None, True)
+        return self.dtype.kind != "f" or (is_plain and np.can_cast(stored, self.dtype))
+
     def encode(self, stored: NDArray[Any]) -> NDArray[Any]:
         if self.dtype.kind != "f":
             return stored.astype(self.dtype, copy=False)

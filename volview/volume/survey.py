@@ -15,7 +15,7 @@ AIR_HU = -1000.0
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    indices: NDArray[np.float64]  # [n, 3] of some voxels that are not empty space
+    indices: NDArray[np.floating]  # [n, 3] of some voxels that are not empty space
     values: NDArray[np.float64]  # [n], real
     extent: float  # the side of a cube as large as the data
     background: float | None  # of a sparse grid

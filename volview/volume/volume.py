@@ -76,6 +76,9 @@ class Volume:
             raise VolviewError(f"there is no frame {frame}: the volume has frames 0 to {self.frames - 1}")
         return self._read(frame) if frame else self._first
 
+    def frame_shape(self, frame: int) -> tuple[int, int, int]:
+        return self.voxels(frame).shape
+
     def frame_affine(self, frame: int) -> NDArray[np.float64]:
         """`affine` for one frame. Only sparse frames differ, as each has its own box."""
         affine, voxels = self.grid_affine.copy(), self.voxels(frame)

@@ -1,0 +1,26 @@
+// Where along a ray the most is seen, as that length in the red channel.
+#define STEPS 4
+#define STEPS_PER_PLANE 1
+#define CLEAR_IS_NOTHING true
+#include "absorb.h"
+#include "each_ray.h"
+
+struct Tally { Floats weight, moment; };
+
+INLINE void tally(Tally *sum, Slab slab) {
+    sum->weight += slab.weight;
+    sum->moment += slab.weight * (slab.start + 0.5f * slab.length);
+}
+
+INLINE void after_thick_step(Tally *sum, Mask is_thick) {}
+
+INLINE Rgba trace(const Stage *stage, const Ray *ray, Walk *walk, Random *random) {
+    Floats through = 1.0f, heaviest = 0.0f, t = 0.0f;
+    while (next_stride(stage, walk, ray)) {
+        Tally sum = {0.0f, 0.0f};
+        absorb_stride(stage, walk, ray, &through, &sum);
+        t = sum.weight > heaviest ? sum.moment / most(sum.weight, 1e-20f) : t;
+        heaviest = most(heaviest, sum.weight);
+    }
+    return (Rgba){all_three(t), 1.0f - through};
+}
