@@ -1,0 +1,1 @@
+"""The formulas behind the samples. They need scipy, which volview itself does not."""
