@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from volview.choices import Preset
 from volview.rendering.picture import Picture
 from volview.rendering.renderer import Renderer
 from volview.scene.opening import Showable, scene_of
+from volview.scene.preset_files import PresetChoice
 
 
 def render(
     source: Showable,
-    preset: Preset | None = None,
+    preset: PresetChoice | None = None,
     *,
     size: tuple[int, int] = (1024, 1024),
     samples: int | None = None,
@@ -24,7 +24,11 @@ def render(
 
 
 def view(
-    source: Showable | None = None, preset: Preset | None = None, *, device: str | int | None = None, **fields: Any
+    source: Showable | None = None,
+    preset: PresetChoice | None = None,
+    *,
+    device: str | int | None = None,
+    **fields: Any,
 ) -> None:
     """Show the same in the window, until it is closed."""
     from volview.ui import run  # noqa: TID251

@@ -20,7 +20,11 @@ _FIELDS = (
 
 def add_scene_options(parser: argparse.ArgumentParser) -> None:
     look = parser.add_argument_group("the look")
-    look.add_argument("--preset", choices=PRESETS, metavar="NAME", help=f"{', '.join(PRESETS)} (default: what fits)")
+    look.add_argument(
+        "--preset",
+        metavar="NAME",
+        help=f"{', '.join(PRESETS)}, one that you saved, or a Slicer, ParaView or MRIcroGL FILE or FILE:NAME (default: what fits)",
+    )
     look.add_argument("--mode", choices=MODES, metavar="MODE", help=", ".join(MODES))
     look.add_argument("--frame", type=int, help="of a 4D volume or a sequence, from 0")
     look.add_argument("--level", type=float, help="the value that iso shows")

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from volview.choices import Preset
 from volview.scene import presets
 from volview.scene.model import Amount, Fraction, FromArray, Number, Part
+from volview.scene.preset_files import PresetChoice, look_of
 from volview.scene.transfer import TransferFunction
 from volview.volume import Volume
 
@@ -37,9 +37,9 @@ class Layer(Part):
     colormap: str = "gray"
 
     @classmethod
-    def from_preset(cls, volume: Volume, preset: Preset | None = None, frame: int = 0, **fields: Any) -> Self:
+    def from_preset(cls, volume: Volume, preset: PresetChoice | None = None, frame: int = 0, **fields: Any) -> Self:
         """A layer with a preset's look, scaled to the volume; `fields` override it."""
-        return cls(**{"volume": volume, "frame": frame, **presets.look(volume, preset, frame), **fields})
+        return cls(**{"volume": volume, "frame": frame, **look_of(volume, preset, frame), **fields})
 
     @model_validator(mode="before")
     @classmethod

@@ -6,12 +6,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from volview.choices import Mode, Preset
+from volview.choices import Mode
 from volview.errors import VolviewError
 from volview.progress import Progress, unwatched
 from volview.readers import load
 from volview.scene.file import load_scene
 from volview.scene.layer import Layer
+from volview.scene.preset_files import PresetChoice
 from volview.scene.scene import Scene
 from volview.volume import Volume
 from volview.volume.survey import survey
@@ -21,7 +22,9 @@ _MODES: dict[str, Mode] = {"fog": "cinematic", "fire": "lit", "level-set": "iso"
 _READING = ("select", "suv", "shape", "dtype", "spacing", "offset")
 
 
-def scene_of(source: Showable, preset: Preset | None = None, *, progress: Progress = unwatched, **fields: Any) -> Scene:
+def scene_of(
+    source: Showable, preset: PresetChoice | None = None, *, progress: Progress = unwatched, **fields: Any
+) -> Scene:
     """A scene as it is, or for a volume a fitting one; then changed by `preset` and `fields`.
 
     `fields` are those of `Scene` and `Layer`, and the options of `load`.

@@ -1,0 +1,42 @@
+"""From what a user calls a preset to its look."""
+
+from os import PathLike, fspath
+from os.path import isfile
+from pathlib import Path
+from typing import Any
+
+from volview.choices import PRESETS
+from volview.errors import VolviewError
+from volview.scene import presets
+from volview.scene.preset_files.formats import read_presets
+from volview.scene.preset_files.saved import saved_presets
+from volview.volume import Volume
+
+PresetChoice = str | PathLike[str]
+"""A built-in name, a saved name, FILE, or FILE:NAME for a file that holds several."""
+
+
+def look_of(volume: Volume, preset: PresetChoice | None = None, frame: int = 0) -> dict[str, Any]:
+    """The fields of a `Layer` that a preset sets."""
+    if not preset:
+        return presets.look(volume, None, frame)
+    if preset in PRESETS:
+        return presets.look(volume, preset, frame)
+    path, name = _located(fspath(preset))
+    found = read_presets(path)
+    if name is None and len(found) > 1:
+        raise VolviewError(f"{path} holds {len(found)} presets; add :NAME, one of {', '.join(found)}")
+    if name is not None and name not in found:
+        raise VolviewError(f"{path} has no preset {name!r}; it has {', '.join(found)}")
+    return found[name or next(iter(found))].look(volume, frame)
+
+
+def _located(choice: str) -> tuple[Path, str | None]:
+    saved = saved_presets()
+    if choice in saved:
+        return saved[choice], None
+    # Paths and names may hold colons themselves.
+    for end in [len(choice), *(at for at, letter in enumerate(choice) if letter == ":")]:
+        if isfile(choice[:end]):  # noqa: PTH113  # unlike Path.is_file, it takes names that are too long for a file
+            return Path(choice[:end]), choice[end + 1 :] or None
+    raise VolviewError(f"there is no preset or file {choice!r}; choose from {', '.join([*PRESETS, *saved])}")

@@ -1,0 +1,71 @@
+"""Which format a preset file is in."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from volview.errors import VolviewError
+from volview.scene.model import explained
+from volview.scene.preset_files import mricrogl, paraview, saved, slicer, slicer_json
+from volview.scene.preset_files.foreign import ForeignPreset
+
+if TYPE_CHECKING:
+    from volview.scene.layer import Layer
+
+FilePreset = ForeignPreset | saved.SavedPreset
+Found = list[tuple[str, FilePreset]]
+
+
+def _read_json(text: str) -> Found:
+    document: Any = json.loads(text)
+    if isinstance(document, dict) and "volumeProperties" in document:
+        return [*slicer_json.read(document)]
+    if isinstance(document, dict) and "RGBPoints" not in document:
+        if "format" not in document:
+            raise VolviewError("not a preset of Slicer, ParaView or volview")
+        return [("", saved.SavedPreset.model_validate(document))]
+    return [*paraview.read(document if isinstance(document, list) else [document])]
+
+
+_READERS = {".vp": slicer.read_vp, ".xml": slicer.read_xml, ".clut": mricrogl.read, ".json": _read_json}
+SUFFIXES = tuple(_READERS)
+
+
+def read_presets(path: str | PathLike[str]) -> dict[str, FilePreset]:
+    """The presets in a file, by name. Each has `look(volume, frame)`, which gives fields of a `Layer`."""
+    path = Path(path)
+    if path.suffix.lower() not in _READERS:
+        raise VolviewError(f"{path}: a preset file ends in {', '.join(SUFFIXES)}")
+    try:
+        found = _READERS[path.suffix.lower()](path.read_text(encoding="utf-8-sig", errors="replace"))
+    except OSError as error:
+        raise VolviewError(f"cannot read {path}: {error.strerror}") from error
+    except json.JSONDecodeError as error:
+        raise VolviewError(f"{path}: line {error.lineno}: {error.msg}") from None
+    except ValidationError as error:
+        raise VolviewError(f"{path}: {explained(error)}") from None
+    except (VolviewError, RecursionError) as error:
+        raise VolviewError(f"{path}: {error}") from None
+    if not found:
+        raise VolviewError(f"{path} holds no transfer function")
+    named: dict[str, FilePreset] = {}
+    for number, (given, preset) in enumerate(found, 1):
+        name = " ".join(given.split()) or _stem(path)
+        named[f"{name} ({number})" if name in named else name] = preset
+    return named
+
+
+def export_preset(layer: "Layer", path: str | PathLike[str]) -> None:
+    """Write a layer's transfer function for Slicer (NAME.vp.json) or for ParaView (NAME.json)."""
+    path = Path(path)
+    if path.suffix.lower() != ".json":
+        raise VolviewError(f"cannot export to {path.name}: use NAME.vp.json for Slicer or NAME.json for ParaView")
+    for_slicer = path.name.lower().endswith(".vp.json")
+    saved.write_json(path, slicer_json.document(layer) if for_slicer else paraview.document(layer, _stem(path)))
+
+
+def _stem(path: Path) -> str:
+    return path.stem.removesuffix(".vp")

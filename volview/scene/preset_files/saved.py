@@ -1,0 +1,80 @@
+"""The user's own presets: a JSON file each, in the user's data folder."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import quote, unquote
+
+import platformdirs
+
+from volview.choices import PRESETS
+from volview.errors import VolviewError
+from volview.files import written_whole
+from volview.scene.model import Part
+from volview.scene.transfer import TransferFunction
+from volview.volume import Volume
+
+if TYPE_CHECKING:
+    from volview.scene.layer import Layer
+
+
+class SavedPreset(Part):
+    """`Layer` checks the ranges."""
+
+    format: Literal["volview-preset"]
+    version: Literal[1]
+    transfer: TransferFunction
+    ambient: float | None = None
+    diffuse: float | None = None
+    specular: float | None = None
+    shininess: float | None = None
+    anisotropy: float | None = None
+    surface: float | None = None
+    roughness: float | None = None
+    level: float | None = None
+    window: tuple[float, float] | None = None
+    colormap: str | None = None
+
+    def look(self, volume: Volume, frame: int = 0) -> dict[str, Any]:
+        return {name: value for name in LOOK_FIELDS if (value := getattr(self, name)) is not None}
+
+
+LOOK_FIELDS = tuple(name for name in SavedPreset.model_fields if name not in ("format", "version"))
+
+
+def look_in(layer: "Layer") -> dict[str, Any]:
+    """Those of a layer's fields that a preset sets."""
+    return {name: getattr(layer, name) for name in LOOK_FIELDS}
+
+
+def presets_folder() -> Path:
+    return platformdirs.user_data_path("volview", appauthor=False) / "presets"
+
+
+def saved_presets() -> dict[str, Path]:
+    return {unquote(path.stem): path for path in sorted(presets_folder().glob("[!.]*.json"))}
+
+
+def save_preset(layer: "Layer", name: str) -> Path:
+    """Keep a layer's look under a name, in place of any saved preset that has it."""
+    if not name.strip():
+        raise VolviewError("a preset needs a name")
+    if name in PRESETS:
+        raise VolviewError(f"{name!r} is a built-in preset; choose another name")
+    path = saved_presets().get(name) or presets_folder() / f"{quote(name, safe=' ()').replace('.', '%2E')}.json"
+    write_json(path, SavedPreset(format="volview-preset", version=1, **look_in(layer)).model_dump(mode="json"))
+    return path
+
+
+def delete_preset(name: str) -> None:
+    try:
+        saved_presets()[name].unlink()
+    except KeyError:
+        raise VolviewError(f"there is no saved preset {name!r}") from None
+    except OSError as error:
+        raise VolviewError(f"cannot delete the preset {name!r}: {error.strerror}") from error
+
+
+def write_json(path: Path, document: Any) -> None:
+    with written_whole(path) as draft:
+        draft.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")

@@ -1,0 +1,84 @@
+"""How a frame's values and gradients are distributed, estimated from its survey."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.errors import VolviewError
+from volview.volume.survey import survey
+from volview.volume.volume import Volume
+
+GRADIENT_SAMPLES = 60_000
+_CHUNK = 4000  # keeps each NumPy call short, so that other threads get their turn
+Floats = NDArray[np.float64]
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class ValueHistogram:
+    """Can be binned for any range at once, so that it stays sharp when zoomed."""
+
+    values: Floats  # sorted
+    quantum: float  # the least gap between two values
+    span: Span  # without outliers
+    extent: float  # as in `Survey`
+
+    def binned(self, low: float, high: float, bins: int) -> tuple[Floats, NDArray[np.intp]]:
+        """About that many bins' edges and counts. Each is a whole number of quanta wide, or integers would comb."""
+        width = (high - low) / bins
+        width = self.quantum * np.ceil(width / self.quantum) if self.quantum > width * 1e-6 else width
+        anchor = self.values[0] - min(self.quantum, width) / 2
+        edges = anchor + width * np.arange(np.floor((low - anchor) / width), np.ceil((high - anchor) / width) + 1)
+        return edges, np.diff(np.searchsorted(self.values, edges))
+
+
+@dataclass(frozen=True, eq=False)
+class GradientHistogram:
+    counts: Floats  # [value, gradient]
+    values: Span
+    steepest: float  # the gradients run from 0 to here, in values per length
+
+
+def value_histogram(volume: Volume, frame: int = 0) -> ValueHistogram:
+    data = survey(volume, frame)
+    gaps = np.diff(data.sorted_values)
+    low, high = data.percentile(0.01), data.percentile(99.99)
+    span = (low, high) if high > low else (min(data.lowest, 0), max(data.highest, 0) or 1)
+    return ValueHistogram(data.sorted_values, float(gaps[gaps > 0].min()) if gaps.any() else 0, span, data.extent)
+
+
+def gradient_histogram(volume: Volume, frame: int = 0, bins: tuple[int, int] = (72, 120)) -> GradientHistogram:
+    data, affine = survey(volume, frame), volume.frame_affine(frame)
+    chosen = np.random.default_rng(0).permutation(len(data.values))[:GRADIENT_SAMPLES]
+    points = data.indices[chosen] @ affine[:3, :3].T + affine[:3, 3]
+    parts = np.array_split(points, len(points) // _CHUNK + 1)
+    slopes = np.concatenate([gradient_magnitudes(volume, part, frame) for part in parts])
+    known = np.isfinite(slopes)
+    span = value_histogram(volume, frame).span
+    steepest = float(np.percentile(slopes[known], 99.9)) if known.any() else 0
+    steepest = steepest or (span[1] - span[0]) / float(volume.spacing.mean())
+    counts, *_ = np.histogram2d(data.values[chosen][known], slopes[known], bins, [span, (0, steepest)])
+    return GradientHistogram(counts, span, steepest)
+
+
+def gradient_magnitudes(volume: Volume, world_points: Floats, frame: int = 0) -> Floats:
+    """By central differences, in values per length; NaN at the volume's border."""
+    edges = volume.affine[:3, :3]
+    ahead, behind = (volume.sample(world_points[:, None] + sign * edges.T, frame) for sign in (1, -1))
+    return np.asarray(np.linalg.norm((ahead - behind) / 2 @ np.linalg.inv(edges), axis=1))
+
+
+def tissue_at(volume: Volume, world_point: Floats, frame: int = 0) -> Span:
+    """The typical value around a point and the spread about it, little swayed by a neighbouring tissue."""
+    offsets = np.mgrid[-2:3, -2:3, -2:3].reshape(3, -1).T
+    offsets = offsets[(offsets**2).sum(axis=1) <= 4]
+    values = volume.sample(world_point + offsets @ volume.affine[:3, :3].T, frame)
+    own = values[len(values) // 2]
+    if np.isnan(own):
+        raise VolviewError("there is no data at that point; pick one inside the scan")
+    values = values[np.isfinite(values)]
+    if volume.about.kind == "labels":
+        return float(values[np.abs(values - own).argmin()].round()), 0.0
+    typical = np.median(values)
+    return float(typical), float(1.4826 * np.median(np.abs(values - typical)))
