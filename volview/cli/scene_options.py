@@ -23,7 +23,8 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     look.add_argument(
         "--preset",
         metavar="NAME",
-        help=f"{', '.join(PRESETS)}, one that you saved, or a Slicer, ParaView or MRIcroGL FILE or FILE:NAME (default: what fits)",
+        help=f"{', '.join(PRESETS)}, one that you saved, or a Slicer, ParaView or MRIcroGL FILE or FILE:NAME"
+        " (default: what fits)",
     )
     look.add_argument("--mode", choices=MODES, metavar="MODE", help=", ".join(MODES))
     look.add_argument("--frame", type=int, help="of a 4D volume or a sequence, from 0")
