@@ -1,0 +1,69 @@
+"""Colour maps by name."""
+
+from qtpy.QtCore import QSize, Qt, Signal
+from qtpy.QtGui import QIcon, QPainter, QPixmap, QWheelEvent
+from qtpy.QtWidgets import QComboBox, QLineEdit
+
+from volview.scene.colormaps import colormap
+
+from .axes import Floats
+from .background import Background
+from .painting import gradient_of
+
+NAMES = ("gray", "bone", "copper", "pink", "hot", "inferno", "magma", "plasma", "viridis", "turbo", "coolwarm")
+_SWATCH = QSize(44, 12)
+
+
+class ColormapBox(QComboBox):
+    """Lists the usual maps, and takes the name of any other."""
+
+    chosen = Signal(object)  # a name
+    failed = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._field = QLineEdit()
+        self._field.setPlaceholderText("Choose or type a colour map")
+        self.setLineEdit(self._field)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setToolTip("Colour the function with a named map; add _r to a name to reverse it")
+        self.setIconSize(_SWATCH)
+        self.setMaxVisibleItems(len(NAMES))
+        self.addItems(NAMES)
+        self.setCurrentIndex(-1)
+        # The catalogue takes a while to load, so it is first touched off the UI thread.
+        self._swatches, self._lookup = Background(self), Background(self)
+        self._swatches.done.connect(self._show_swatches)
+        self._lookup.done.connect(self.chosen)
+        self._lookup.failed.connect(self.failed)
+        self.textActivated.connect(self._choose)
+        self._field.returnPressed.connect(self._choose_typed)
+
+    def showPopup(self) -> None:
+        if self.itemIcon(0).isNull():
+            self._swatches.run(lambda: [colormap(name) for name in NAMES])
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    def _show_swatches(self, maps: list[Floats]) -> None:
+        for row, colors in enumerate(maps):
+            swatch = QPixmap(_SWATCH * 2)
+            swatch.fill(Qt.GlobalColor.transparent)
+            with QPainter(swatch) as painter:
+                painter.fillRect(swatch.rect(), gradient_of(colors, 0, swatch.width()))
+            self.setItemIcon(row, QIcon(swatch))
+
+    def _choose_typed(self) -> None:
+        self._choose(self._field.text().strip())
+
+    def _choose(self, name: str) -> None:
+        def checked() -> str:
+            colormap(name)
+            return name
+
+        self.setCurrentIndex(-1)
+        self.clearEditText()
+        if name:
+            self._lookup.run(checked)

@@ -1,0 +1,84 @@
+"""The small controls around the plots."""
+
+import math
+from collections.abc import Callable
+
+from qtpy.QtCore import QSignalBlocker, Qt, Signal
+from qtpy.QtGui import QWheelEvent
+from qtpy.QtWidgets import QLineEdit, QSizePolicy, QSlider, QToolButton
+
+
+class NumberField(QLineEdit):
+    """Takes any float, however small or large, which a spin box does not."""
+
+    entered = Signal(float)
+    refused = Signal(str)
+
+    def __init__(self, name: str, least: float = -1e38, most: float = 1e38) -> None:
+        super().__init__()
+        self._least, self._most, self._shown = least, most, ""
+        self.setAccessibleName(name)
+        self.setMinimumWidth(48)
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.editingFinished.connect(self._read)
+
+    def show_number(self, number: float | None, digits: int = 6) -> None:
+        self._shown = "" if number is None else f"{number:.{digits}g}"
+        self.setText(self._shown)
+        self.setCursorPosition(0)
+
+    def _read(self) -> None:
+        if not self.isModified():
+            return
+        typed = self.text()
+        self.setText(self._shown)
+        try:
+            number = float(typed)
+        except ValueError:
+            self.refused.emit(f"{self.accessibleName()} must be a number such as 0.25, not {typed!r}")
+            return
+        if self._least <= number <= self._most:
+            self.entered.emit(number)
+        else:
+            self.refused.emit(f"{self.accessibleName()} must lie between {self._least:g} and {self._most:g}")
+
+
+class Slider(QSlider):
+    """From -1 to 1. One that `springs` returns to the middle when let go, so that it never runs out."""
+
+    moved = Signal(float, bool)  # the position, and whether the drag is over
+    _STEPS = 300
+
+    def __init__(self, name: str, tip: str, springs: bool = False) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._springs = springs
+        self.setAccessibleName(name)
+        self.setToolTip(tip)
+        self.setRange(-self._STEPS, self._STEPS)
+        self.setSingleStep(5)
+        self.setPageStep(25)
+        self.valueChanged.connect(self._report)
+        self.sliderReleased.connect(self._report)
+
+    def show_position(self, position: float) -> None:
+        if not self.isSliderDown():
+            with QSignalBlocker(self):
+                self.setValue(round(math.copysign(min(abs(position), 1), position) * self._STEPS))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the panel must not edit
+
+    def _report(self) -> None:
+        self.moved.emit(self.value() / self._STEPS, not self.isSliderDown())
+        if self._springs:
+            self.show_position(0)
+
+
+def button(text: str, tip: str, action: Callable[[], object], wide: bool = False) -> QToolButton:
+    made = QToolButton()
+    made.setText(text)
+    made.setToolTip(tip)
+    made.clicked.connect(action)
+    if wide:
+        made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    return made

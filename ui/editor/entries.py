@@ -1,0 +1,53 @@
+"""What the gallery offers, in the order in which it does."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from volview.choices import PRESETS
+from volview.errors import VolviewError
+from volview.scene.layer import Layer
+from volview.scene.preset_files import look_of, read_presets, saved_presets
+from volview.scene.preset_files.formats import FilePreset
+from volview.scene.preset_files.saved import look_in
+from volview.scene.presets import fitting_preset
+from volview.volume import Volume
+from volview.volume.survey import survey
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    origin: str  # in words
+    imported: FilePreset | None = None
+    is_saved: bool = False
+
+    def on(self, layer: Layer) -> Layer:
+        """The layer with this look, and otherwise as it is."""
+        volume, frame = layer.volume, layer.frame
+        look = self.imported.look(volume, frame) if self.imported else look_of(volume, self.name, frame)
+        return layer.replace(**look_in(Layer(volume=volume, frame=frame, **look)))
+
+    def previewed_on(self, layer: Layer) -> Layer | None:
+        """A broken file is reported when it is chosen, not whenever it scrolls into view."""
+        try:
+            return self.on(layer)
+        except VolviewError:
+            return None
+
+
+def built_in(volume: Volume, frame: int) -> list[Entry]:
+    """First the preset that fits the data, then its family; those in Hounsfield units come last for other data."""
+    best, is_ct = fitting_preset(volume, frame), survey(volume, frame).is_ct
+
+    def rank(name: str) -> tuple[bool, bool, bool]:
+        return name != best, name.split("-")[0] != best.split("-")[0], name.startswith("ct-") != is_ct
+
+    return [Entry(name, "Built in") for name in sorted(PRESETS, key=rank)]
+
+
+def saved() -> list[Entry]:
+    return [Entry(name, "Saved by you", is_saved=True) for name in saved_presets() if name not in PRESETS]
+
+
+def imported(path: Path) -> list[Entry]:
+    return [Entry(name, f"From {path.name}", preset) for name, preset in read_presets(path).items()]
