@@ -10,6 +10,7 @@ from .oneliners import render as render
 from .oneliners import view as view
 from .rendering.picture import Picture as Picture
 from .rendering.renderer import Renderer as Renderer
+from .scene.annotations import Annotations as Annotations
 from .scene.camera import Camera as Camera
 from .scene.file import load_scene as load_scene
 from .scene.framing import framed_camera as framed_camera

@@ -16,6 +16,7 @@ _FIELDS = (
     "mode", "view", "frame", "level", "window", "colormap", "background", "lights", "bounces", "occlusion", "shadows",
     "anisotropy", "surface", "exposure", "tone_map", "bloom", "denoise",
 )  # fmt: skip
+_ANNOTATIONS = ("letters", "marker", "scale-bar", "color-bar", "legend")
 
 
 def add_scene_options(parser: argparse.ArgumentParser) -> None:
@@ -53,6 +54,11 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     light.add_argument("--tone-map", choices=("filmic", "linear"))
     light.add_argument("--bloom", type=float, metavar="0..1", help="a glow around what is very bright")
     light.add_argument("--denoise", action=argparse.BooleanOptionalAction, help="needs the denoise extra")
+
+    notes = parser.add_argument_group("annotations")
+    names = f"{', '.join(_ANNOTATIONS)} or none; all if no name is given"
+    notes.add_argument("--annotate", nargs="*", choices=(*_ANNOTATIONS, "none"), metavar="NAME", help=names)
+    notes.add_argument("--title", metavar="TEXT")
     add_input_options(parser)
 
 
@@ -65,6 +71,7 @@ def scene_from(source: str, options: argparse.Namespace, aspect: float, progress
     scene = scene_of(
         source, options.preset, progress=progress, select=options.select, **reading_options(options), **fields
     )
+    scene = _annotated(scene, options)
     if not (options.azimuth or options.elevation or options.zoom != 1 or options.orthographic or options.slab):
         return scene
     if not abs(options.azimuth) + abs(options.elevation) < 1e9:
@@ -84,6 +91,15 @@ def scene_from(source: str, options: argparse.Namespace, aspect: float, progress
         if options.slab
     ]
     return scene.replace(camera=camera.zoomed(options.zoom), clip=[*scene.clip, *slab])
+
+
+def _annotated(scene: "Scene", options: argparse.Namespace) -> "Scene":
+    from volview.scene.annotations import Annotations
+
+    changes = {} if options.title is None else {"title": options.title}
+    if options.annotate is not None:
+        changes |= {name.replace("-", "_"): name in (options.annotate or _ANNOTATIONS) for name in _ANNOTATIONS}
+    return scene.replace(annotations=(scene.annotations or Annotations()).replace(**changes)) if changes else scene
 
 
 def _positive(text: str) -> float:

@@ -27,6 +27,12 @@ def check_output(path: Path, bits: int = 8) -> None:
         raise VolviewError(f"cannot write {path} with {bits} bits: pictures have 8, or as PNG and TIFF 16")
 
 
+def png_bytes(rgba: NDArray[Any]) -> bytes:
+    import imagecodecs
+
+    return bytes(imagecodecs.png_encode(rgba, level=1))
+
+
 def write_image(path: Path, rgba: NDArray[Any]) -> None:
     suffix = path.suffix.lower().replace(".jpeg", ".jpg")
     with written_whole(path) as draft:

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from volview.choices import SCATTERING
 from volview.rendering.effects import with_effects
 from volview.rendering.film import Film, development_struct
-from volview.rendering.image_files import check_output, write_image
+from volview.rendering.image_files import check_output, png_bytes, write_image
 from volview.rendering.table import linear_from_srgb
 from volview.scene.scene import Scene
 
@@ -26,7 +27,12 @@ class Picture:
         self._development = development_struct(scene)
         if self._is_linear and (scene.denoise or scene.bloom):
             self._shown = film.holding(with_effects(self.raw, scene))
-        self.pixels = self._shown.developed(self._development)
+        self._sprites = []
+        if scene.annotations:
+            from volview.figures.annotations import overlay
+
+            self._sprites = overlay(scene, film.size)
+        self.pixels = self._developed(8)
 
     @cached_property
     def raw(self) -> NDArray[np.float32]:
@@ -40,7 +46,19 @@ class Picture:
         if path.suffix.lower() == ".exr":
             write_image(path, self._linear_light())
         else:
-            write_image(path, self.pixels if bits == 8 else self._shown.developed(self._development, bits))
+            write_image(path, self.pixels if bits == 8 else self._developed(bits))
+
+    def _repr_png_(self) -> bytes:
+        """How Jupyter shows it."""
+        return png_bytes(self.pixels)
+
+    def _developed(self, bits: int) -> NDArray[Any]:
+        pixels = self._shown.developed(self._development, bits)
+        if self._sprites:
+            from volview.figures.annotations import draw_on
+
+            draw_on(pixels, self._sprites)
+        return pixels
 
     def _linear_light(self) -> NDArray[np.float32]:
         """Premultiplied and exposed, over the background, with no tone map."""

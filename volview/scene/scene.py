@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from volview.choices import SCATTERING, Mode, Rig, ToneMap, View
+from volview.scene.annotations import Annotations
 from volview.scene.camera import Camera
 from volview.scene.framing import framed_camera
 from volview.scene.layer import Layer
@@ -63,6 +64,8 @@ class Scene(Part):
     tone_map: ToneMap = "filmic"
     bloom: Fraction = 0
     denoise: bool = False
+
+    annotations: Annotations | None = None
 
     def camera_for(self, aspect: float) -> Camera:
         """The camera of a picture `aspect` times as wide as tall."""

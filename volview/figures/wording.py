@@ -1,0 +1,39 @@
+"""The letters and numbers that annotations show."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+OBLIQUE = math.sin(math.radians(15))  # a smaller lean earns no letter of its own
+_METRES = {"nm": 1e-9, "µm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0}
+
+
+def anatomical_letters(direction: ArrayLike) -> str:
+    """For a unit vector in RAS, the nearest side first: "R", or "RA" when it also leans forward."""
+    along = np.asarray(direction, float)
+    axes = [axis for axis in np.argsort(-abs(along).round(6), kind="stable") if abs(along[axis]) > OBLIQUE]
+    return "".join(("RAS" if along[axis] > 0 else "LPI")[axis] for axis in axes)
+
+
+def round_below(limit: float) -> float:
+    """The greatest of 1, 2 or 5 times a power of ten that is at most `limit`."""
+    power = 10.0 ** math.floor(math.log10(limit) + 1e-9)
+    return max(digit for digit in (1, 2, 5) if digit * power <= limit * (1 + 1e-8)) * power
+
+
+def length_text(length: float, unit: str) -> str:
+    if unit not in _METRES:
+        return f"{length:g} {unit}".strip()
+    metres = length * _METRES[unit]
+    fitting = next((name for name in ("m", "mm", "µm") if metres >= 0.999 * _METRES[name]), "nm")
+    return f"{metres / _METRES[fitting]:g} {fitting}"
+
+
+def ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """Two to six round values in a range, and their texts."""
+    step = round_below((high - low) / 2.2)
+    values = [number * step for number in range(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)]
+    # Enough digits to tell the ticks of a narrow range apart.
+    digits = max(6, math.ceil(math.log10(max(abs(low), abs(high)) / step)) + 1)
+    return [(value, f"{value:.{digits}g}".replace("-", "\N{MINUS SIGN}", value < 0)) for value in values]
