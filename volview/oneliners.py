@@ -31,6 +31,9 @@ def view(
     **fields: Any,
 ) -> None:
     """Show the same in the window, until it is closed."""
-    from volview.ui import run  # noqa: TID251
+    import volview.ui as ui  # noqa: TID251
 
-    run([] if source is None else [lambda progress: scene_of(source, preset, progress=progress, **fields)], device)
+    if source is None:
+        ui.run(None, device)
+    else:  # loaded first, so that a script's mistake raises in the script
+        ui.run(ui.Opening([scene_of(source, preset, **fields)]), device)

@@ -6,10 +6,10 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from volview.cli import devices, info, render
+from volview.cli import devices, info, render, view
 from volview.errors import VolviewError, VolviewWarning
 
-COMMANDS = {"render": render, "info": info, "devices": devices}
+COMMANDS = {"view": view, "render": render, "info": info, "devices": devices}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -10,6 +10,7 @@ from volview.errors import VolviewError
 from volview.progress import Progress
 
 if TYPE_CHECKING:
+    from volview.scene.opening import Showable
     from volview.scene.scene import Scene
 
 _FIELDS = (
@@ -62,7 +63,7 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     add_input_options(parser)
 
 
-def scene_from(source: str, options: argparse.Namespace, aspect: float, progress: Progress) -> "Scene":
+def scene_from(source: "Showable", options: argparse.Namespace, aspect: float, progress: Progress) -> "Scene":
     from volview.scene.framing import framed_camera
     from volview.scene.opening import scene_of
     from volview.scene.scene import Plane

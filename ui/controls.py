@@ -1,0 +1,142 @@
+"""Small controls that the panels share. Each reports only what the user does, never what it is told to show."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from qtpy.QtCore import QSignalBlocker, Qt, Signal
+from qtpy.QtWidgets import (
+    QAbstractSpinBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QHBoxLayout,
+    QLabel,
+    QSlider,
+    QToolButton,
+    QWidget,
+)
+
+from .theme import GAP, icon
+
+SLIDER_STEPS = 200
+
+
+def label(text: str = "", role: str = "") -> QLabel:
+    """Names from files are never taken for markup."""
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setProperty("role", role)
+    return made
+
+
+def icon_button(name: str, tip: str, act: Callable[[], object]) -> QToolButton:
+    button = QToolButton()
+    button.setIcon(icon(name))
+    button.setToolTip(tip)
+    button.setAccessibleName(tip)
+    button.clicked.connect(lambda: act())
+    return button
+
+
+def row(*widgets: QWidget, stretched: QWidget | None = None, margin: int = 0) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    layout.setContentsMargins(margin, margin // 4, margin, margin // 4)
+    layout.setSpacing(GAP)
+    for widget in widgets:
+        layout.addWidget(widget, int(widget is stretched))
+    return layout
+
+
+class Choice(QComboBox):
+    chosen = Signal(object)
+
+    def __init__(self, options: Mapping[str, Any], tip: str) -> None:
+        super().__init__()
+        self.setToolTip(tip)
+        self.setPlaceholderText("Custom")
+        self.setMaxVisibleItems(20)
+        self._values: list[Any] = []
+        self.offer(options)
+        self.activated.connect(self._report)
+
+    @property
+    def value(self) -> Any:
+        return self._values[self.currentIndex()]
+
+    def offer(self, options: Mapping[str, Any]) -> None:
+        self.clear()
+        self.addItems(list(options))
+        self._values = list(options.values())
+
+    def show_value(self, value: Any) -> None:
+        self.setCurrentIndex(self._values.index(value) if value in self._values else -1)
+
+    def _report(self) -> None:
+        self.chosen.emit(self.value)
+
+
+class Number(QDoubleSpinBox):
+    """Shows as many decimals as values of some size need."""
+
+    def __init__(self, tip: str, lowest: float = -1e30, highest: float = 1e30) -> None:
+        super().__init__()
+        self.setToolTip(tip)
+        self.setRange(lowest, highest)
+        self.setKeyboardTracking(False)
+        self.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("-0000.00"))
+
+    def show_value(self, value: float, size: float = 1, unit: str = "") -> None:
+        decimals = max(0, 2 - int(f"{size:e}".partition("e")[2]))
+        with QSignalBlocker(self):
+            self.setDecimals(decimals)
+            self.setSingleStep(10.0**-decimals)
+            self.setSuffix(f" {unit}" if unit else "")
+            self.setValue(value)
+
+
+class Slider(QSlider):
+    moved = Signal(int, bool)  # the value, and whether the user has let go
+
+    def __init__(self, tip: str) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setToolTip(tip)
+        self.valueChanged.connect(self._report)
+        self.sliderReleased.connect(self._report)
+
+    def show_value(self, value: int, last: int) -> None:
+        if not self.isSliderDown():
+            with QSignalBlocker(self):
+                self.setRange(0, last)
+                self.setValue(value)
+
+    def _report(self) -> None:
+        self.moved.emit(self.value(), not self.isSliderDown())
+
+
+class Amount(QWidget):
+    """A slider beside its number."""
+
+    edited = Signal(float, bool)
+
+    def __init__(self, lowest: float, highest: float, tip: str) -> None:
+        super().__init__()
+        self.span = lowest, highest
+        self.slider, self.number = Slider(tip), Number(tip)
+        self.number.setFixedWidth(self.fontMetrics().horizontalAdvance("-000.0 mm") + GAP)
+        self.setLayout(row(self.slider, self.number, stretched=self.slider))
+        self.slider.moved.connect(self._slid)
+        self.number.valueChanged.connect(self._typed)
+
+    def show_value(self, value: float, unit: str = "") -> None:
+        lowest, highest = self.span
+        fraction = min(max((value - lowest) / (highest - lowest), 0), 1)
+        self.slider.show_value(round(fraction * SLIDER_STEPS), SLIDER_STEPS)
+        self.number.show_value(value, highest - lowest, unit)
+
+    def _slid(self, step: int, is_final: bool) -> None:
+        lowest, highest = self.span
+        self.edited.emit(lowest + (highest - lowest) * step / SLIDER_STEPS, is_final)
+
+    def _typed(self, value: float) -> None:
+        self.edited.emit(value, True)

@@ -1,0 +1,52 @@
+"""Asking for files, starting where the user last was."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from qtpy.QtCore import QSettings
+from qtpy.QtWidgets import QFileDialog, QWidget
+
+from volview.readers.formats import DICOM_SUFFIXES, READERS
+
+SCENES = ["Scene (*.json)"]
+PICTURES = ["PNG (*.png)", "TIFF (*.tif *.tiff)", "JPEG (*.jpg *.jpeg)", "WebP (*.webp)", "OpenEXR (*.exr)"]
+_VOLUMES = " ".join(f"*{suffix}" for suffix in (*DICOM_SUFFIXES, *READERS, ".zip"))
+# DICOM files often have no suffix, so all files come first.
+_OPENABLE = ["All files (*)", f"Volumes ({_VOLUMES})", *SCENES]
+
+
+class FileDialogs:
+    def __init__(self, window: QWidget, settings: QSettings) -> None:
+        self._window, self._settings = window, settings
+
+    def ask_for_files(self, use: Callable[..., object]) -> None:
+        dialog = self._dialog("Open a scan or a scene", _OPENABLE, use)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+        dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+        dialog.open()
+
+    def ask_for_folder(self, use: Callable[[Path], object]) -> None:
+        dialog = self._dialog("Open a folder", [], use)
+        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+        dialog.open()
+
+    def ask_to_write(self, title: str, kinds: list[str], name: Path, use: Callable[[Path], object]) -> None:
+        dialog = self._dialog(title, kinds, use)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(name.suffix)
+        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kind.split("*")[1].strip(" )")))
+        dialog.selectFile(str(name))
+        dialog.open()
+
+    def _dialog(self, title: str, kinds: list[str], use: Callable[..., object]) -> QFileDialog:
+        def accepted() -> None:
+            paths = [Path(name) for name in dialog.selectedFiles()]
+            self._settings.setValue("folder", str(paths[0].parent))
+            use(*paths)
+
+        dialog = QFileDialog(self._window, title, str(self._settings.value("folder", "")))
+        dialog.setNameFilters(kinds)
+        dialog.accepted.connect(accepted)
+        dialog.finished.connect(dialog.deleteLater)
+        return dialog

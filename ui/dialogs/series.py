@@ -1,0 +1,105 @@
+"""Choosing among the volumes of a folder, each shown by its middle slice."""
+
+from qtpy.QtCore import QSize, Qt, Signal
+from qtpy.QtGui import QIcon, QImage, QPixmap
+from qtpy.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
+
+from volview.choices import SlicePlane
+from volview.errors import Cancelled, VolviewError
+from volview.progress import Progress
+from volview.readers.loading import choose
+from volview.readers.source import Source
+from volview.scene.opening import scene_of
+from volview.scene.scene import Scene
+from volview.scene.slices import slice_scene
+
+from ..controls import label
+from ..theme import DISABLED, GAP, icon
+from ..views.shots import as_image
+from ..workers import Priority, RenderThread, Worker
+
+SIDE = 80
+_ACROSS: tuple[SlicePlane, ...] = ("sagittal", "coronal", "axial")
+
+
+class SeriesPicker(QDialog):
+    chosen = Signal(object)  # a Source
+
+    def __init__(self, sources: list[Source], files: Worker, thread: RenderThread, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Choose a volume")
+        self._sources, self._files, self._thread = sources, files, thread
+        self.list = QListWidget()
+        self.list.setIconSize(QSize(SIDE, SIDE))
+        self.list.setSpacing(2)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        waiting = _unchanging(icon("image-outline", DISABLED).pixmap(SIDE))
+        for source in sources:
+            self.list.addItem(QListWidgetItem(waiting, _described(source)))
+        self.list.setCurrentRow(sources.index(choose(sources)))
+
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(*[2 * GAP] * 4)
+        layout.setSpacing(GAP)
+        for widget in (label(f"There are {len(sources)} volumes here. Which one should be shown?"), self.list, buttons):
+            layout.addWidget(widget)
+        self.resize(540, min(len(sources), 5) * (SIDE + GAP) + 130)
+        self.list.itemDoubleClicked.connect(self.accept)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.finished.connect(self._close)
+        self._load(0)
+
+    def _close(self, result: int) -> None:
+        self._files.cancel(self)
+        self._thread.cancel(self)
+        self.deleteLater()
+        if result == QDialog.DialogCode.Accepted:
+            self.chosen.emit(self._sources[self.list.currentRow()])
+
+    def _load(self, number: int) -> None:
+        """One volume at a time is in memory."""
+        if number < len(self._sources):
+            source = self._sources[number]
+            self._files.submit(
+                self, lambda progress: _middle_slice(source, progress), lambda scene: self._render(number, scene)
+            )
+
+    def _render(self, number: int, scene: Scene | str) -> None:
+        item, side = self.list.item(number), round(SIDE * self.devicePixelRatioF())
+        if isinstance(scene, str):
+            item.setText(f"{item.text()}\nCannot be read: {scene}")
+            self._load(number + 1)
+            return
+        self._thread.submit(
+            self,
+            lambda _: as_image(self._thread.renderer.render(scene, (side, side)).pixels, QImage.Format.Format_RGB32),
+            lambda image: item.setIcon(_unchanging(QPixmap.fromImage(image))),
+            Priority.PREVIEW,
+            end=lambda: self._load(number + 1),
+        )
+
+
+def _unchanging(pixmap: QPixmap) -> QIcon:
+    """Qt would tint it when selected."""
+    made = QIcon(pixmap)
+    made.addPixmap(pixmap, QIcon.Mode.Selected)
+    return made
+
+
+def _described(source: Source) -> str:
+    facts = [" x ".join(map(str, source.shape)) + " voxels"] if source.shape else []
+    facts += [f"{source.frames} frames"] if source.frames > 1 else []
+    return f"{source.name}\n{', '.join(facts)}".strip()
+
+
+def _middle_slice(source: Source, progress: Progress) -> Scene | str:
+    """In the plane nearest to that of the file's own slices; or why there is none."""
+    try:
+        volume = source.read(progress)
+        return slice_scene(scene_of(volume), _ACROSS[abs(volume.affine[:3, 2]).argmax()])
+    except Cancelled:
+        raise
+    except VolviewError as error:
+        return str(error).rpartition(": ")[2]

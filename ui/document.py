@@ -1,0 +1,144 @@
+"""What is open, with its history."""
+
+from collections import deque
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from qtpy.QtCore import QObject, Signal
+
+from volview.errors import VolviewError
+from volview.scene.camera import Camera
+from volview.scene.layer import Layer
+from volview.scene.opening import Showable, scene_of
+from volview.scene.scene import Scene
+
+from .state import Point, State, first_state
+
+UNDO_STEPS = 500
+
+
+class Document(QObject):
+    """Edits that are not final belong to a drag, and make one undo step with the final one that ends it."""
+
+    opened = Signal()
+    changed = Signal(bool)  # whether the edit is final
+    saved = Signal()
+    failed = Signal(str)
+
+    def __init__(self, source: Showable | None = None, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.path: Path | None = None  # of the scene file
+        self.active_layer = 0
+        self._state: State | None = None
+        self._settled: State | None = None
+        self._on_disk: Scene | None = None
+        self._past: deque[State] = deque(maxlen=UNDO_STEPS)
+        self._future: deque[State] = deque()
+        if source is not None:
+            self.open(first_state(scene_of(source), 1))
+
+    @property
+    def is_open(self) -> bool:
+        return self._state is not None
+
+    @property
+    def state(self) -> State:
+        if self._state is None:
+            raise VolviewError("nothing is open")
+        return self._state
+
+    @property
+    def scene(self) -> Scene:
+        return self.state.scene
+
+    @property
+    def layer(self) -> Layer:
+        return self.scene.layers[self.active_layer]
+
+    @property
+    def camera(self) -> Camera:
+        return self.scene.camera_for(1)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    @property
+    def is_modified(self) -> bool:
+        """Merely looking around a scan, in space or time, is not work to lose."""
+        if self._on_disk is None:
+            return False
+        if self.path:
+            return self.scene != self._on_disk
+        return _without_viewpoint(self.scene) != _without_viewpoint(self._on_disk)
+
+    def open(self, state: State | None, path: Path | None = None) -> None:
+        self._state = self._settled = state
+        self._on_disk, self.path, self.active_layer = state.scene if state else None, path, 0
+        self._past.clear()
+        self._future.clear()
+        self.opened.emit()
+        if state:
+            self.changed.emit(True)
+
+    def mark_saved(self, scene: Scene, path: Path) -> None:
+        self._on_disk, self.path = scene, path
+        self.saved.emit()
+
+    def edit(self, is_final: bool = True, **changes: Any) -> None:
+        """Change fields of the `State`."""
+        self._state = state = replace(self.state, **changes)
+        if is_final and self._settled and replace(self._settled, crosshair=state.crosshair) != state:
+            self._past.append(self._settled)
+            self._future.clear()
+            self._settled = state
+        self.changed.emit(is_final)
+
+    def edit_scene(self, is_final: bool = True, **changes: Any) -> None:
+        try:
+            scene = self.scene.replace(**changes)
+        except VolviewError as error:
+            self.failed.emit(str(error))
+            scene = self.scene
+        self.edit(is_final, scene=scene)
+
+    def set_layer(self, layer: Layer, is_final: bool = True) -> None:
+        layers = list(self.scene.layers)
+        layers[self.active_layer] = layer
+        self.edit_scene(is_final, layers=layers)
+
+    def edit_layer(self, is_final: bool = True, **changes: Any) -> None:
+        try:
+            layer = self.layer.replace(**changes)
+        except VolviewError as error:
+            self.failed.emit(str(error))
+            layer = self.layer
+        self.set_layer(layer, is_final)
+
+    def move_crosshair(self, point: Point) -> None:
+        """This is no edit: it is neither undone nor saved."""
+        self._state = replace(self.state, crosshair=point)
+        self.changed.emit(self._settled is not None and self._settled.scene == self.scene)
+
+    def undo(self) -> None:
+        self.edit()  # a drag or playback that is under way is the step to undo
+        self._travel(self._past, self._future)
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    def _travel(self, source: deque[State], behind: deque[State]) -> None:
+        if source:
+            behind.append(self.state)
+            self._state = self._settled = replace(source.pop(), crosshair=self.state.crosshair)
+            self.changed.emit(True)
+
+
+def _without_viewpoint(scene: Scene) -> Scene:
+    layers = tuple(layer.model_copy(update={"frame": 0}) for layer in scene.layers)
+    return scene.model_copy(update={"camera": None, "view": "anterior", "layers": layers})

@@ -1,0 +1,189 @@
+"""The menus and the tool bar."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from qtpy.QtCore import QObject, QSize, Qt
+from qtpy.QtGui import QAction, QActionGroup, QKeySequence
+from qtpy.QtWidgets import QMenu, QToolButton
+from volview.sample_data import SAMPLES
+
+from volview.choices import View as Side
+
+from .dialogs.shortcuts import ShortcutsDialog
+from .panels.welcome import sample_title
+from .theme import icon
+from .views.panes import ARRANGEMENTS
+from .views.tools import TOOLS
+
+if TYPE_CHECKING:
+    from .window import Window
+
+# With Shift, a keypad sends its other keys, and the row of digits sends what is printed above them.
+_SIDES: dict[Side, list[str]] = {
+    "anterior": ["1"],
+    "posterior": ["Shift+1", "Shift+End", "Num+End"],
+    "left": ["3"],
+    "right": ["Shift+3", "Shift+PgDown", "Num+PgDown"],
+    "superior": ["7"],
+    "inferior": ["Shift+7", "Shift+Home", "Num+Home"],
+}
+
+
+class Menus(QObject):
+    """`actions` holds each action under its plain name."""
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.actions: dict[str, QAction] = {}
+        self._window = window
+        self._conditions: dict[QAction, Callable[[], bool]] = {}
+        bar = window.menuBar()
+        self._fill_file(bar.addMenu("&File"))
+        self._fill_edit(bar.addMenu("&Edit"))
+        self._fill_view(bar.addMenu("&View"))
+        self._fill_tools(bar.addMenu("&Tools"))
+        self.add(bar.addMenu("&Help"), "&Mouse and keys", lambda: ShortcutsDialog(window).open(), ["F1"], when=_always)
+        self._fill_tool_bar()
+        for signal in (window.document.opened, window.document.changed):
+            signal.connect(self._enable)
+        self._enable()
+
+    def add(
+        self,
+        menu: QMenu,
+        text: str,
+        act: Callable[[], object],
+        keys: Sequence[str] = (),
+        picture: str = "",
+        when: Callable[[], bool] | None = None,
+    ) -> QAction:
+        """An action is enabled `when` that holds, by default while something is open."""
+        action, name = menu.addAction(text), text.replace("&", "").rstrip("…")
+        action.setShortcuts([QKeySequence(key) for key in keys])
+        shortcut = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.setToolTip(f"{name} ({shortcut})" if shortcut else name)
+        if picture:
+            action.setIcon(icon(picture))
+        action.triggered.connect(lambda: act())
+        self.actions[name], self._conditions[action] = action, when or (lambda: self._window.document.is_open)
+        return action
+
+    def add_switch(
+        self, menu: QMenu, text: str, switch: Callable[[bool], object], keys: Sequence[str] = (), *, is_on: bool
+    ) -> None:
+        action = self.add(menu, text, lambda: None, keys)
+        action.setCheckable(True)
+        action.setChecked(is_on)
+        action.toggled.connect(switch)
+
+    def _enable(self) -> None:
+        for action, holds in self._conditions.items():
+            action.setEnabled(holds())
+
+    def _fill_file(self, menu: QMenu) -> None:
+        window, opener, saver = self._window, self._window.opener, self._window.saver
+        self.add(menu, "&Open…", window.ask_for_files, ["Ctrl+O"], "file-eye-outline", _always)
+        self.add(menu, "Open &folder…", window.ask_for_folder, ["Ctrl+Shift+O"], "folder-open-outline", _always)
+        self.recent = menu.addMenu("Open &recent")
+        opener.recent_changed.connect(self._list_recent, Qt.ConnectionType.QueuedConnection)
+        self._list_recent()
+        samples = menu.addMenu("Open sa&mple")
+        for name, path in SAMPLES.items():
+            self.add(samples, sample_title(name), partial(opener.open_paths, path), when=_always)
+        self.add(menu, "Choose another &volume…", opener.choose_again, when=lambda: opener.has_other_series)
+        menu.addSeparator()
+        self.add(menu, "&Save scene", saver.save, ["Ctrl+S"], "content-save-outline")
+        self.add(menu, "Save scene &as…", saver.save_as, ["Ctrl+Shift+S"])
+        self.add(menu, "&Export picture…", saver.export, ["Ctrl+E"], "export")
+        menu.addSeparator()
+        self.add(menu, "&Quit", window.close, ["Ctrl+Q"], when=_always)
+
+    def _list_recent(self) -> None:
+        opener = self._window.opener
+        self.recent.clear()
+        for path in opener.recent:
+            self.recent.addAction(str(path).replace("&", "&&"), partial(opener.open_paths, path))
+        self.recent.addSeparator()
+        self.recent.addAction("Clear this list", opener.forget_recent)
+        self.recent.setEnabled(bool(opener.recent))
+
+    def _fill_edit(self, menu: QMenu) -> None:
+        document, saver = self._window.document, self._window.saver
+        self.add(menu, "&Undo", document.undo, ["Ctrl+Z"], "undo", lambda: document.can_undo)
+        self.add(menu, "&Redo", document.redo, ["Ctrl+Shift+Z", "Ctrl+Y"], "redo", lambda: document.can_redo)
+        menu.addSeparator()
+        self.add(menu, "&Copy picture", saver.copy_picture, ["Ctrl+C"], "content-copy")
+        self.add(menu, "Copy as co&mmand", saver.copy_command, ["Ctrl+Shift+C"], "console")
+        self.add(menu, "Copy as &Python", saver.copy_python, ["Ctrl+Shift+P"], "language-python")
+
+    def _fill_view(self, menu: QMenu) -> None:
+        window, panes, document = self._window, self._window.panes, self._window.document
+        self.add(menu, "&Reset the views", panes.reset, ["R"], "fit-to-screen-outline")
+        sides = menu.addMenu("&Look from")
+        for side, keys in _SIDES.items():
+            self.add(sides, side.capitalize(), partial(panes.volume.look_from, side), keys)
+        self.add(menu, "&Next mode", partial(panes.volume.step_mode, 1), ["Right"])
+        self.add(menu, "&Previous mode", partial(panes.volume.step_mode, -1), ["Left"])
+        menu.addSeparator()
+        group = QActionGroup(self)
+        for name in ARRANGEMENTS:
+            action = group.addAction(self.add(menu, name, partial(panes.arrange, name)))
+            action.setCheckable(True)
+            action.setChecked(name == panes.arrangement)
+        self.add(menu, "&Fill the window with a pane", panes.toggle, ["F"], "arrow-expand")
+        self.add_switch(menu, "&Side panel", window.show_side_panel, ["Ctrl+B"], is_on=True)
+        menu.addSeparator()
+        self.add_switch(menu, "&Crosshair", window.show_crosshair, ["C"], is_on=True)
+        self.add_switch(menu, "Neurological &orientation", window.set_neurological, is_on=False)
+        menu.addSeparator()
+
+        def has_frames() -> bool:
+            return document.is_open and document.layer.volume.frames > 1
+
+        self.add(menu, "Pla&y or pause", window.playback.toggle, ["Space"], "play", has_frames)
+        self.add(menu, "Next frame", partial(window.playback.step, 1), ["."], when=has_frames)
+        self.add(menu, "Previous frame", partial(window.playback.step, -1), [","], when=has_frames)
+
+    def _fill_tools(self, menu: QMenu) -> None:
+        document, group = self._window.document, QActionGroup(self)
+        for tool in TOOLS:
+            action = group.addAction(
+                self.add(menu, tool.name, partial(self._window.use_tool, tool), [tool.key], tool.icon)
+            )
+            action.setToolTip(f"{action.toolTip()}\n{tool.hint}")
+            action.setCheckable(True)
+            action.setChecked(tool is TOOLS[0])
+        menu.addSeparator()
+        clear = self.add(
+            menu,
+            "Clear the rulers",
+            lambda: document.edit(rulers=()),
+            ["Del"],
+            when=lambda: document.is_open and bool(document.state.rulers),
+        )
+        # Elsewhere, Delete belongs to the editor.
+        clear.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self._window.panes.addAction(clear)
+
+    def _fill_tool_bar(self) -> None:
+        bar = self._window.addToolBar("Tools")
+        bar.setObjectName("tools")
+        bar.setMovable(False)
+        bar.setIconSize(QSize(20, 20))
+        bar.toggleViewAction().setVisible(False)
+        tools = [tool.name for tool in TOOLS]
+        groups = [["Open", "Open folder", "Save scene"], ["Undo", "Redo"], tools, ["Copy picture", "Export picture"]]
+        for names in groups:
+            if bar.actions():
+                bar.addSeparator()
+            for name in names:
+                bar.addAction(self.actions[name])
+                button = bar.widgetForAction(self.actions[name])
+                if name in (*tools, "Export picture") and isinstance(button, QToolButton):
+                    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+
+
+def _always() -> bool:
+    return True

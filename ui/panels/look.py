@@ -1,0 +1,163 @@
+"""Light, quality, background and annotations of the 3D view. Only what the mode uses is shown."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+
+from qtpy.QtGui import QColor
+from qtpy.QtWidgets import QColorDialog
+
+from volview.choices import PROJECTIONS, RIGS, SCATTERING
+from volview.scene.annotations import Annotations
+from volview.scene.lights import rig
+from volview.scene.windows import level_of, window_of
+
+from ..state import Span
+from ..views.volume_view import QUALITIES, VolumeView
+from .form import Form
+from .window_rows import COLORMAPS, add_window_rows
+
+_SURFACES = ("shaded", "iso")
+_BACKGROUNDS = {
+    "Black": (0, 0, 0, 1),
+    "Charcoal": (0.12, 0.13, 0.15, 1),
+    "White": (1, 1, 1, 1),
+    "Transparent": (0, 0, 0, 0),
+    "Other colour…": None,
+}
+# The field, its name, its tip, its span and the modes that use it.
+_Field = tuple[str, str, str, Span, tuple[str, ...]]
+_LIGHT: list[_Field] = [
+    ("occlusion", "Occlusion", "Darkens hollows and creases", (0, 1), _SURFACES),
+    ("shadows", "Shadows", "Soft shadows of the suns", (0, 1), _SURFACES),
+    ("exposure", "Exposure", "In stops", (-4, 4), SCATTERING),
+    ("bloom", "Bloom", "A glow around what is very bright", (0, 1), SCATTERING),
+]
+_MATERIAL: list[_Field] = [
+    ("ambient", "Ambient", "The light that reaches every side", (0, 1), _SURFACES),
+    ("diffuse", "Diffuse", "The light on sides that face it", (0, 1.5), _SURFACES),
+    ("specular", "Specular", "The strength of highlights", (0, 1), _SURFACES),
+    ("shininess", "Shininess", "Higher makes highlights smaller", (1, 201), _SURFACES),
+    ("surface", "Surface", "How much strong gradients reflect as a glossy surface", (0, 1), SCATTERING),
+    ("roughness", "Roughness", "Of that surface", (0.05, 1), SCATTERING),
+    ("anisotropy", "Anisotropy", "Above 0 scatters light forward", (-0.95, 0.95), SCATTERING),
+]
+_ANNOTATIONS = {
+    "letters": ("Orientation letters", "R, L, A, P, S and I at the edges"),
+    "marker": ("Orientation marker", "The axes, in a corner"),
+    "scale_bar": ("Scale bar", "A length at the distance of the camera's target"),
+    "color_bar": ("Colour bar", "The colours and their values"),
+}
+
+
+class LookPanel(Form):
+    def __init__(self, view: VolumeView) -> None:
+        super().__init__(document := view.document)
+        self._add_values()
+
+        is_lit = self._in(*_SURFACES, *SCATTERING)
+        self.add_heading("Light", is_lit)
+        self.add_choice(
+            "Lights",
+            "A set of lights that follows the camera",
+            {"Automatic": None, **{name.capitalize(): rig(name) for name in RIGS}},
+            lambda: document.scene.lights,
+            lambda lights: document.edit_scene(lights=lights),
+            is_lit,
+        )
+        self._add_fields(_LIGHT, lambda: document.scene, document.edit_scene)
+        self.add_heading("Material", is_lit)
+        self._add_fields(_MATERIAL, lambda: document.layer, document.edit_layer)
+
+        self.add_heading("Picture")
+        self.add_choice(
+            "Quality", "How long the picture refines at rest", QUALITIES, lambda: view.quality, view.set_quality
+        )
+        can_denoise = find_spec("mitsuba_oidn") is not None
+        self.add_switch(
+            "Denoise",
+            "Smooths the finished picture",
+            lambda: document.scene.denoise,
+            lambda is_on: document.edit_scene(denoise=is_on),
+            lambda: document.scene.mode in SCATTERING and (can_denoise or document.scene.denoise),
+        )
+        self.add_choice(
+            "Background",
+            "Also of exported pictures",
+            _BACKGROUNDS,
+            lambda: document.scene.background,
+            self._set_background,
+        )
+        self.add_choice(
+            "Camera",
+            "An orthographic camera keeps sizes the same at every depth",
+            {"Perspective": False, "Orthographic": True},
+            lambda: bool(document.camera.height),
+            view.set_orthographic,
+        )
+        for field, (name, tip) in _ANNOTATIONS.items():
+            self._add_annotation(field, name, tip)
+
+    def _in(self, *modes: str) -> Callable[[], bool]:
+        return lambda: self.document.scene.mode in modes
+
+    def _add_values(self) -> None:
+        document, is_projection = self.document, self._in(*PROJECTIONS)
+        self.add_heading("Values", self._in("iso", *PROJECTIONS))
+        self.add_amount(
+            "Surface at",
+            "The value that the isosurface shows",
+            lambda: document.state.values,
+            lambda: level_of(document.layer),
+            lambda level, is_final: document.edit_layer(is_final, level=level),
+            self._in("iso"),
+        )
+        add_window_rows(
+            self,
+            lambda: window_of(document.layer, document.scene.mode),
+            lambda window, is_final: document.edit_layer(is_final, window=window),
+            is_projection,
+        )
+        self.add_choice(
+            "Colours",
+            "The colour map of the projection",
+            COLORMAPS,
+            lambda: document.layer.colormap,
+            lambda name: document.edit_layer(colormap=name),
+            is_projection,
+        )
+
+    def _add_fields(self, fields: list[_Field], owner: Callable[[], object], edit: Callable[..., None]) -> None:
+        def add(field: str, name: str, tip: str, span: Span, modes: tuple[str, ...]) -> None:
+            self.add_amount(
+                name,
+                tip,
+                lambda: span,
+                lambda: getattr(owner(), field),
+                lambda value, is_final: edit(is_final, **{field: value}),
+                self._in(*modes),
+            )
+
+        for each in fields:
+            add(*each)
+
+    def _add_annotation(self, field: str, name: str, tip: str) -> None:
+        def shown() -> Annotations:
+            return self.document.scene.annotations or Annotations(**dict.fromkeys(_ANNOTATIONS, False))
+
+        self.add_switch(
+            name,
+            tip,
+            lambda: getattr(shown(), field),
+            lambda is_on: self.document.edit_scene(annotations=shown().replace(**{field: is_on})),
+            lambda: field != "letters" or self.document.layer.volume.about.anatomical,
+        )
+
+    def _set_background(self, color: tuple[float, ...] | None) -> None:
+        if color:
+            self.document.edit_scene(background=color)
+            return
+        dialog = QColorDialog(QColor.fromRgbF(*self.document.scene.background[:3]), self)
+        dialog.colorSelected.connect(lambda chosen: self.document.edit_scene(background=chosen.getRgbF()))
+        dialog.finished.connect(self.refresh)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()

@@ -1,0 +1,101 @@
+"""The tabs beside the panes, and the editor's ties to the document."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from numpy.typing import NDArray
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
+
+from volview.choices import PROJECTIONS
+from volview.progress import Progress
+from volview.scene.layer import Layer
+from volview.scene.scene import Scene
+from volview.volume.survey import survey
+
+from ..editor import PresetGallery, TransferEditor
+from ..state import Point
+from ..theme import GAP
+from ..views.volume_view import VolumeView
+from ..workers import Priority
+from .look import LookPanel
+from .slices import SlicesPanel
+
+THUMBNAIL_SIDE = 128
+
+
+class SidePanels(QTabWidget):
+    def __init__(self, view: VolumeView) -> None:
+        super().__init__()
+        self._document, self._thread = view.document, view.render_thread
+        self._told: Layer | None = None  # what the editor and the gallery were last given
+        self.gallery, self.editor = PresetGallery(), TransferEditor()
+        self.look, self.slices = LookPanel(view), SlicesPanel(self._document)
+        self.tabBar().setDrawBase(False)
+        for panel in (self.gallery, self.editor):
+            panel.setContentsMargins(GAP, GAP // 2, GAP, GAP // 2)
+        self.addTab(self.gallery, "Presets")
+        self.add_panel(self.editor, "Transfer function")
+        self.add_panel(self.look, "Look")
+        self.add_panel(self.slices, "Slices")
+        for source in (self.gallery, self.editor):
+            source.edited.connect(self._edit)
+            source.failed.connect(self._document.failed)
+        self.gallery.thumbnail_wanted.connect(self._render_thumbnail)
+        view.transfer_dragged.connect(self.editor.shift_and_stretch)
+        self._document.changed.connect(self._follow)
+
+    def add_panel(self, panel: QWidget, name: str) -> None:
+        """In a tab that scrolls when the window is low."""
+        area = QScrollArea()
+        area.setWidget(panel)
+        area.setWidgetResizable(True)
+        area.setFrameShape(QFrame.Shape.NoFrame)
+        area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        area.setMinimumWidth(panel.minimumSizeHint().width() + area.verticalScrollBar().sizeHint().width())
+        self.addTab(area, name)
+
+    def bring_forward(self, panel: QWidget) -> None:
+        self.setCurrentWidget(
+            next(page for page in map(self.widget, range(self.count())) if page and page.isAncestorOf(panel))
+        )
+
+    def add_peak_at(self, point: Point) -> None:
+        self.bring_forward(self.editor)
+        self.editor.add_peak_at(point)
+
+    def _edit(self, layer: Layer, is_final: bool) -> None:
+        document = self._document
+        if layer.volume is not document.layer.volume:
+            return
+        if document.scene.mode in PROJECTIONS:  # which would not show the edit
+            document.edit_scene(False, mode="shaded")
+        document.set_layer(layer.replace(frame=document.layer.frame), is_final)
+
+    def _follow(self, is_final: bool) -> None:
+        layer, told = self._document.layer, self._told
+        if not is_final or layer is told:
+            return
+        if told and told.volume is layer.volume and told.frame != layer.frame:
+            # The histogram of another frame needs its voxels, which may still be on disk.
+            self._thread.submit(
+                self, lambda _: survey(layer.volume, layer.frame), lambda _: self._tell(layer), Priority.PICTURE
+            )
+        else:
+            self._thread.cancel(self)
+            self._tell(layer)
+
+    def _tell(self, layer: Layer) -> None:
+        self._told = layer
+        self.editor.set_layer(layer)
+        self.gallery.set_layer(layer)
+
+    def _render_thumbnail(self, key: Hashable, layer: Layer) -> None:
+        camera, side = self._document.camera, round(THUMBNAIL_SIDE * self.devicePixelRatioF())
+
+        def render(progress: Progress) -> NDArray[np.uint8]:
+            return self._thread.renderer.render(
+                Scene(layers=[layer], camera=camera), (side, side), progress=progress
+            ).pixels
+
+        self._thread.submit((self, key), render, lambda rgba: self.gallery.set_thumbnail(key, rgba), Priority.THUMBNAIL)

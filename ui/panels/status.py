@@ -1,0 +1,150 @@
+"""Telling the user what goes on: long tasks, messages, and what lies under the mouse."""
+
+from collections.abc import Callable, Hashable
+
+import numpy as np
+from qtpy.QtCore import QEvent, QObject, Qt, QTimer
+from qtpy.QtWidgets import QFrame, QProgressBar, QPushButton, QWidget
+
+from volview.progress import Progress
+from volview.scene.layer import Layer
+
+from ..controls import icon_button, label, row
+from ..state import Point
+from ..theme import ACCENT, ERROR, GAP, RAISED
+from ..workers import Priority, Result, Worker
+
+NOTE_MS, NOTE_MS_PER_LETTER = 2500, 50
+WIDEST_MESSAGE = 640
+
+
+class Task(QWidget):
+    """The progress of the newest long work, and a button that cancels it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._title, self._bar, self.cancel_button = label(), QProgressBar(), QPushButton("Cancel")
+        self._bar.setTextVisible(False)
+        self._bar.setFixedWidth(160)
+        self.cancel_button.setStyleSheet("padding: 0 8px")
+        self.cancel_button.setToolTip("Cancel (Esc)")
+        self.cancel_button.clicked.connect(self.cancel)
+        self.setLayout(row(self._title, self._bar, self.cancel_button))
+        self._running: dict[tuple[Worker, Hashable], str] = {}
+        self.hide()
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._running)
+
+    def run(
+        self,
+        title: str,
+        worker: Worker,
+        channel: Hashable,
+        work: Callable[[Progress], Result],
+        answer: Callable[[Result], object],
+    ) -> None:
+        """Earlier work on the channel is cancelled."""
+        key, results = (worker, channel), list[Result]()
+
+        def watch(fraction: float) -> None:
+            if key == next(reversed(self._running)):
+                self._bar.setValue(max(self._bar.value(), round(fraction * 100)))
+
+        def end() -> None:
+            self._forget(key)
+            if results:
+                answer(results.pop())
+
+        worker.cancel(channel)
+        self._running.pop(key, None)
+        self._running[key] = title
+        worker.submit(channel, work, results.append, Priority.PICTURE, watch=watch, end=end)
+        self._show_newest()
+
+    def cancel(self) -> None:
+        if self._running:
+            worker, channel = key = next(reversed(self._running))
+            worker.cancel(channel)
+            self._forget(key)
+
+    def _forget(self, key: tuple[Worker, Hashable]) -> None:
+        del self._running[key]
+        self._show_newest()
+
+    def _show_newest(self) -> None:
+        self._title.setText(next(reversed(self._running.values()), ""))
+        self._bar.setValue(0)
+        self.setVisible(self.is_running)
+
+
+class Message(QFrame):
+    """Floats over the foot of its parent. An error stays until it is dismissed or the next message comes."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.label, self._area = label(), parent
+        self.label.setWordWrap(True)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setLayout(
+            layout := row(self.label, icon_button("close", "Dismiss (Esc)", self.hide), stretched=self.label)
+        )
+        layout.setContentsMargins(GAP + GAP // 2, GAP, GAP, GAP)
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.hide)
+        parent.installEventFilter(self)
+        self.hide()
+
+    def show_error(self, text: str) -> None:
+        self._timer.stop()
+        self._show(text, ERROR)
+
+    def show_note(self, text: str) -> None:
+        self._timer.start(NOTE_MS + NOTE_MS_PER_LETTER * len(text))
+        self._show(text, ACCENT)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def _show(self, text: str, color: str) -> None:
+        self.setStyleSheet(f"Message {{ background: {RAISED}; border: 1px solid {color}; border-radius: 6px; }}")
+        self.label.setText(text)
+        self.show()
+        self.raise_()
+        self._place()
+
+    def _place(self) -> None:
+        text = self.fontMetrics().size(0, self.label.text()).width()
+        width = min(text + 9 * GAP, WIDEST_MESSAGE, self._area.width() - 2 * GAP)
+        height = self.heightForWidth(width)
+        self.setGeometry((self._area.width() - width) // 2, self._area.height() - height - 2 * GAP, width, height)
+
+
+def readout(layer: Layer, point: Point) -> str:
+    """The value of the nearest voxel, and where the point is. A frame may have to be read."""
+    volume, about = layer.volume, layer.volume.about
+    affine = volume.frame_affine(layer.frame)
+    index = np.rint(np.linalg.solve(affine, [*point, 1])[:3])
+    value = float(volume.sample(affine[:3, :3] @ index + affine[:3, 3], layer.frame))
+    decimals = max(1, int(np.ceil(-np.log10(volume.spacing.min() / 2))))
+    if about.anatomical:
+        sides = zip(point, ("RL", "AP", "SI"), strict=True)
+        place = "  ".join(f"{letters[length < 0]} {abs(length):.{decimals}f}" for length, letters in sides)
+    else:
+        place = "  ".join(f"{axis} {length:.{decimals}f}" for axis, length in zip("xyz", point, strict=True))
+    parts = [f"{place} {about.length_unit}".strip()]
+    if not np.isnan(value):
+        known = about.labels.get(round(value)) if np.isfinite(value) else None
+        voxel = ", ".join(f"{number:.0f}" for number in index + 0.0)
+        parts = [f"{value:.6g} {known.name if known else about.units}".strip(), *parts, f"voxel {voxel}"]
+    return "   ·   ".join(parts)
+
+
+def summary(layer: Layer) -> str:
+    volume = layer.volume
+    spacing = " x ".join(f"{length:.3g}" for length in volume.spacing)
+    size = f"{' x '.join(map(str, volume.shape))} voxels of {spacing} {volume.about.length_unit}".strip()
+    return "   ·   ".join(filter(None, (volume.about.modality, size)))

@@ -1,0 +1,58 @@
+"""The command and the Python code that make a picture again."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from pprint import pformat
+from textwrap import indent
+from typing import Any
+
+from volview.scene.layer import Layer
+
+from .dialogs.export import Export
+
+
+def command_for(export: Export, scene_file: Path) -> str:
+    size = "x".join(map(str, export.size))
+    words = [
+        "volview",
+        "render",
+        str(scene_file),
+        "-o",
+        "picture.png",
+        "--size",
+        size,
+        "--samples",
+        str(export.samples),
+    ]
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def python_for(export: Export, scene_file: Path | None = None) -> str:
+    """Without a file the whole scene is spelled out, which needs volumes that came from files."""
+    if scene_file:
+        scene = f"vv.load_scene({str(scene_file)!r})"
+    else:
+        layers = "".join(indent(_layer(layer), "    ") + ",\n" for layer in export.scene.layers)
+        fields = export.scene.model_dump(mode="json", exclude={"layers"}, exclude_none=True)
+        scene = _call("vv.Scene", f"layers=[\n{layers}]", fields)
+    render = f"vv.Renderer().render(scene, size={export.size}, samples={export.samples})"
+    return f'import volview as vv\n\nscene = {scene}\n{render}.save("picture.png")\n'
+
+
+def _layer(layer: Layer) -> str:
+    origin = layer.volume.origin
+    assert origin
+    options = {"select": origin.select, **origin.options}
+    arguments = [repr(str(origin.path)), *(f"{name}={value!r}" for name, value in options.items() if value is not None)]
+    fields = layer.model_dump(mode="json", exclude={"volume"}, exclude_none=True)
+    return _call(f"vv.{type(layer).__name__}", f"volume=vv.load({', '.join(arguments)})", fields)
+
+
+def _call(name: str, first: str, fields: dict[str, Any]) -> str:
+    def argument(key: str, value: Any) -> str:
+        return f"{key}=" + pformat(value, width=100, sort_dicts=False).replace("\n", "\n" + " " * (len(key) + 1))
+
+    arguments = [first, *(argument(key, value) for key, value in fields.items())]
+    return f"{name}(\n" + "".join(indent(each, "    ") + ",\n" for each in arguments) + ")"

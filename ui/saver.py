@@ -1,0 +1,127 @@
+"""Everything that leaves the window: scenes, pictures and the code that makes them."""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+from qtpy.QtCore import QObject, Signal
+from qtpy.QtGui import QImage
+from qtpy.QtWidgets import QApplication, QMessageBox
+
+from volview.progress import Progress
+from volview.rendering.image_files import check_output
+from volview.scene.scene import Scene
+
+from .dialogs.export import Export, ExportDialog
+from .dialogs.files import PICTURES, SCENES, FileDialogs
+from .panels.status import Task
+from .recipes import command_for, python_for
+from .views.shots import as_image
+from .views.volume_view import VolumeView
+from .workers import Worker
+
+
+class Saver(QObject):
+    noted = Signal(str)
+
+    def __init__(self, view: VolumeView, files: Worker, task: Task, dialogs: FileDialogs) -> None:
+        super().__init__(view)
+        self._view, self._document, self._files, self._task, self._dialogs = view, view.document, files, task, dialogs
+
+    @property
+    def as_shown(self) -> Export:
+        scene = self._document.scene
+        return Export(scene, self._view.pixel_size, self._view.quality.samples(scene))
+
+    def unless_work_is_lost(self, go_on: Callable[[], object]) -> None:
+        if not self._document.is_modified:
+            go_on()
+            return
+        button = QMessageBox.StandardButton
+        question = "Save the changes to this scene?"
+        buttons = button.Save | button.Discard | button.Cancel
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "Unsaved changes", question, buttons, self._view.window())
+        box.setInformativeText("A scene keeps the look, the light and the camera. The scan itself is never changed.")
+        box.setDefaultButton(button.Save)
+        box.button(button.Discard).setText("Discard")
+        box.button(button.Save).clicked.connect(lambda: self.save(go_on))
+        box.button(button.Discard).clicked.connect(lambda: go_on())
+        box.finished.connect(box.deleteLater)
+        box.open()
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        if self._document.path:
+            self._write_scene(self._document.path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Callable[[], object] | None = None) -> None:
+        name = self._document.path or Path("scene.json")
+        self._dialogs.ask_to_write("Save the scene", SCENES, name, lambda path: self._write_scene(path, then))
+
+    def export(self) -> None:
+        def choose_name(export: Export) -> None:
+            name = Path("picture.png")
+            self._dialogs.ask_to_write("Export the picture", PICTURES, name, lambda path: self.write(export, path))
+
+        dialog = ExportDialog(self.as_shown, self._view.window())
+        dialog.chosen.connect(choose_name)
+        dialog.open()
+
+    def write(self, export: Export, path: Path) -> None:
+        thread = self._view.render_thread
+
+        def work(progress: Progress) -> None:
+            check_output(path, export.bits)
+            thread.renderer.render(export.scene, export.size, export.samples, progress=progress).save(path, export.bits)
+
+        self._task.run("Exporting", thread, path, work, lambda _: self.noted.emit(f"Exported {path.name}"))
+
+    def copy_picture(self) -> None:
+        export, thread = self.as_shown, self._view.render_thread
+
+        def work(progress: Progress) -> QImage:
+            picture = thread.renderer.render(export.scene, export.size, export.samples, progress=progress)
+            return as_image(picture.pixels, QImage.Format.Format_ARGB32)
+
+        def copy(image: QImage) -> None:
+            QApplication.clipboard().setImage(image)
+            self.noted.emit(f"Copied the picture, {image.width()} by {image.height()} pixels")
+
+        self._task.run("Copying", thread, "clipboard", work, copy)
+
+    def copy_command(self) -> None:
+        export = self.as_shown
+        self._with_file(export.scene, lambda path: self._copy(command_for(export, path), "command"))
+
+    def copy_python(self) -> None:
+        export = self.as_shown
+        if all(layer.volume.origin for layer in export.scene.layers):
+            self._copy(python_for(export), "Python code")
+        else:
+            self._with_file(export.scene, lambda path: self._copy(python_for(export, path), "Python code"))
+
+    def _copy(self, text: str, what: str) -> None:
+        QApplication.clipboard().setText(text)
+        self.noted.emit(f"Copied the {what} that makes this picture")
+
+    def _with_file(self, scene: Scene, use: Callable[[Path], None]) -> None:
+        """The user's file if it is up to date, else a snapshot that no later edit will change."""
+        if self._document.path and not self._document.is_modified:
+            use(self._document.path)
+            return
+        path = platformdirs.user_data_path("volview") / "scenes" / f"{secrets.token_hex(5)}.json"
+        self._task.run("Saving", self._files, path, lambda _: scene.save(path), lambda _: use(path))
+
+    def _write_scene(self, path: Path, then: Callable[[], object] | None) -> None:
+        scene, opened = self._document.scene, self._document.state.corners
+
+        def written(_: None) -> None:
+            if self._document.is_open and self._document.state.corners is opened:
+                self._document.mark_saved(scene, path)
+            self.noted.emit(f"Saved {path.name}")
+            if then:
+                then()
+
+        self._task.run("Saving", self._files, path, lambda _: scene.save(path), written)

@@ -1,0 +1,68 @@
+"""The window's colours, spacing and icons."""
+
+import qtawesome
+from qtpy.QtGui import QColor, QIcon, QPalette
+from qtpy.QtWidgets import QApplication
+
+BACKDROP, PANEL, RAISED, LINE = "#131519", "#1e2127", "#2b2f37", "#3a3f49"
+TEXT, QUIET, DISABLED, ACCENT, ERROR = "#dde1e7", "#98a0ac", "#5d6470", "#5aa2f0", "#f0786e"
+PLANE_COLORS = {"axial": "#ee6a5f", "coronal": "#6cc070", "sagittal": "#e8cb55"}
+GAP = 8
+
+_STYLE = f"""
+QToolTip {{ color: {TEXT}; background: {RAISED}; border: 1px solid {LINE}; padding: 4px; }}
+QMainWindow::separator {{ background: {BACKDROP}; width: 4px; height: 4px; }}
+QMenuBar::item {{ padding: 5px 9px; }}
+QMenuBar::item:selected {{ background: {RAISED}; }}
+QToolBar {{ border: none; border-bottom: 1px solid {BACKDROP}; padding: 3px 6px; spacing: 2px; }}
+QToolBar::separator {{ background: {LINE}; width: 1px; margin: 5px 6px; }}
+QToolButton {{ border: none; border-radius: 4px; padding: 4px; }}
+QToolButton:hover {{ background: {LINE}; }}
+QToolButton:checked, QToolButton:pressed {{ background: #2c4666; }}
+QToolButton:disabled {{ background: transparent; }}
+QToolButton::menu-indicator {{ image: none; }}
+QPushButton {{ background: {RAISED}; border: 1px solid {LINE}; border-radius: 4px; padding: 5px 12px; }}
+QPushButton:hover {{ background: {LINE}; }}
+QPushButton:focus {{ border-color: {ACCENT}; }}
+QPushButton:default, QPushButton:checked {{ background: #2c5a91; border-color: #3d74b5; }}
+QPushButton:disabled {{ color: {DISABLED}; background: {PANEL}; }}
+QCheckBox::indicator:unchecked {{ border: 1px solid {DISABLED}; border-radius: 2px; background: {BACKDROP}; }}
+QTabWidget::pane {{ border: none; border-top: 1px solid {LINE}; }}
+QTabBar::tab {{ color: {QUIET}; padding: 7px 11px; border-bottom: 2px solid transparent; }}
+QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT}; }}
+QSlider::groove:horizontal {{ height: 4px; background: {LINE}; border-radius: 2px; }}
+QSlider::handle:horizontal {{ width: 12px; margin: -4px 0; border-radius: 6px; background: {QUIET}; }}
+QSlider::handle:horizontal:hover, QSlider::handle:horizontal:focus {{ background: {ACCENT}; }}
+QSlider::handle:horizontal:disabled {{ background: {LINE}; }}
+QProgressBar {{ border: none; border-radius: 3px; background: {LINE}; max-height: 6px; }}
+QProgressBar::chunk {{ border-radius: 3px; background: {ACCENT}; }}
+QScrollBar:vertical {{ width: 10px; background: transparent; }}
+QScrollBar::handle:vertical {{ background: {LINE}; border-radius: 3px; margin: 2px; min-height: 24px; }}
+QScrollBar::add-line:vertical, QScrollBar::sub-line:vertical {{ height: 0; }}
+QScrollBar::add-page:vertical, QScrollBar::sub-page:vertical {{ background: none; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+QStatusBar::item {{ border: none; }}
+QLabel[role="quiet"] {{ color: {QUIET}; }}
+QLabel[role="heading"] {{ font-weight: bold; padding-top: 6px; }}
+QLabel[role="title"] {{ font-size: 20pt; }}
+"""
+
+
+def apply_theme(application: QApplication) -> None:
+    role, palette = QPalette.ColorRole, QPalette(QColor(RAISED), QColor(PANEL))
+    colors = {role.Base: BACKDROP, role.AlternateBase: PANEL, role.Highlight: "#3d74b5", role.PlaceholderText: QUIET}
+    for each, color in {**colors, role.HighlightedText: "white", role.Link: ACCENT}.items():
+        palette.setColor(each, QColor(color))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(each, QColor(TEXT))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(DISABLED))
+    application.setStyle("Fusion")
+    application.setPalette(palette)
+    application.setStyleSheet(_STYLE)
+    application.setWindowIcon(icon("cube-scan", ACCENT))
+
+
+def icon(name: str, color: str = TEXT) -> QIcon:
+    """One of the Material Design icons."""
+    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=color, color_disabled=DISABLED)
+    return made

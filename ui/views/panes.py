@@ -1,0 +1,113 @@
+"""The 3D view and the three slices, each under its header, and their arrangement."""
+
+from functools import partial
+
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QGridLayout, QToolButton, QVBoxLayout, QWidget
+
+from volview.choices import MODES, SLICE_PLANES, VIEWS
+
+from ..controls import Choice, Slider, icon_button, label, row
+from ..document import Document
+from ..theme import GAP, PLANE_COLORS, icon
+from ..workers import RenderThread
+from .slice_view import SliceView
+from .view import View
+from .volume_view import MODE_NAMES, VolumeView
+
+HEADER_HEIGHT = 30
+# For the 3D view and each slice, the row, column, rows and columns that it takes; then the columns' shares.
+ARRANGEMENTS = {
+    "3D beside the slices": ([(0, 0, 3, 1), (0, 1, 1, 1), (1, 1, 1, 1), (2, 1, 1, 1)], (9, 4)),
+    "Four equal panes": ([(0, 1, 1, 1), (0, 0, 1, 1), (1, 0, 1, 1), (1, 1, 1, 1)], (1, 1)),
+}
+
+
+class Pane(QWidget):
+    def __init__(self, view: View, controls: list[QWidget], stretched: QWidget, toggle: partial[None]) -> None:
+        super().__init__()
+        self.button = icon_button("arrow-expand", "Fill the window, and back (double click)", toggle)
+        header = QWidget()
+        header.setFixedHeight(max(HEADER_HEIGHT, header.fontMetrics().height() + 2 * GAP))
+        header.setLayout(line := row(*controls, self.button, stretched=stretched))
+        line.setContentsMargins(GAP, 0, 2, 0)
+        line.setSpacing(GAP if isinstance(view, SliceView) else 2)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(header)
+        layout.addWidget(view, 1)
+        view.double_clicked.connect(toggle)
+
+
+class Panes(QWidget):
+    def __init__(self, document: Document, thread: RenderThread) -> None:
+        super().__init__()
+        self.volume = VolumeView(document, thread)
+        self.slices = {plane: SliceView(document, plane, thread) for plane in SLICE_PLANES}
+        self.views: list[View] = [self.volume, *self.slices.values()]
+        self.arrangement = next(iter(ARRANGEMENTS))
+        self.maximised: View | None = None
+        self.sliders: dict[str, Slider] = {}
+        self.modes = Choice({MODE_NAMES[mode]: mode for mode in MODES}, "The mode (left and right arrows)")
+        self._panes = [self._volume_pane(), *map(self._slice_pane, self.slices.values())]
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(3)
+        self.arrange(self.arrangement)
+
+    def arrange(self, arrangement: str, maximised: View | None = None) -> None:
+        self.arrangement, self.maximised = arrangement, maximised
+        places, shares = ARRANGEMENTS[arrangement]
+        rows = max(top + tall for top, _, tall, _ in places)
+        for view, pane, place in zip(self.views, self._panes, places, strict=True):
+            self._grid.removeWidget(pane)
+            self._grid.addWidget(pane, *((0, 0, rows, len(shares)) if view is maximised else place))
+            pane.setVisible(maximised in (None, view))
+            pane.button.setIcon(icon("arrow-collapse" if maximised else "arrow-expand"))
+        for number in range(self._grid.rowCount()):
+            self._grid.setRowStretch(number, int(number < rows))
+        for number, share in enumerate(shares):
+            self._grid.setColumnStretch(number, share)
+
+    def toggle(self, view: View | None = None) -> None:
+        """By default, the pane under the mouse or else the 3D view."""
+        view = view or next((each for each in self.views if each.underMouse()), self.volume)
+        self.arrange(self.arrangement, None if self.maximised else view)
+
+    def reset(self) -> None:
+        self.volume.look_from()
+        for view in self.slices.values():
+            view.reset()
+
+    def _volume_pane(self) -> Pane:
+        document, space = self.volume.document, QWidget()
+        self.modes.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.modes.chosen.connect(lambda mode: document.edit_scene(mode=mode))
+        document.changed.connect(lambda _: self.modes.show_value(document.scene.mode))
+        controls: list[QWidget] = [self.modes, space]
+        for side in VIEWS:
+            controls.append(button := QToolButton())
+            button.setText(side[0].upper())
+            button.setMinimumWidth(24)
+            button.setToolTip(f"Look from {side}" if side.endswith("ior") else f"Look from the {side}")
+            button.clicked.connect(lambda _=False, side=side: self.volume.look_from(side))
+        controls.append(icon_button("fit-to-screen-outline", "Reset the views (R)", self.reset))
+        return Pane(self.volume, controls, space, partial(self.toggle, self.volume))
+
+    def _slice_pane(self, view: SliceView) -> Pane:
+        name, count = label(view.plane.capitalize()), label(role="quiet")
+        name.setStyleSheet(f"color: {PLANE_COLORS[view.plane]}")
+        name.setFixedWidth(name.fontMetrics().horizontalAdvance("Sagittal") + GAP // 2)
+        count.setFixedWidth(count.fontMetrics().horizontalAdvance("000/000"))
+        count.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.sliders[view.plane] = slider = Slider("The slice (wheel, or up and down arrows)")
+
+        def follow() -> None:
+            before, after = view.slices_around
+            slider.show_value(before, before + after)
+            count.setText(f"{before + 1}/{before + after + 1}" if min(before, after) >= 0 else "outside")
+
+        view.moved.connect(follow)
+        slider.moved.connect(lambda number, _: view.is_ready and view.step(number - view.slices_around[0]))
+        return Pane(view, [name, slider, count], slider, partial(self.toggle, view))

@@ -1,0 +1,54 @@
+"""Pictures made ready for the screen, on the render thread."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QBrush, QColor, QImage, QPainter
+
+from volview.figures.annotations import overlay
+from volview.scene.scene import Scene
+
+Size = tuple[int, int]
+CHECKS_DOWN = 48
+
+
+@dataclass(frozen=True)
+class Shot:
+    scene: Scene
+    image: QImage  # opaque, of any resolution
+    sprites: list[tuple[int, int, QImage]]  # the annotations, in the pixels of `size`
+    size: Size  # of the pane
+    seconds: float
+    samples: int
+
+
+def as_image(rgba: NDArray[np.uint8], kind: QImage.Format = QImage.Format.Format_ARGB32_Premultiplied) -> QImage:
+    rgba = np.ascontiguousarray(rgba)
+    return QImage(rgba.data, rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888).convertToFormat(kind)
+
+
+def bare(scene: Scene) -> Scene:
+    return scene.replace(annotations=None)
+
+
+def shot_of(scene: Scene, pixels: NDArray[np.uint8], size: Size, ratio: float, seconds: float, samples: int) -> Shot:
+    """`pixels` are of the `bare` scene. `ratio` is the screen's scale."""
+    is_opaque = scene.background[3] == 1
+    image = as_image(pixels, QImage.Format.Format_RGB32) if is_opaque else _over_checks(as_image(pixels))
+    sprites = [(x, y, as_image(rgba)) for x, y, rgba in overlay(scene, size, ratio)] if scene.annotations else []
+    return Shot(scene, image, sprites, size, seconds, samples)
+
+
+def _over_checks(image: QImage) -> QImage:
+    tile = QImage(2, 2, QImage.Format.Format_RGB32)
+    tile.fill(QColor("#26282d"))
+    for corner in (0, 1):
+        tile.setPixelColor(corner, corner, QColor("#33363c"))
+    side = 2 * max(image.height() // CHECKS_DOWN, 1)
+    checks = QBrush(tile.scaled(side, side, mode=Qt.TransformationMode.FastTransformation))
+    with QPainter(image) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationOver)
+        painter.fillRect(image.rect(), checks)
+    return image.convertToFormat(QImage.Format.Format_RGB32)

@@ -1,0 +1,205 @@
+"""An axial, coronal or sagittal slice through the crosshair."""
+
+import time
+
+import numpy as np
+from numpy.typing import NDArray
+from qtpy.QtCore import QEvent, QPointF, Qt, Signal
+from qtpy.QtGui import QColor, QKeyEvent, QPainter, QPen, QWheelEvent
+from qtpy.QtWidgets import QWidget
+
+from volview.choices import SlicePlane
+from volview.scene.annotations import Annotations
+from volview.scene.camera import Camera
+from volview.scene.scene import Scene
+from volview.scene.slices import slice_scene
+
+from ..document import Document
+from ..state import Point, Ruler, as_point
+from ..theme import ACCENT, PLANE_COLORS
+from ..workers import RenderThread
+from .shots import Shot, Size, bare, shot_of
+from .tools import Drag, Tool
+from .view import NOTCH, ZOOM_PER_NOTCH, View
+
+# The planes that cut a slice along a level line and along an upright one.
+_CUT_BY = {"axial": ("coronal", "sagittal"), "coronal": ("axial", "sagittal"), "sagittal": ("axial", "coronal")}
+_STEPS = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1, Qt.Key.Key_PageUp: 10, Qt.Key.Key_PageDown: -10}
+CROSSHAIR_GAP = 9
+GRIP = 8
+
+
+class SliceView(View):
+    hovered = Signal(object)  # a world point, or None
+    moved = Signal()
+
+    def __init__(
+        self, document: Document, plane: SlicePlane, thread: RenderThread | None = None, parent: QWidget | None = None
+    ) -> None:
+        super().__init__(document, thread, parent)
+        self.plane, self.neurological = plane, False
+        self._camera: Camera | None = None
+        self._framed_for: object = None
+        self._is_steered = False  # whether the user has panned or zoomed
+        self._asked: object = None
+        self._wheel = 0
+
+    @property
+    def is_ready(self) -> bool:
+        return self.document.is_open and self._camera is not None
+
+    @property
+    def camera(self) -> Camera:
+        assert self._camera
+        back = self._camera.axes[2]
+        move = back * (back @ np.subtract(self.document.state.crosshair, self._camera.target))
+        return self._camera.replace(position=self._camera.position + move, target=self._camera.target + move)
+
+    @property
+    def scene(self) -> Scene:
+        """The picture in this pane, without the crosshair and the rulers."""
+        state = self.document.state
+        return Scene(
+            layers=[layer.replace(window=state.window, colormap=state.colormap) for layer in state.scene.layers],
+            camera=self.camera,
+            mode="slice",
+            slab=state.slab,
+            annotations=Annotations(letters=True, scale_bar=True),
+        )
+
+    @property
+    def stride(self) -> NDArray[np.float64]:
+        """From one slice to the next, one voxel on: toward the right, the front or the head."""
+        assert self._camera
+        normal = self._camera.axes[2]
+        normal = normal * np.sign(normal[abs(normal).argmax()])
+        return np.asarray(normal / abs(np.linalg.solve(self.document.layer.volume.affine[:3, :3], normal)).max())
+
+    @property
+    def slices_around(self) -> tuple[int, int]:
+        """How many slices lie before and after this one; negative from outside the volume."""
+        state, stride = self.document.state, self.stride
+        steps = np.subtract(state.corners, state.crosshair) @ stride / (stride @ stride)
+        return round(-steps.min()), round(steps.max())
+
+    def step(self, steps: int) -> None:
+        before, after = self.slices_around
+        steps = min(max(steps, -before), after)
+        self.document.move_crosshair(as_point(self.document.state.crosshair + steps * self.stride))
+
+    def set_camera(self, camera: Camera, is_final: bool) -> None:
+        self._camera, self._is_steered = camera, True
+        self._follow(is_final)
+
+    def set_neurological(self, is_wanted: bool) -> None:
+        self.neurological = is_wanted
+        self.reset()
+
+    def reset(self) -> None:
+        self._is_steered, self._framed_for = False, None
+        self._follow(True)
+
+    def forget(self) -> None:
+        super().forget()
+        self._camera, self._is_steered, self._framed_for, self._asked = None, False, None, None
+        for channel in ("camera", "picture"):
+            self.render_thread.cancel((self, channel))
+
+    def redraw(self, is_final: bool) -> None:
+        size, ratio = self.pixel_size, self.devicePixelRatioF()
+        if not self._is_steered and size != self._framed_for:
+            self._framed_for, whole, neurological = size, self.document.scene, self.neurological
+            self.render_thread.submit(
+                (self, "camera"),
+                lambda _: slice_scene(whole, self.plane, aspect=size[0] / size[1], neurological=neurological),
+                self._frame_as,
+            )
+        if self._camera is None:
+            return
+        state = self.document.state
+        data = [(layer.volume, layer.frame) for layer in state.scene.layers]
+        depth = np.float32(self._camera.axes[2] @ np.subtract(state.crosshair, self._camera.target))
+        if (wanted := (data, self._camera, depth, state.window, state.colormap, state.slab, size)) != self._asked:
+            self._asked, scene = wanted, self.scene
+            self.render_thread.submit((self, "picture"), lambda _: self._cut(scene, size, ratio), self.show_shot)
+            self.moved.emit()
+
+    def tool_drag(self, tool: Tool, start: QPointF) -> Drag | None:
+        return tool.drag_in_slice(self, start)
+
+    def clicked(self, place: QPointF) -> None:
+        self.tool.click(self, as_point(self.world_at(place)))
+
+    def hover(self, place: QPointF) -> None:
+        self.hovered.emit(as_point(self.world_at(place)))
+
+    def ruler_held_at(self, place: QPointF) -> tuple[Ruler, Point] | None:
+        """The ruler with an end at this place, and its other end."""
+        for ruler, *ends in self._rulers(self.camera):
+            for end, other in zip(ends, (ruler.end, ruler.start), strict=True):
+                if (end - place).manhattanLength() <= GRIP:
+                    return ruler, other
+        return None
+
+    def paint_marks(self, painter: QPainter) -> None:
+        if self.shot is None:
+            return
+        camera = self.shot.scene.camera_for(1)
+        centre = self.place_of(self.document.state.crosshair, camera)
+        if centre is not None and self.shows_crosshair:
+            reach = abs(centre.x()) + abs(centre.y()) + self.width() + self.height()
+            for plane, along in zip(_CUT_BY[self.plane], (QPointF(1, 0), QPointF(0, 1)), strict=True):
+                color = QColor(PLANE_COLORS[plane])
+                color.setAlpha(150)
+                painter.setPen(QPen(color, 1))
+                for arm in (along, -along):
+                    painter.drawLine(centre + arm * CROSSHAIR_GAP, centre + arm * reach)
+        for ruler, start, end in self._rulers(camera):
+            painter.setPen(QPen(QColor(ACCENT), 1.5))
+            painter.setBrush(QColor(ACCENT))
+            painter.drawLine(start, end)
+            for place in (start, end):
+                painter.drawEllipse(place, 2, 2)
+            length = f"{ruler.length:.1f}" if ruler.length >= 10 else f"{ruler.length:.3g}"
+            self.write(painter, f"{length} {self.document.layer.volume.about.length_unit}".strip(), end + QPointF(6, 6))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if not self.is_ready:
+            return
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.set_camera(self.zoomed(self.camera, ZOOM_PER_NOTCH ** (event.angleDelta().y() / NOTCH)), True)
+            return
+        self._wheel += event.angleDelta().y()  # a touchpad sends parts of a notch
+        if steps := int(self._wheel / NOTCH):
+            self._wheel -= steps * NOTCH
+            self.step(steps)
+            self.hover(event.position())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.is_ready and event.key() in _STEPS:
+            self.step(_STEPS[Qt.Key(event.key())])
+        else:
+            event.ignore()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hovered.emit(None)
+
+    def _frame_as(self, framed: Scene) -> None:
+        if not self._is_steered:
+            self._camera = framed.camera
+            self._follow(True)
+
+    def _rulers(self, camera: Camera) -> list[tuple[Ruler, QPointF, QPointF]]:
+        """Those in this slice, with the places of their ends."""
+        stride, found = self.stride, []
+        for ruler in self.document.state.rulers:
+            start, end = self.place_of(ruler.start, camera), self.place_of(ruler.end, camera)
+            is_here = abs(np.subtract(ruler.start, camera.target) @ stride) <= stride @ stride / 2
+            if ruler.plane == self.plane and is_here and start is not None and end is not None:
+                found.append((ruler, start, end))
+        return found
+
+    def _cut(self, scene: Scene, size: Size, ratio: float) -> Shot:
+        started = time.perf_counter()
+        pixels = self.render_thread.renderer.render(bare(scene), size).pixels
+        return shot_of(scene, pixels, size, ratio, time.perf_counter() - started, 1)

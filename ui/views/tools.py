@@ -1,0 +1,89 @@
+"""What the left button does. A new tool is a subclass and an entry in `TOOLS`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from qtpy.QtCore import QPointF, Qt
+
+from ..state import Point, Ruler, as_point
+
+if TYPE_CHECKING:
+    from .slice_view import SliceView
+    from .view import View
+    from .volume_view import VolumeView
+
+Drag = Callable[[QPointF, bool], None]
+"""Called with the mouse's place, and whether the button has been let go."""
+DEGREES_PER_HEIGHT = 220
+WIDENING_PER_SIDE = 8.0
+
+
+class Tool:
+    name, icon, key = "Navigate", "cursor-default-outline", "N"
+    hint = "Drag to orbit, click to move the crosshair. Shift+drag pans, right drag zooms."
+    cursor = Qt.CursorShape.ArrowCursor
+
+    def click(self, view: View, point: Point) -> None:
+        """`point` is in the slice, or on the tissue that the 3D view shows."""
+        view.document.move_crosshair(point)
+
+    def drag_in_slice(self, view: SliceView, start: QPointF) -> Drag | None:
+        return lambda place, _: view.document.move_crosshair(as_point(view.world_at(place)))
+
+    def drag_in_volume(self, view: VolumeView, start: QPointF) -> Drag | None:
+        camera = view.camera
+
+        def orbit(place: QPointF, is_final: bool) -> None:
+            turn = (place - start) * (DEGREES_PER_HEIGHT / view.height())
+            view.set_camera(camera.orbited(-turn.x(), turn.y()), is_final)
+
+        return orbit
+
+
+class Contrast(Tool):
+    name, icon, key = "Contrast", "contrast-circle", "W"
+    hint = "In a slice, drag across for width and down for level. In 3D, drag to shift and stretch the function."
+    cursor = Qt.CursorShape.SizeAllCursor
+
+    def drag_in_slice(self, view: SliceView, start: QPointF) -> Drag:
+        low, high = view.document.state.window
+
+        def window(place: QPointF, is_final: bool) -> None:
+            moved = (place - start) / max(view.width(), view.height())
+            level = (low + high) / 2 + moved.y() * (high - low)
+            width = max((high - low) * WIDENING_PER_SIDE ** moved.x(), abs(level) * 1e-6)
+            view.document.edit(is_final, window=(level - width / 2, level + width / 2))
+
+        return window
+
+    def drag_in_volume(self, view: VolumeView, start: QPointF) -> Drag:
+        return lambda place, is_final: view.transfer_dragged.emit(
+            (place - start).x() / view.width(), (place - start).y() / view.height(), is_final
+        )
+
+
+class Measure(Tool):
+    name, icon, key = "Ruler", "ruler", "M"
+    hint = "Drag in a slice to measure a length, or drag an end to move it. Delete clears the rulers."
+    cursor = Qt.CursorShape.CrossCursor
+
+    def drag_in_slice(self, view: SliceView, start: QPointF) -> Drag:
+        held, anchor = view.ruler_held_at(start) or (None, as_point(view.world_at(start)))
+        others = tuple(ruler for ruler in view.document.state.rulers if ruler is not held)
+        return lambda place, is_final: view.document.edit(
+            is_final, rulers=(*others, Ruler(view.plane, anchor, as_point(view.world_at(place))))
+        )
+
+
+class PickTissue(Tool):
+    name, icon, key = "Pick tissue", "eyedropper", "P"
+    hint = "Click a tissue in a slice to add a peak at its values to the transfer function."
+    cursor = Qt.CursorShape.PointingHandCursor
+
+    def click(self, view: View, point: Point) -> None:
+        view.tissue_picked.emit(point)
+
+
+TOOLS = NAVIGATE, CONTRAST, MEASURE, PICK_TISSUE = Tool(), Contrast(), Measure(), PickTissue()

@@ -1,0 +1,212 @@
+"""What the 3D view and the slices share: a picture, marks over it, and the mouse."""
+
+from abc import abstractmethod
+
+import numpy as np
+from numpy.typing import NDArray
+from qtpy.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from qtpy.QtGui import QColor, QHideEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from qtpy.QtWidgets import QApplication, QWidget
+
+from volview.scene.camera import Camera
+
+from ..document import Document
+from ..state import Point
+from ..theme import GAP, TEXT
+from ..workers import RenderThread
+from .screens import new_screen
+from .shots import Shot, Size
+from .tools import CONTRAST, NAVIGATE, Drag, Tool
+
+ZOOM_PER_NOTCH = 1.15
+ZOOM_PER_HEIGHT = 12.0
+NOTCH = 120
+
+
+class View(QWidget):
+    shown = Signal()
+    double_clicked = Signal()
+    tissue_picked = Signal(object)  # a world point
+
+    def __init__(self, document: Document, thread: RenderThread | None = None, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.document, self.render_thread = document, thread or RenderThread(parent=self)
+        self.tool: Tool = NAVIGATE
+        self.shows_crosshair = True
+        self.shot: Shot | None = None
+        self._marked: object = None
+        self._drag: Drag | None = None
+        self._pressed_at: QPointF | None = None  # until the mouse has moved enough to drag
+        self._screen, self._marks = new_screen(self), _Marks(self)
+        for child in (self._screen, self._marks):
+            child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.WheelFocus)
+        self.setMinimumSize(96, 64)
+        document.opened.connect(self.forget)
+        document.changed.connect(self._follow)
+
+    @property
+    @abstractmethod
+    def camera(self) -> Camera: ...
+
+    @abstractmethod
+    def set_camera(self, camera: Camera, is_final: bool) -> None: ...
+
+    @abstractmethod
+    def redraw(self, is_final: bool) -> None:
+        """Ask for a new picture, if one is needed."""
+
+    @abstractmethod
+    def tool_drag(self, tool: Tool, start: QPointF) -> Drag | None: ...
+
+    @abstractmethod
+    def paint_marks(self, painter: QPainter) -> None: ...
+
+    def clicked(self, place: QPointF) -> None:
+        """The left button was let go without a drag."""
+
+    def hover(self, place: QPointF) -> None:
+        """The mouse is at this place."""
+
+    @property
+    def is_ready(self) -> bool:
+        return self.document.is_open
+
+    @property
+    def pixel_size(self) -> Size:
+        ratio = self.devicePixelRatioF()
+        return round(self.width() * ratio), round(self.height() * ratio)
+
+    def sizeHint(self) -> QSize:
+        return QSize(512, 512)
+
+    def forget(self) -> None:
+        self.shot = self._drag = None
+        self._screen.show_image(QImage())
+
+    def show_shot(self, shot: Shot) -> None:
+        self.shot = shot
+        self._screen.show_image(shot.image)
+        self._marks.update()
+        self.shown.emit()
+
+    def world_at(self, place: QPointF) -> NDArray[np.float64]:
+        """The point under a place, in the plane of the camera's target."""
+        camera = self.camera
+        offset = np.array([place.x() - self.width() / 2, self.height() / 2 - place.y()]) / self.height()
+        return np.asarray(camera.target + offset @ camera.axes[:2] * camera.height_at_target)
+
+    def place_of(self, point: Point, camera: Camera) -> QPointF | None:
+        """Where a world point appears, unless it is behind the camera."""
+        right, up, nearness = camera.axes @ np.subtract(point, camera.target)
+        shrink = 1 if camera.height else 1 - nearness / camera.distance
+        if shrink <= 1e-6:
+            return None
+        scale = self.height() / (camera.height_at_target * shrink)
+        return QPointF(self.width() / 2 + right * scale, self.height() / 2 - up * scale)
+
+    def zoomed(self, camera: Camera, factor: float) -> Camera:
+        """Within the range in which there is something to see."""
+        extent = np.ptp(self.document.state.corners, axis=0).max() + (voxel := self.document.layer.volume.spacing.min())
+        height = camera.height_at_target
+        return camera.zoomed(height / np.clip(height / factor, min(voxel, height), max(50 * extent, height)))
+
+    def write(self, painter: QPainter, text: str, place: QPointF, color: str = TEXT) -> None:
+        """Text on a dark plate, with its top left at a place, but inside the view."""
+        width, height = painter.fontMetrics().horizontalAdvance(text) + GAP, painter.fontMetrics().height() + 2
+        left = max(min(place.x(), self.width() - width - GAP / 2), 0)
+        plate = QRectF(left, max(min(place.y(), self.height() - height - GAP / 2), 0), width, height)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(0, 0, 0, 150))
+        painter.drawRoundedRect(plate, 3, 3)
+        painter.setPen(QColor(color))
+        painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for child in (self._screen, self._marks):
+            child.setGeometry(self.rect())
+        self._follow(True)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._drag = None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self.is_ready or self._drag:
+            return
+        button, keys, start = event.button(), event.modifiers(), event.position()
+        self._pressed_at = start
+        if button == Qt.MouseButton.RightButton:
+            self._drag = self._zooming(start)
+        elif button == Qt.MouseButton.MiddleButton or keys & Qt.KeyboardModifier.ShiftModifier:
+            self._drag = self._panning(start)
+        elif button == Qt.MouseButton.LeftButton:
+            self._drag = self.tool_drag(CONTRAST if keys & Qt.KeyboardModifier.ControlModifier else self.tool, start)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        place, start = event.position(), self._pressed_at
+        if start is not None and (place - start).manhattanLength() >= QApplication.startDragDistance() / 2:
+            self._pressed_at = None
+        if self._drag and self._pressed_at is None:
+            self._drag(place, False)
+        if self.is_ready:
+            self.hover(place)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        drag, start, self._drag, self._pressed_at = self._drag, self._pressed_at, None, None
+        if drag and start is None:
+            drag(event.position(), True)
+        elif start is not None and event.button() == Qt.MouseButton.LeftButton and self.is_ready:
+            self.clicked(start)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.double_clicked.emit()
+
+    def _follow(self, is_final: bool) -> None:
+        if self.document.is_open and self.isVisible():
+            self.redraw(is_final)
+            state = self.document.state
+            if (marked := (state.crosshair, state.rulers)) != self._marked:
+                self._marked = marked
+                self._marks.update()
+
+    def _panning(self, start: QPointF) -> Drag:
+        camera = self.camera
+
+        def pan(place: QPointF, is_final: bool) -> None:
+            moved = (place - start) / self.height()
+            self.set_camera(camera.panned(-moved.x(), moved.y()), is_final)
+
+        return pan
+
+    def _zooming(self, start: QPointF) -> Drag:
+        camera = self.camera
+
+        def zoom(place: QPointF, is_final: bool) -> None:
+            self.set_camera(self.zoomed(camera, ZOOM_PER_HEIGHT ** ((start - place).y() / self.height())), is_final)
+
+        return zoom
+
+
+class _Marks(QWidget):
+    """Drawn at the screen's resolution, whatever the picture's."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        view = self._view
+        if view.shot is None:
+            return
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            view.paint_marks(painter)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            ratio = self.devicePixelRatioF()
+            for x, y, sprite in view.shot.sprites if view.shot.size == view.pixel_size else ():
+                painter.drawImage(QRectF(x / ratio, y / ratio, sprite.width() / ratio, sprite.height() / ratio), sprite)

@@ -1,0 +1,224 @@
+"""The 3D view: quick previews while something moves, then a sharp picture, then rest."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+from qtpy.QtCore import QPointF, Qt, QTimer, Signal
+from qtpy.QtGui import QColor, QHideEvent, QKeyEvent, QPainter, QPen, QWheelEvent
+from qtpy.QtWidgets import QWidget
+
+from volview.choices import MODES, SCATTERING, Mode
+from volview.choices import View as Side
+from volview.progress import Progress
+from volview.scene.camera import Camera
+from volview.scene.framing import framed_camera
+from volview.scene.scene import Scene
+
+from ..document import Document
+from ..state import Point
+from ..theme import ACCENT, GAP, QUIET
+from ..workers import Priority, RenderThread
+from .shots import Shot, Size, bare, shot_of
+from .tools import Drag, Tool
+from .view import NOTCH, ZOOM_PER_NOTCH, View
+
+MODE_NAMES = {
+    mode: {"mip": "MIP", "minip": "MinIP", "xray": "X-ray", "iso": "Isosurface"}.get(mode, mode.capitalize())
+    for mode in get_args(Mode)
+}
+PREVIEW_SECONDS = 0.022
+PREVIEW_SCALES = (1, 0.75, 0.5, 0.35, 0.25)  # few, so that buffers and textures are used again
+SLOWEST_HALF_SCALE = 0.06  # seconds; only beyond this is a preview coarser than half
+REST_MS = 180
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Samples a pixel at rest."""
+
+    edges: int
+    paths: int
+
+    def samples(self, scene: Scene) -> int:
+        return self.paths if scene.mode in SCATTERING else self.edges
+
+
+QUALITIES = {"Draft": Quality(1, 16), "Good": Quality(4, 64), "Best": Quality(16, 512)}
+
+
+class VolumeView(View):
+    """Shows a document's scene. `VolumeView(Document("scan/"))` is all that another program needs."""
+
+    transfer_dragged = Signal(float, float, bool)
+
+    def __init__(self, document: Document, thread: RenderThread | None = None, parent: QWidget | None = None) -> None:
+        super().__init__(document, thread, parent)
+        self.quality = QUALITIES["Good"]
+        self._previewed: object = None
+        self._sharpened: object = None
+        self._costs = [0.05] * 3  # of the last previews, in seconds at full size
+        self._crosshair_fades, self._rest, self._wheel_rest = (QTimer(self, singleShot=True) for _ in range(3))
+        self._rest.timeout.connect(self._sharpen)
+        self._wheel_rest.timeout.connect(self._settle)
+        self._crosshair_fades.timeout.connect(self._marks.update)
+        self._crosshair: Point | None = None
+
+    @property
+    def camera(self) -> Camera:
+        return self.document.camera
+
+    def set_camera(self, camera: Camera, is_final: bool) -> None:
+        self.document.edit_scene(is_final, camera=camera)
+
+    def set_quality(self, quality: Quality) -> None:
+        self.quality = quality
+        self._follow(True)
+
+    def look_from(self, side: Side | None = None) -> None:
+        """Frame what is visible from a named side, by default the scene's own."""
+        scene, layer, aspect = self.document.scene, self.document.layer, self.width() / self.height()
+        is_flat = bool(self.camera.height)
+        self.render_thread.submit(
+            (self, "camera"),
+            lambda _: framed_camera(layer, side or scene.view, aspect, mode=scene.mode, orthographic=is_flat),
+            lambda camera: self.set_camera(camera, True),
+        )
+
+    def set_orthographic(self, is_wanted: bool) -> None:
+        """What is at the target keeps its size."""
+        camera = self.camera
+        solid = camera.replace(height=None)
+        flat = camera.replace(height=camera.height_at_target)
+        self.set_camera(flat if is_wanted else solid.zoomed(solid.height_at_target / camera.height_at_target), True)
+
+    def step_mode(self, steps: int) -> None:
+        mode = self.document.scene.mode
+        number = MODES.index(mode) if mode in MODES else 0
+        self.document.edit_scene(mode=MODES[(number + steps) % len(MODES)])
+
+    def forget(self) -> None:
+        super().forget()
+        self._stop()
+        self._wheel_rest.stop()
+        self._crosshair = None
+
+    def redraw(self, is_final: bool) -> None:
+        scene, size, ratio = wanted = self.document.scene, self.pixel_size, self.devicePixelRatioF()
+        if self._crosshair not in (None, self.document.state.crosshair):
+            self._crosshair_fades.start(2500)
+        self._crosshair = self.document.state.crosshair
+        if wanted != self._previewed:
+            self._previewed, self._sharpened = wanted, None
+            self.render_thread.cancel((self, "sharp"))
+            self.render_thread.submit(
+                (self, "preview"),
+                lambda progress: self._preview(scene, size, ratio, progress),
+                self.show_shot,
+                Priority.PREVIEW,
+                end=self._preview_ended,
+            )
+            self._rest.stop()
+        if is_final:
+            self._sharpen()
+
+    def tool_drag(self, tool: Tool, start: QPointF) -> Drag | None:
+        return tool.drag_in_volume(self, start)
+
+    def clicked(self, place: QPointF) -> None:
+        scene, size, tool = bare(self.document.scene), (self.width(), self.height()), self.tool
+        self.render_thread.submit(
+            (self, "pick"),
+            lambda _: self.render_thread.renderer.pick(scene, size, (int(place.x()), int(place.y()))),
+            lambda point: point and tool.click(self, point),
+            Priority.PREVIEW,
+        )
+
+    def paint_marks(self, painter: QPainter) -> None:
+        if (shot := self.shot) is None:
+            return
+        text = f"{MODE_NAMES[shot.scene.mode]} · {shot.seconds * 1000:.0f} ms"
+        if shot.scene.mode in SCATTERING:
+            text = f"{MODE_NAMES[shot.scene.mode]} · {shot.samples} of {self.quality.paths} samples"
+        self.write(painter, text, QPointF(GAP / 2, GAP / 2), QUIET)
+        # The crosshair shows only for a moment after it moves, as the picture is the point here.
+        centre = self.place_of(self.document.state.crosshair, shot.scene.camera_for(1))
+        if centre is not None and self.shows_crosshair and self._crosshair_fades.isActive():
+            for pen in (QPen(QColor(0, 0, 0, 160), 4), QPen(QColor(ACCENT), 2)):
+                painter.setPen(pen)
+                for arm in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
+                    painter.drawLine(centre + arm * 5, centre + arm * 12)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.is_ready:
+            self.set_camera(self.zoomed(self.camera, ZOOM_PER_NOTCH ** (event.angleDelta().y() / NOTCH)), False)
+            self._wheel_rest.start(REST_MS)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.is_ready and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self.step_mode(1 if event.key() == Qt.Key.Key_Right else -1)
+        elif self.is_ready and event.key() == Qt.Key.Key_R:
+            self.look_from()
+        else:
+            event.ignore()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._stop()
+
+    def _stop(self) -> None:
+        self._previewed = self._sharpened = None
+        self._rest.stop()
+        for channel in ("preview", "sharp", "camera", "pick"):
+            self.render_thread.cancel((self, channel))
+
+    def _settle(self) -> None:
+        self.document.edit()
+
+    def _preview_ended(self) -> None:
+        """A drag that pauses gets its sharp picture too."""
+        if self.shot and self.shot.scene == self.document.scene:
+            self._rest.start(REST_MS)
+
+    def _sharpen(self) -> None:
+        wanted = self.document.scene, self.pixel_size, self.devicePixelRatioF(), self.quality
+        if wanted != self._sharpened:
+            self._sharpened = wanted
+            self.render_thread.cancel((self, "sharp"))
+            self.render_thread.stream(
+                (self, "sharp"), lambda progress: self._refined(*wanted, progress), self.show_shot, Priority.PICTURE
+            )
+
+    def _preview(self, scene: Scene, size: Size, ratio: float, progress: Progress) -> Shot:
+        # The median ignores a picture that had to wait for a new table or program.
+        cost = float(np.median(self._costs))
+        affordable = (
+            scale
+            for scale in PREVIEW_SCALES
+            if cost * scale**2 <= (PREVIEW_SECONDS if scale > 0.5 else SLOWEST_HALF_SCALE)
+        )
+        scale = next(affordable, PREVIEW_SCALES[-1])
+        cheap = scene.replace(annotations=None, mode="shaded", lights=None) if scene.mode in SCATTERING else bare(scene)
+        started = time.perf_counter()
+        small = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+        pixels = self.render_thread.renderer.render(cheap, small, progress=progress).pixels
+        seconds = time.perf_counter() - started
+        self._costs = [*self._costs[1:], seconds / scale**2]
+        return shot_of(scene, pixels, size, ratio, seconds, 0)
+
+    def _refined(self, scene: Scene, size: Size, ratio: float, quality: Quality, progress: Progress) -> Iterator[Shot]:
+        renderer, samples, started = self.render_thread.renderer, quality.samples(scene), time.perf_counter()
+        if scene.mode in SCATTERING:
+            # Denoising takes seconds, so only the last picture gets it.
+            pictures = renderer.refine(bare(scene).replace(denoise=False), size, samples, progress=progress)
+        else:
+            pictures = (renderer.render(bare(scene), size, count, progress=progress) for count in sorted({1, samples}))
+        seconds = 0.0
+        for picture in pictures:
+            seconds = seconds or time.perf_counter() - started
+            yield shot_of(scene, picture.pixels, size, ratio, seconds, picture.samples)
+        if scene.mode in SCATTERING and scene.denoise:
+            pixels = renderer.render(bare(scene), size, samples, progress=progress).pixels
+            yield shot_of(scene, pixels, size, ratio, seconds, samples)

@@ -1,0 +1,191 @@
+"""Work off the UI thread. Requests are numbered, and each channel keeps only its newest."""
+
+import itertools
+import logging
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, TypeVar
+
+from qtpy.QtCore import QCoreApplication, QObject, Qt, Signal
+
+from volview.errors import Cancelled, VolviewError
+from volview.progress import Progress
+from volview.rendering.renderer import Renderer
+
+Result = TypeVar("Result")
+
+
+class Priority(IntEnum):
+    URGENT = 0  # brief work, which also runs between the pieces of longer work
+    PREVIEW = 1
+    PICTURE = 2
+    THUMBNAIL = 3
+    REFINEMENT = 4  # what follows any request's first result
+
+
+@dataclass(eq=False)
+class _Request:
+    channel: Hashable
+    priority: Priority
+    number: int
+    work: Callable[[Progress], Iterator[Any]]
+    answer: Callable[[Any], object]
+    watch: Progress | None
+    end: Callable[[], object] | None
+    results: Iterator[Any] | None = None
+    is_cancelled: bool = False
+
+
+class Worker(QObject):
+    """One thread, which lives while there is work. Callbacks run on the UI thread."""
+
+    failed = Signal(str)
+    _posted = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._lock = threading.Lock()
+        self._numbers = itertools.count()
+        self._waiting: dict[Hashable, _Request] = {}
+        self._unfinished: set[_Request] = set()  # as the UI thread sees them
+        self._thread: threading.Thread | None = None
+        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        if application := QCoreApplication.instance():
+            application.aboutToQuit.connect(self.stop)
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._unfinished
+
+    def submit(
+        self,
+        channel: Hashable,
+        work: Callable[[Progress], Result],
+        answer: Callable[[Result], object],
+        priority: Priority = Priority.URGENT,
+        *,
+        watch: Progress | None = None,
+        end: Callable[[], object] | None = None,
+    ) -> None:
+        """Replace what waits on the channel. What has begun goes on, so that a drag keeps its pictures coming.
+
+        `watch` follows the progress, and `end` is called after the answer or the failure.
+        """
+        self.stream(channel, lambda progress: iter([work(progress)]), answer, priority, watch=watch, end=end)
+
+    def stream(
+        self,
+        channel: Hashable,
+        work: Callable[[Progress], Iterator[Result]],
+        answer: Callable[[Result], object],
+        priority: Priority,
+        *,
+        watch: Progress | None = None,
+        end: Callable[[], object] | None = None,
+    ) -> None:
+        """As `submit`, for work that yields several results. Other requests get their turn between them."""
+        request = _Request(channel, priority, next(self._numbers), work, answer, watch, end)
+        self._unfinished.add(request)
+        with self._lock:
+            if replaced := self._waiting.get(channel):
+                self._unfinished.discard(replaced)
+            self._waiting[channel] = request
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._serve, name=type(self).__name__)
+                self._thread.start()
+
+    def cancel(self, channel: Hashable) -> None:
+        """Stop the channel's work at its next report of progress. None of its callbacks is called again."""
+        for request in [each for each in self._unfinished if each.channel == channel]:
+            request.is_cancelled = True
+            self._unfinished.remove(request)
+        with self._lock:
+            self._waiting.pop(channel, None)
+
+    def cancel_all(self) -> None:
+        for channel in {request.channel for request in self._unfinished}:
+            self.cancel(channel)
+
+    def stop(self) -> None:
+        self.cancel_all()
+        if thread := self._thread:
+            thread.join()
+
+    def _serve(self) -> None:
+        while self._run_next(Priority.REFINEMENT):
+            pass
+
+    def _run_next(self, least: Priority) -> bool:
+        with self._lock:
+            request = min(self._waiting.values(), key=lambda each: (each.priority, each.number), default=None)
+            if request is None or request.priority > least:
+                if least == Priority.REFINEMENT:
+                    self._thread = None
+                return False
+            del self._waiting[request.channel]
+        if not self._advance(request):
+            request.results = None
+            self._post(request, self._finish, request)
+        return True
+
+    def _advance(self, request: _Request) -> bool:
+        """Get one more result, and tell whether the request waits again."""
+
+        def progress(fraction: float) -> None:
+            if request.is_cancelled:
+                raise Cancelled("cancelled")
+            if request.watch:
+                self._post(request, request.watch, fraction)
+            while not is_urgent and self._run_next(Priority.URGENT):
+                pass
+
+        is_urgent = request.priority == Priority.URGENT
+        try:
+            request.results = results = request.results or request.work(progress)
+            self._post(request, request.answer, next(results))
+        except (StopIteration, Cancelled):
+            return False
+        except Exception as error:
+            self._post(request, self.failed.emit, _in_one_line(error))
+            return False
+        with self._lock:
+            if not hasattr(results, "send") or request.is_cancelled or request.channel in self._waiting:
+                return False
+            request.priority, self._waiting[request.channel] = Priority.REFINEMENT, request
+        return True
+
+    def _post(self, request: _Request, callback: Callable[[Any], object], value: object) -> None:
+        self._posted.emit([request, callback, value])
+
+    def _deliver(self, message: list[Any]) -> None:
+        request, callback, value = message
+        if not request.is_cancelled:
+            callback(value)
+
+    def _finish(self, request: _Request) -> None:
+        self._unfinished.discard(request)
+        if request.end:
+            request.end()
+
+
+class RenderThread(Worker):
+    def __init__(self, device: str | int | None = None, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._device = device
+
+    @cached_property
+    def renderer(self) -> Renderer:
+        """For use inside this thread's work only."""
+        return Renderer(self._device)
+
+
+def _in_one_line(error: Exception) -> str:
+    if isinstance(error, VolviewError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for this"
+    logging.getLogger("volview").error("Unexpected failure", exc_info=error)
+    return f"unexpected {type(error).__name__}: {error}"
