@@ -24,7 +24,7 @@ class Axes:
         return (self.high - self.low) / self.area.width()
 
     def x(self, values: ArrayLike) -> Floats:
-        return np.clip(self.area.left() + (np.asarray(values, float) - self.low) / self.per_pixel, -1e6, 1e6)
+        return np.asarray(self.area.left() + (np.asarray(values, float) - self.low) / self.per_pixel).clip(-1e6, 1e6)
 
     def y(self, fractions: ArrayLike) -> Floats:
         return np.asarray(self.area.bottom() - np.asarray(fractions, float) ** (1 / self.power) * self.area.height())

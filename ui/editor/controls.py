@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from qtpy.QtCore import QSignalBlocker, Qt, Signal
 from qtpy.QtGui import QWheelEvent
-from qtpy.QtWidgets import QLineEdit, QSizePolicy, QSlider, QToolButton
+from qtpy.QtWidgets import QLineEdit, QPushButton, QSlider, QToolButton
 
 
 class NumberField(QLineEdit):
@@ -74,11 +74,18 @@ class Slider(QSlider):
             self.show_position(0)
 
 
-def button(text: str, tip: str, action: Callable[[], object], wide: bool = False) -> QToolButton:
+def button(text: str, tip: str, action: Callable[[], object]) -> QToolButton:
     made = QToolButton()
     made.setText(text)
     made.setToolTip(tip)
     made.clicked.connect(action)
-    if wide:
-        made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    return made
+
+
+def push_button(text: str, tip: str, action: Callable[[], object]) -> QPushButton:
+    made = QPushButton(text)
+    made.setToolTip(tip)
+    made.setAutoDefault(False)
+    made.setMinimumWidth(made.fontMetrics().horizontalAdvance(text) + 16)
+    made.clicked.connect(action)
     return made

@@ -13,6 +13,8 @@ from volview.scene.presets import fitting_preset
 from volview.volume import Volume
 from volview.volume.survey import survey
 
+_FOR_ONE_KIND = ("labels", "color", "surface")
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -39,8 +41,9 @@ def built_in(volume: Volume, frame: int) -> list[Entry]:
     """First the preset that fits the data, then its family; those in Hounsfield units come last for other data."""
     best, is_ct = fitting_preset(volume, frame), survey(volume, frame).is_ct
 
-    def rank(name: str) -> tuple[bool, bool, bool]:
-        return name != best, name.split("-")[0] != best.split("-")[0], name.startswith("ct-") != is_ct
+    def rank(name: str) -> tuple[bool, ...]:
+        is_foreign = name.split("-")[0] != best.split("-")[0]
+        return name != best, is_foreign, name.startswith("ct-") != is_ct, name in _FOR_ONE_KIND
 
     return [Entry(name, "Built in") for name in sorted(PRESETS, key=rank)]
 

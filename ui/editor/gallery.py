@@ -20,7 +20,7 @@ from volview.scene.preset_files.saved import look_in
 
 from . import entries
 from .background import Background
-from .controls import button
+from .controls import push_button
 from .entries import Entry
 from .painting import image_of
 from .tiles import PICTURE, Tiles
@@ -45,10 +45,10 @@ class PresetGallery(QWidget):
         self._asked: set[int] = set()
         self._imported: list[Entry] = []
         self.tiles = Tiles()
-        self.import_button = button("Import…", "Read Slicer, ParaView or MRIcroGL presets", self._ask_import, True)
-        self.export_button = button("Export…", "Write this look for Slicer or ParaView", self._ask_export, True)
-        self.save_button = button("Save…", "Keep this look among your own presets", self._ask_save, True)
-        self.delete_button = button("Delete", "Delete the selected preset of your own", self._ask_delete, True)
+        self.import_button = push_button("Import…", "Read Slicer, ParaView or MRIcroGL presets", self._ask_import)
+        self.export_button = push_button("Export…", "Write this look for Slicer or ParaView", self._ask_export)
+        self.save_button = push_button("Save…", "Keep this look among your own presets", self._ask_save)
+        self.delete_button = push_button("Delete", "Delete the selected preset of your own", self._ask_delete)
         row = QHBoxLayout()
         for each in (self.import_button, self.export_button, self.save_button, self.delete_button):
             row.addWidget(each)

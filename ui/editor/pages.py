@@ -140,7 +140,7 @@ class GradientPage(_Page):
         if before is None or before.volume is not layer.volume:
             about = layer.volume.about
             self.histogram, self._set_aside, self._is_stale = None, (), True
-            self.plot.units = f"{about.units}/{about.length_unit}" if about.length_unit else ""
+            self.plot.units = f"{about.units} per {about.length_unit}".strip() if about.length_unit else ""
         self._is_stale |= before is None or before.frame != layer.frame
         if before is None or before.transfer.gradient_opacity != layer.transfer.gradient_opacity:
             self.plot.show_curves([np.array(layer.transfer.gradient_opacity or [(0, 1)], float)])

@@ -27,6 +27,9 @@ class Tiles(QListWidget):
         self.itemClicked.connect(self.chosen)
         self.verticalScrollBar().valueChanged.connect(self.view_changed)
 
+    def sizeHint(self) -> QSize:
+        return QSize(4 * _NARROWEST, 2 * (_NARROWEST + self.fontMetrics().height()) + 12)
+
     def in_view(self) -> list[QListWidgetItem]:
         self.executeDelayedItemsLayout()
         items = (self.item(row) for row in range(self.count()))

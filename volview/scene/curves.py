@@ -77,7 +77,7 @@ def _misses(before: Curve, rows: Curve, after: Curve) -> Curve:
 
 
 def _without_repeats(curve: Curve) -> Curve:
-    return curve[np.append(True, np.diff(curve, axis=0).any(axis=1))]
+    return np.asarray(curve[np.append(True, np.diff(curve, axis=0).any(axis=1))])
 
 
 def _corners(curve: Curve) -> Curve:

@@ -42,11 +42,11 @@ def denser(transfer: TransferFunction, factor: float) -> TransferFunction:
 def with_peak(
     transfer: TransferFunction, value: float, reach: float, color: Color, opacity: float = 0.5
 ) -> TransferFunction:
-    """With a peak at `value` that falls back to the function as it was at `reach` to either side."""
+    """With `opacity` laid over that at `value`, falling back to the function as it was at `reach` to either side."""
     _check_positive(reach)
     opacities, colors = split(transfer)
     low, high = value - reach, value + reach
-    top = [[value, max(opacity, evaluated(opacities, value)[0, 1])]]
+    top = [[value, 1 - (1 - opacity) * (1 - evaluated(opacities, value)[0, 1])]]
     tint = [[value - reach / 2, *color], [value + reach / 2, *color]]
     return transfer.replace(points=joined(_spliced(opacities, low, top, high), _spliced(colors, low, tint, high)))
 

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
-from volview.volume.survey import survey
+from volview.volume.survey import AIR_HU, survey
 from volview.volume.volume import Volume
 
 GRADIENT_SAMPLES = 60_000
+_PADDING_BELOW = AIR_HU - 100  # scanners fill the corners of a CT with a value that no matter has
 _CHUNK = 4000  # keeps each NumPy call short, so that other threads get their turn
 Floats = NDArray[np.float64]
 Span = tuple[float, float]
@@ -43,7 +44,7 @@ class GradientHistogram:
 def value_histogram(volume: Volume, frame: int = 0) -> ValueHistogram:
     data = survey(volume, frame)
     gaps = np.diff(data.sorted_values)
-    low, high = data.percentile(0.01), data.percentile(99.99)
+    low, high = data.percentile(0.01, above=_PADDING_BELOW if data.is_ct else -np.inf), data.percentile(99.99)
     span = (low, high) if high > low else (min(data.lowest, 0), max(data.highest, 0) or 1)
     return ValueHistogram(data.sorted_values, float(gaps[gaps > 0].min()) if gaps.any() else 0, span, data.extent)
 
@@ -54,11 +55,12 @@ def gradient_histogram(volume: Volume, frame: int = 0, bins: tuple[int, int] = (
     points = data.indices[chosen] @ affine[:3, :3].T + affine[:3, 3]
     parts = np.array_split(points, len(points) // _CHUNK + 1)
     slopes = np.concatenate([gradient_magnitudes(volume, part, frame) for part in parts])
-    known = np.isfinite(slopes)
-    span = value_histogram(volume, frame).span
-    steepest = float(np.percentile(slopes[known], 99.9)) if known.any() else 0
+    span, values = value_histogram(volume, frame).span, data.values[chosen]
+    known = np.isfinite(slopes) & (values >= span[0])
+    changing = slopes[known & (slopes > 0)]
+    steepest = float(np.percentile(changing, 99)) if len(changing) else 0
     steepest = steepest or (span[1] - span[0]) / float(volume.spacing.mean())
-    counts, *_ = np.histogram2d(data.values[chosen][known], slopes[known], bins, [span, (0, steepest)])
+    counts, *_ = np.histogram2d(values[known], slopes[known], bins, [span, (0, steepest)])
     return GradientHistogram(counts, span, steepest)
 
 

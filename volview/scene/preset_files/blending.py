@@ -35,7 +35,7 @@ def _way(start: Curve, end: Curve, midpoint: float, sharpness: float, *, blend: 
     centre = start[0] + np.clip(midpoint, 1e-5, 1 - 1e-5) * (end[0] - start[0])
     if start[0] == end[0] or (first == second).all() or (blend is _mixed and midpoint == 0.5 and sharpness < 0.01):
         return np.zeros((0, len(start)))
-    if sharpness > 0.99:
+    if sharpness > 0.99 and len(first) > 1:  # VTK 9.7 makes a step of colours, but only a steep rise of opacities
         return np.array([[centre, *first], [centre, *second]])
     if blend is None:
         return np.array([[start[0], *second]])
@@ -45,7 +45,8 @@ def _way(start: Curve, end: Curve, midpoint: float, sharpness: float, *, blend: 
 
     tolerance = TOLERANCE * (max(*first, *second) if len(first) == 1 else 1)
     before = traced(partial(channels, 0), start[0], centre, tolerance)
-    return np.vstack([before[1:], traced(partial(channels, 1), centre, end[0], tolerance)[1:-1]])
+    after = traced(partial(channels, 1), centre, end[0], tolerance)
+    return np.concatenate([before[1:], after[1:-1]])
 
 
 def _eased(parts: Curve, sharpness: float, *, cubic: bool) -> Curve:

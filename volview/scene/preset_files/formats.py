@@ -1,6 +1,7 @@
 """Which format a preset file is in."""
 
 import json
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,26 +12,44 @@ from volview.errors import VolviewError
 from volview.scene.model import explained
 from volview.scene.preset_files import mricrogl, paraview, saved, slicer, slicer_json
 from volview.scene.preset_files.foreign import ForeignPreset
+from volview.scene.preset_files.json_places import KeyedError, line_of
 
 if TYPE_CHECKING:
     from volview.scene.layer import Layer
 
 FilePreset = ForeignPreset | saved.SavedPreset
-Found = list[tuple[str, FilePreset]]
+Found = Sequence[tuple[str, FilePreset]]
 
 
 def _read_json(text: str) -> Found:
-    document: Any = json.loads(text)
+    try:
+        return _presets_in(json.loads(text))
+    except json.JSONDecodeError as error:
+        raise VolviewError(f"line {error.lineno}: {error.msg}") from None
+    except ValidationError as error:
+        message = explained(error)
+        named = (each["loc"] for each in error.errors() if ".".join(map(str, each["loc"])) in message)
+        raise VolviewError(f"line {line_of(text, next(named, ()))}: {message}") from None
+    except KeyedError as error:
+        raise VolviewError(f"line {line_of(text, error.keys)}: {error.keys[-1]}: {error}") from None
+
+
+def _presets_in(document: Any) -> Found:
     if isinstance(document, dict) and "volumeProperties" in document:
-        return [*slicer_json.read(document)]
+        return slicer_json.read(document)
     if isinstance(document, dict) and "RGBPoints" not in document:
         if "format" not in document:
             raise VolviewError("not a preset of Slicer, ParaView or volview")
         return [("", saved.SavedPreset.model_validate(document))]
-    return [*paraview.read(document if isinstance(document, list) else [document])]
+    return paraview.read(document if isinstance(document, list) else [document])
 
 
-_READERS = {".vp": slicer.read_vp, ".xml": slicer.read_xml, ".clut": mricrogl.read, ".json": _read_json}
+_READERS: dict[str, Callable[[str], Found]] = {
+    ".vp": slicer.read_vp,
+    ".xml": slicer.read_xml,
+    ".clut": mricrogl.read,
+    ".json": _read_json,
+}
 SUFFIXES = tuple(_READERS)
 
 
@@ -43,10 +62,6 @@ def read_presets(path: str | PathLike[str]) -> dict[str, FilePreset]:
         found = _READERS[path.suffix.lower()](path.read_text(encoding="utf-8-sig", errors="replace"))
     except OSError as error:
         raise VolviewError(f"cannot read {path}: {error.strerror}") from error
-    except json.JSONDecodeError as error:
-        raise VolviewError(f"{path}: line {error.lineno}: {error.msg}") from None
-    except ValidationError as error:
-        raise VolviewError(f"{path}: {explained(error)}") from None
     except (VolviewError, RecursionError) as error:
         raise VolviewError(f"{path}: {error}") from None
     if not found:

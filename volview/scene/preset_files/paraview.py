@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from volview.scene.curves import Curve, split, traced
 from volview.scene.preset_files.blending import TOLERANCE, straightened
-from volview.scene.preset_files.foreign import ForeignPreset, curve_of, found_at, voxel_length, without_steps
+from volview.scene.preset_files.foreign import ForeignPreset, curve_of, voxel_length, without_steps
+from volview.scene.preset_files.json_places import found_under
 from volview.scene.transfer import MAX_OPACITY
 
 if TYPE_CHECKING:
@@ -34,16 +35,16 @@ def read(document: list[Any]) -> list[tuple[str, ForeignPreset]]:
     found = []
     for number, each in enumerate(TypeAdapter(list[_Map]).validate_python(document)):
         if each.colors is not None:
-            with found_at(repr(each.name or number)):
+            with found_under(number):
                 found.append((each.name, _preset(each)))
     return found
 
 
 def _preset(entry: _Map) -> ForeignPreset:
-    with found_at("RGBPoints"):
+    with found_under("RGBPoints"):
         space = "wrapped" if entry.wrap and entry.space.upper() == "HSV" else entry.space
         colors = straightened(_as_nodes(curve_of(entry.colors or [], 4)), space)
-    with found_at("Points"):
+    with found_under("Points"):
         opacity = straightened(curve_of(entry.opacity or [0, 0, *_PLAIN, 1, 1, *_PLAIN], 4))
     is_relative = False
     if entry.creator != _CREATOR:  # ours are in data units, even where the data runs from 0 to 1
@@ -72,7 +73,7 @@ def document(layer: "Layer", name: str) -> list[dict[str, Any]]:
     units = UNIT_IN_VOXELS * voxel_length(layer.volume) / layer.transfer.unit
 
     def converted(ends: Curve, parts: Curve) -> Curve:
-        return 1 - (1 - np.interp(parts, (0, 1), ends).clip(0, MAX_OPACITY)) ** units
+        return np.asarray(1 - (1 - np.interp(parts, (0, 1), ends).clip(0, MAX_OPACITY)) ** units)
 
     pieces = [np.column_stack([opacity[:1, 0], converted(opacity[[0, 0], 1], np.zeros(1))])]
     for start, end in pairwise(opacity):

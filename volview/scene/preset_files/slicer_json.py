@@ -12,11 +12,11 @@ from volview.scene.preset_files.blending import straightened
 from volview.scene.preset_files.foreign import (
     ForeignPreset,
     curve_of,
-    found_at,
     lighting_of,
     voxel_length,
     without_steps,
 )
+from volview.scene.preset_files.json_places import found_under
 from volview.scene.transfer_edits import active_span
 
 if TYPE_CHECKING:
@@ -89,15 +89,19 @@ class _File(_Entry):
 
 
 def read(document: Any) -> list[tuple[str, ForeignPreset]]:
-    return [(each.name, _preset(each.components[0])) for each in _File.model_validate(document).volume_properties]
+    found = []
+    for number, each in enumerate(_File.model_validate(document).volume_properties):
+        with found_under("volumeProperties", number, "components", 0):
+            found.append((each.name, _preset(each.components[0])))
+    return found
 
 
 def _preset(part: _Component) -> ForeignPreset:
-    with found_at("scalarOpacity"):
+    with found_under("scalarOpacity"):
         opacity = part.scalar_opacity.curve()
-    with found_at("rgbTransferFunction"):
+    with found_under("rgbTransferFunction"):
         colors = part.rgb_transfer_function.curve()
-    with found_at("gradientOpacity"):
+    with found_under("gradientOpacity"):
         has_gradient = part.gradient_opacity.points and not part.disable_gradient_opacity
         gradient = part.gradient_opacity.curve() if has_gradient else None
     light = part.lighting
