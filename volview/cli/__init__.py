@@ -1,6 +1,7 @@
 """The `volview` command. Each subcommand is a module with `add_arguments` and `run`, and imports lazily."""
 
 import argparse
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -45,12 +46,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.simplefilter("default", VolviewWarning)
             warnings.showwarning = lambda message, *_, **__: _tell("note", message)
             options.run(options)
+            sys.stdout.flush()
     except VolviewError as error:
         _tell("error", error)
         return 1
     except MemoryError:
         _tell("error", "there is not enough memory for this")
         return 1
+    except BrokenPipeError:  # as in `volview info | head`; Python flushes once more as it ends
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         return 130
     return 0

@@ -40,10 +40,13 @@ def run(options: argparse.Namespace) -> None:
     from volview.rendering.renderer import Renderer
 
     check_output(options.output, options.bits)
-    if options.output.exists() and options.output.resolve() == Path(options.input).resolve():
-        raise VolviewError(f"{options.output} is the input; choose another name for the picture")
+    if options.save_scene and options.save_scene.suffix.lower() != ".json":
+        raise VolviewError(f"--save-scene takes a name that ends in .json, not {options.save_scene}")
     with progress_bar("Loading") as progress:
         scene = scene_from(options.input, options, options.size[0] / options.size[1], progress)
+    inputs = [layer.volume.origin.path.resolve() for layer in scene.layers if layer.volume.origin]
+    if options.output.resolve() in inputs:
+        raise VolviewError(f"{options.output} is the input; choose another name for the picture")
     renderer = Renderer.for_scene(scene, options.device)
     with progress_bar("Rendering") as progress:
         limits = {"seconds": options.seconds, "noise": options.noise}

@@ -27,7 +27,7 @@ class DeviceInfo:
     @property
     def lanes(self) -> int:
         """How many rays a work-item should hold."""
-        if self.handle.type != cl.device_type.CPU:
+        if self.kind == "gpu":  # Oclgrind says that it is every kind
             return 1
         return 16 if self.handle.native_vector_width_float >= 16 else 8
 
@@ -69,7 +69,7 @@ def choose_device(wanted: str | int | None = None) -> DeviceInfo:
         raise VolviewError(NOTHING_FOUND)
     text = (os.environ.get("VOLVIEW_DEVICE", "") if wanted is None else str(wanted)).strip().lower()
     for number, device in enumerate(devices):
-        is_exact = text.isdecimal() or text in ("gpu", "cpu")
+        is_exact = (text.isdecimal() and len(text) < 3) or text in ("gpu", "cpu")  # "4090" is part of a name
         if text in (str(number), device.kind) if is_exact else text in str(device).lower():
             return device
     listed = "; ".join(f"{number}: {device}" for number, device in enumerate(devices))

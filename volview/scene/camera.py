@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from volview.scene.model import Direction, Length, Part, Point
+from volview.scene.model import SHORTEST, Direction, Length, Part, Point
 
 
 class Camera(Part):
@@ -20,7 +20,7 @@ class Camera(Part):
 
     @model_validator(mode="after")
     def _can_be_aimed(self) -> Self:
-        if self.position == self.target:
+        if self.distance < SHORTEST:
             raise ValueError("position and target are the same point")
         if np.linalg.norm(np.cross(_unit(np.subtract(self.target, self.position)), _unit(self.up))) < 1e-9:
             raise ValueError("up is along the line of sight")

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from volview.choices import RIGS, Rig
 from volview.errors import VolviewError
@@ -33,7 +33,7 @@ class Sky(Part):
     """From straight above; with an image, a factor on it."""
     ground: Radiance | None = None
     """From straight below, which makes the sky a gradient."""
-    image: Path | None = None
+    image: Annotated[Path, AfterValidator(Path.absolute)] | None = None
     """A Radiance .hdr panorama, by latitude and longitude."""
     rotation: float = 0
     """Degrees around the vertical."""

@@ -6,13 +6,15 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from volview.errors import VolviewError
 
+SHORTEST = 1e-30  # anything shorter counts as nothing, so that squares of lengths stay above zero
+
 
 def _as_lists(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _not_zero(vector: tuple[float, float, float]) -> tuple[float, float, float]:
-    if not any(vector):
+    if max(map(abs, vector)) < SHORTEST:
         raise ValueError("a direction cannot be zero")
     return vector
 
@@ -26,7 +28,7 @@ FromArray = BeforeValidator(_as_lists)
 Number = Annotated[float, Field(ge=-1e38, le=1e38)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0, le=1e9)]
-Length = Annotated[float, Field(ge=1e-30, le=1e30)]
+Length = Annotated[float, Field(ge=SHORTEST, le=1e30)]
 Point = Annotated[tuple[Number, Number, Number], FromArray]
 Direction = Annotated[Point, AfterValidator(_not_zero)]
 Radiance = Annotated[tuple[Amount, Amount, Amount], BeforeValidator(_as_rgb)]  # linear RGB, or one number for white

@@ -41,7 +41,7 @@ def read_volume(path: Path) -> Volume:
             frames = [_voxels(archive, f"{frame}/") for frame in range(archive["frames"])]
             about = TypeAdapter(About).validate_json(archive["about"].item())
             return Volume.on_demand(frames.__getitem__, len(frames), archive["affine"], about)
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise VolviewError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 
 

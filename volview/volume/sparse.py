@@ -38,8 +38,10 @@ class SparseVoxels:
         self.leaves: NDArray[Any] = np.asarray(leaves)
         if self.leaves.shape != (len(self.corners), LEAF, LEAF, LEAF):
             raise VolviewError(f"{len(self.corners)} corners need as many 8 x 8 x 8 leaves, not {self.leaves.shape}")
+        if self.leaves.dtype.kind not in "biuf":
+            raise VolviewError(f"voxels must be real numbers, not {self.leaves.dtype}")
         self.background = self.leaves.dtype.type(background)
-        self.tiles = [_without(self.background, each) for each in tiles if (each.values != self.background).any()]
+        self.tiles = [kept for each in tiles if len((kept := _without(self.background, each)).values)]
         for side, placed in [(LEAF, self.corners), *((each.side, each.corners) for each in self.tiles)]:
             if side < LEAF or side.bit_count() != 1 or (placed % side).any():
                 raise VolviewError(f"cubes of side {side} must lie on multiples of it, a power of two from 8 up")
@@ -113,7 +115,7 @@ class SparseVoxels:
         for sign in (1, -1):
             # Only the outermost layer of leaves is read, unless it holds nothing.
             for start in np.unique(starts)[::sign]:
-                used = np.flatnonzero((self.leaves[starts == start] != self.background).any(across))
+                used = np.flatnonzero(_stand_out(self.leaves[starts == start], self.background).any(across))
                 if used.size:
                     found.append(int(start + used[::sign][0]))
                     break
@@ -121,8 +123,15 @@ class SparseVoxels:
 
 
 def _without(background: float, tiles: Tiles) -> Tiles:
-    kept = tiles.values != background
-    return Tiles(tiles.side, np.asarray(tiles.corners, np.int64)[kept], tiles.values[kept])
+    corners, values = np.asarray(tiles.corners, np.int64).reshape(-1, 3), np.asarray(tiles.values)
+    if values.shape != (len(corners),):
+        raise VolviewError(f"{len(corners)} corners of tiles need as many values, not {values.shape}")
+    kept = _stand_out(values, background)
+    return Tiles(int(tiles.side), corners[kept], values[kept])
+
+
+def _stand_out(values: NDArray[Any], background: float) -> NDArray[np.bool]:
+    return ~np.isnan(values) if np.isnan(background) else values != background
 
 
 def _keys(corners: NDArray[np.int64]) -> NDArray[np.void]:
