@@ -1,0 +1,78 @@
+"""Oclgrind checks each access of the build that GPUs run."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from prerequisites import program
+from small_scenes import OBLIQUE, haze, lumps, lumpy_layer, parallel, placed, rainbow, scene, write_panorama
+
+import volview as vv
+from volview.choices import MODES
+from volview.volume import DenseVoxels
+
+RENDER = """
+import sys, volview as vv
+renderer = vv.Renderer("Oclgrind", lanes=1)
+for path in sys.argv[1:]:
+    print(renderer.render(vv.load_scene(path), (9, 7), samples=2).pixels[..., :3].max())
+"""
+OVERRUN = """
+from volview import Renderer
+device = Renderer("Oclgrind", lanes=1).device
+device.launch(device.compile("kernel void run(global int *to) { to[1] = 0; }", {})["run"], (1,), device.empty(4))
+"""
+SMALL = lumps((17, 14, 9))
+CLOSE = OBLIQUE.zoomed(3)
+
+
+def under_oclgrind(folder, script, *arguments):
+    """What the script printed, and what Oclgrind found."""
+    log, environment = folder / "oclgrind.log", {**os.environ, "XDG_CACHE_HOME": str(folder)}
+    command = [program("oclgrind"), "--log", log, "--max-errors", "3", sys.executable, "-c", script, *arguments]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done.stdout, log.read_text()
+
+
+def assert_clean(folder, scenes):
+    paths = [folder / f"{number}.json" for number in range(len(scenes))]
+    for each, path in zip(scenes, paths, strict=True):
+        each.save(path)
+    printed, found = under_oclgrind(folder, RENDER, *paths)
+    assert found == ""
+    assert [int(brightest) > 0 for brightest in printed.split()] == [True] * len(scenes)
+
+
+def test_oclgrind_sees_an_overrun(tmp_path):
+    assert "Invalid write" in under_oclgrind(tmp_path, OVERRUN)[1]
+
+
+def test_every_mode(tmp_path):
+    assert_clean(tmp_path, [scene(lumpy_layer(SMALL), CLOSE, mode) for mode in MODES])
+
+
+def test_every_kind_of_voxel(tmp_path):
+    colors = (SMALL[..., None] * (255, 200, 90)).astype("u1")
+    colored = vv.Volume(DenseVoxels.from_colors(colors), placed(SMALL).affine, vv.About(kind="rgb"))
+    layers = [lumpy_layer((SMALL * 255).astype(dtype) * gain, 255 * gain) for dtype, gain in [("u1", 1), ("i2", 9)]]
+    layers += [lumpy_layer(np.where(SMALL > 0.1, SMALL, np.nan)), layers[0].replace(volume=colored)]
+    single = vv.Layer(volume=placed(np.ones((1, 1, 1), "u1")), transfer=haze(1))
+    assert_clean(tmp_path, [*(scene(layer, CLOSE, "shaded") for layer in layers), scene(single, mode="shaded")])
+
+
+@pytest.mark.parametrize("mode", ["shaded", "cinematic"])
+def test_every_option_at_once(tmp_path, mode):
+    layer = lumpy_layer(SMALL[::2, ::2, ::2], transfer=rainbow(gradient_opacity=[(0, 0.5), (1, 1)], emission=[(0, 1)]))
+    lights = [vv.Sun(toward=(1, 1, 1)), vv.Sky(image=write_panorama(tmp_path / "sky.hdr", np.ones((2, 4, 3))))]
+    inside = vv.Camera(position=(1, 1, 0), target=(0, 0, 0), fov=150)
+    clip = [vv.Plane(point=(0, 0, 2), normal=(0.1, 0, -1))]
+    assert_clean(tmp_path, [scene(layer, inside, mode, lights=lights, occlusion=1, shadows=1, clip=clip)])
+
+
+def test_a_tree_of_nodes(tmp_path):
+    volume = vv.Volume(vv.SparseVoxels([(0, 0, 0), (20_000, 2000, 2000)], [SMALL[4:12, 4:12, :8]] * 2))
+    layer, camera = vv.Layer(volume=volume, transfer=haze(1)), parallel((0.8, 0.08, 0.08), 10, (4, 4, 4), 30_000)
+    assert_clean(tmp_path, [scene(layer, camera, mode) for mode in ("shaded", "cinematic")])

@@ -1,0 +1,103 @@
+"""Moving a camera, and the named views."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from small_scenes import haze, placed
+
+import volview as vv
+from volview.volume import DenseVoxels
+
+FRONT = vv.Camera(position=(1, 12, 3), target=(1, 2, 3))
+angles = st.floats(-400, 400) | st.sampled_from([-180, -90, 90, 180])
+
+
+def test_orbits_go_to_the_cameras_right_and_upward():
+    assert FRONT.axes == pytest.approx(np.array([(-1, 0, 0), (0, 0, 1), (0, 1, 0)]))
+    assert FRONT.orbited(90).position == pytest.approx((-9, 2, 3))
+    assert FRONT.orbited(0, 90).position == pytest.approx((1, 2, 13))
+    assert FRONT.orbited(0, 180).axes[1] == pytest.approx((0, 0, -1))
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.tuples(angles, angles), max_size=6))
+def test_any_orbit_keeps_the_target_the_distance_and_the_handedness(moves):
+    camera = FRONT
+    for azimuth, elevation in moves:
+        camera = camera.orbited(azimuth, elevation)
+    assert (camera.target, camera.distance, np.linalg.det(camera.axes)) == (
+        FRONT.target,
+        pytest.approx(10),
+        pytest.approx(1),
+    )
+
+
+@pytest.mark.parametrize("camera", [FRONT.replace(fov=90), FRONT.replace(height=20)])
+def test_panning_and_zooming_are_in_picture_heights(camera):
+    assert camera.panned(0.5, -0.25).target == pytest.approx((-9, 2, -2))
+    assert camera.zoomed(4).height_at_target == pytest.approx(5)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"position": (1, 2, 3)}, "same point"), ({"up": (0, -2, 0)}, "line of sight"), ({"up": (0, 0, 0)}, "zero"),
+     ({"fov": 180}, "fov"), ({"height": 0}, "height"), ({"target": (0, np.nan, 0)}, "target"), ({"zoom": 2}, "zoom"),
+     ({"position": (1e-200, 0, 0), "target": (0, 0, 0)}, "same point"), ({"up": (0, 0, 1e-200)}, "zero")],
+)  # fmt: skip
+def test_a_camera_that_cannot_be_aimed_is_refused(change, cause):
+    with pytest.raises(vv.VolviewError, match=cause):
+        FRONT.replace(**change)
+
+
+def marked_layer(about=None):
+    """A grey middle, with red toward +x, green toward +y and blue toward +z, off centre in a larger box."""
+    colors = np.zeros((60, 50, 44, 3), "u1")
+    colors[10:22, 10:22, 10:22] = 255
+    colors[22:34, 14:18, 14:18, 0] = colors[14:18, 22:34, 14:18, 1] = colors[14:18, 14:18, 22:34, 2] = 255
+    volume = vv.Volume(DenseVoxels.from_colors(colors), placed(colors, centre=(500, -80, 9)).affine, about)
+    return vv.Layer(volume=volume, transfer=haze(1, full=255))
+
+
+def sides_of_marks(picture):
+    """Where each mark is from the grey, in words."""
+
+    def centre(color):
+        where = np.argwhere(abs(picture[..., :3] - color).max(axis=2) < 0.3)
+        return where.mean(axis=0) if len(where) else np.full(2, np.nan)
+
+    sides = []
+    for down, right in [centre(color) - centre(1) for color in np.eye(3)]:
+        if np.isnan(down) or np.hypot(down, right) < 15:
+            sides.append("hidden" if np.isnan(down) else "near")
+        else:
+            sides.append(["left", "right"][int(right > 0)] if abs(right) > abs(down) else ["up", "down"][int(down > 0)])
+    return " ".join(sides)
+
+
+@pytest.mark.parametrize(
+    ("view", "right_anterior_superior"),
+    [("anterior", "left near up"), ("posterior", "right hidden up"), ("left", "hidden left up"),
+     ("right", "near right up"), ("superior", "right up near"), ("inferior", "left up hidden")],
+)  # fmt: skip
+def test_named_views(renderer, view, right_anterior_superior):
+    picture = renderer.render(vv.Scene(layers=[marked_layer()], view=view, mode="composite"), (64, 64)).raw
+    assert sides_of_marks(picture) == right_anterior_superior
+
+
+def test_a_grid_with_y_up_stands_upright(renderer):
+    scene = vv.Scene(layers=[marked_layer(vv.About(up="y"))], mode="composite")
+    assert sides_of_marks(renderer.render(scene, (64, 64)).raw) == "right up near"
+
+
+@pytest.mark.parametrize("size", [(64, 64), (160, 50), (50, 160)])
+@pytest.mark.parametrize("options", [{}, {"azimuth": 50, "elevation": 25}, {"orthographic": True}], ids=str)
+def test_framing_shows_all_and_fills_the_picture(renderer, size, options):
+    layer = marked_layer()
+    camera = vv.framed_camera(layer, aspect=size[0] / size[1], **options)
+    shown = np.argwhere(
+        renderer.render(vv.Scene(layers=[layer], camera=camera, mode="composite"), size).raw[..., 3] > 0.1
+    )
+    assert shown.min() > 0
+    assert (shown.max(axis=0) < np.subtract(size[::-1], 1)).all()
+    assert (np.ptp(shown, axis=0) / size[::-1]).max() > 0.7
