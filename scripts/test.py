@@ -1,0 +1,33 @@
+"""Install all that the tests need, and run them: python scripts/test.py [pytest options]"""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from environment import ROOT, install, installed, run, uv
+from system_packages import FOR_THE_TESTS, install_packages, without
+
+POCL = "pocl-cpu>=7"
+POCL_PREFIX = Path.home() / ".cache" / "volview-pocl"  # where tests/conftest.py looks
+
+
+def install_pocl() -> None:
+    """The second OpenCL runtime. Distributions' builds are too old for recent processors."""
+    if sys.platform != "linux" or (POCL_PREFIX / "etc" / "OpenCL" / "vendors" / "pocl.icd").exists():
+        return
+    try:
+        if shutil.which("micromamba"):
+            run("micromamba", "create", "-qy", "-p", POCL_PREFIX, "--override-channels", "-c", "conda-forge", POCL)
+        else:
+            uv("run", "--no-project", "--with", "py-rattler", ROOT / "scripts" / "install_pocl.py", POCL, POCL_PREFIX)
+    except SystemExit:
+        without("PoCL", "it could not be had from conda-forge")
+
+
+if __name__ == "__main__":
+    os.chdir(ROOT)
+    install("--all-extras")
+    install_packages(FOR_THE_TESTS)
+    install_pocl()
+    run(installed("pytest"), *sys.argv[1:])
