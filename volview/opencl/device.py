@@ -40,7 +40,7 @@ class Device:
 
     def zeros(self, nbytes: int) -> cl.Buffer:
         buffer = self.empty(nbytes)
-        cl.enqueue_fill_buffer(self._queue, buffer, np.uint8(0), 0, nbytes)
+        cl.enqueue_fill_buffer(self._queue, buffer, np.zeros(1, np.uint8), 0, nbytes)
         return buffer
 
     def upload(self, array: NDArray[Any], *, in_place: bool = False) -> cl.Buffer:
@@ -102,12 +102,15 @@ class Device:
             kept = path.read_bytes()
             # A driver may crash on a damaged binary.
             if hashlib.sha256(kept[32:]).digest() == kept[:32]:
-                return cl.Program(self._context, [self.info.handle], [kept[32:]]).build(BUILD_OPTIONS)
+                program = cl.Program(self._context, [self.info.handle], [kept[32:]])
+                program.build(BUILD_OPTIONS)
+                return program
         return None
 
     def _built_program(self, source: str, path: Path) -> cl.Program:
+        program = cl.Program(self._context, source)
         try:
-            program = cl.Program(self._context, source).build(BUILD_OPTIONS, cache_dir=False)
+            program.build(BUILD_OPTIONS, cache_dir=False)  # type: ignore[arg-type]  # False turns its cache off
         except cl.Error as error:
             raise VolviewError(
                 f"the driver of {self.info} cannot compile the kernels; try another device: {error}"
@@ -145,6 +148,6 @@ def _as_argument(value: Any) -> Any:
 
 def _cpu_features() -> list[str]:
     """Machines of a cluster share a home folder and often a device name, but not an instruction set."""
-    from numpy._core._multiarray_umath import __cpu_features__
+    from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
 
     return [name for name, present in __cpu_features__.items() if present]

@@ -2,6 +2,7 @@
 
 import os
 from importlib import metadata
+from pathlib import Path
 
 _PACKAGE = "intel-opencl-rt"
 _LIBRARIES = ("libintelocl.so", "intelocl64.dll")
@@ -12,7 +13,7 @@ def announce_bundled_runtime() -> None:
     # The package's .icd file holds a dead path, and sys.prefix is not always where it is installed.
     known = [name for name in os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep) if name]
     for package in metadata.distributions(name=_PACKAGE):
-        found = [str(file.locate().resolve()) for file in package.files or () if file.name in _LIBRARIES]
+        found = [str(Path(file.locate()).resolve()) for file in package.files or () if file.name in _LIBRARIES]
         if found and not any(name.endswith(_LIBRARIES) for name in known):
             os.environ["OCL_ICD_FILENAMES"] = os.pathsep.join([*known, found[0]])
         return

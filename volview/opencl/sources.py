@@ -45,7 +45,7 @@ def constant(name: str) -> int:
 def struct_type(name: str) -> np.dtype[np.void]:
     """A struct of `structs.h` with OpenCL's alignment."""
     body = re.findall(rf"typedef struct {{([^}}]*)}} {name};", re.sub("//.*", "", _text("structs.h")))[0]
-    layout: dict[str, Any] = {"names": [], "formats": [], "offsets": []}
+    layout: Any = {"names": [], "formats": [], "offsets": []}
     end = 0
     for kind, declarators in re.findall(r"(\w+) ([^;]+);", body):
         element = _element_type(kind)
@@ -56,7 +56,9 @@ def struct_type(name: str) -> np.dtype[np.void]:
             layout["offsets"].append(end + -end % _alignment(element))
             end = layout["offsets"][-1] + layout["formats"][-1].itemsize
     widest = max(_alignment(_element_type(kind)) for kind, _ in re.findall(r"(\w+) ([^;]+);", body))
-    return np.dtype({**layout, "itemsize": end + -end % widest}, metadata={"alignment": widest})
+    layout["itemsize"] = end + -end % widest
+    whole: np.dtype[np.void] = np.dtype(layout, metadata={"alignment": widest})
+    return whole
 
 
 def _element_type(kind: str) -> np.dtype[Any]:
@@ -73,5 +75,6 @@ def struct(name: str, **fields: Any) -> NDArray[np.void]:
     """A struct with these fields, and zero elsewhere. Short vectors and arrays are filled from their start."""
     record = np.zeros((), struct_type(name))
     for field, value in fields.items():
-        record[field][(*map(slice, np.shape(value)), ...)] = value
+        start: Any = (*map(slice, np.shape(value)), ...)
+        record[field][start] = value
     return record

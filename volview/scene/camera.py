@@ -71,7 +71,7 @@ class Camera(Part):
 
 
 def _unit(vector: Point | NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(vector, float) / np.linalg.norm(vector)
+    return np.asarray(np.divide(vector, np.linalg.norm(vector)), float)
 
 
 def _rotation(axis: NDArray[np.float64], degrees: float) -> NDArray[np.float64]:

@@ -1,6 +1,6 @@
 """What every part of a scene shares: it is immutable, checked when made, and complains in one line."""
 
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -34,13 +34,19 @@ Direction = Annotated[Point, AfterValidator(_not_zero)]
 Radiance = Annotated[tuple[Amount, Amount, Amount], BeforeValidator(_as_rgb)]  # linear RGB, or one number for white
 
 
-class _Checked(type(BaseModel)):  # type: ignore[misc]
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)  # pydantic has no public name for it
+
+
+class _Checked(ModelMetaclass):
     # Not in __init__, which pydantic would also call for nested parts, losing the path to the mistake.
-    def __call__(cls, *args: Any, **fields: Any) -> Any:
+    def __call__(self, *args: Any, **fields: Any) -> Any:
         try:
             return super().__call__(*args, **fields)
         except ValidationError as error:
-            raise VolviewError(f"{cls.__name__}: {explained(error)}") from None
+            raise VolviewError(f"{self.__name__}: {explained(error)}") from None
 
 
 class Part(BaseModel, metaclass=_Checked):

@@ -42,7 +42,8 @@ class TransferFunction(Part):
     def extinction(self, values: ArrayLike) -> NDArray[np.float64]:
         """Per length of the world."""
         at, *_, opacity = np.array(self.points).T
-        return -np.log1p(-np.minimum(np.interp(np.asarray(values, float), at, opacity), MAX_OPACITY)) / self.unit
+        capped = np.minimum(np.interp(np.asarray(values, float), at, opacity), MAX_OPACITY)
+        return np.asarray(-np.log1p(-capped) / self.unit)
 
     def glow(self, values: ArrayLike) -> NDArray[np.float64]:
         at, strength = np.array(self.emission or [(0, 0)], float).T

@@ -131,7 +131,7 @@ def _without(background: float, tiles: Tiles) -> Tiles:
 
 
 def _stand_out(values: NDArray[Any], background: float) -> NDArray[np.bool]:
-    return ~np.isnan(values) if np.isnan(background) else values != background
+    return np.asarray(~np.isnan(values) if np.isnan(background) else values != background)
 
 
 def _keys(corners: NDArray[np.int64]) -> NDArray[np.void]:

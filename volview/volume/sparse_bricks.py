@@ -57,7 +57,7 @@ def sparse_brickmap(voxels: SparseVoxels) -> Brickmap:
     for cubes in levels[:0:-1]:
         entries, descriptions = _described(surrounded)
         index.append(entries)
-        surrounded = _assembled(cubes, descriptions, np.arange(-1, -1 - len(singles), -1, np.int32), (1, 1))
+        surrounded = _assembled(cubes, descriptions, np.arange(-1, -1 - len(singles), -1, dtype=np.int32), (1, 1))
     entries, descriptions = _described(surrounded)
     pool = Pool(encoding.dtype, len(descriptions), len(singles))
     bricks = _assembled(levels[0], descriptions, singles, APRON, pool.room(len(descriptions)))
