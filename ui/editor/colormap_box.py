@@ -10,7 +10,7 @@ from .axes import Floats
 from .background import Background
 from .painting import gradient_of
 
-NAMES = ("gray", "bone", "copper", "pink", "hot", "inferno", "magma", "plasma", "viridis", "turbo", "coolwarm")
+NAMES = ("gray", "bone", "pink", "hot", "inferno", "magma", "plasma", "viridis", "cividis", "turbo", "vik")
 _SWATCH = QSize(44, 12)
 
 
@@ -29,7 +29,11 @@ class ColormapBox(QComboBox):
         self.setToolTip("Colour the function with a named map; add _r to a name to reverse it")
         self.setIconSize(_SWATCH)
         self.setMaxVisibleItems(len(NAMES))
-        self.addItems(NAMES)
+        blank = QPixmap(_SWATCH)  # holds the swatches' room until they are drawn
+        blank.fill(Qt.GlobalColor.transparent)
+        for name in NAMES:
+            self.addItem(QIcon(blank), name)
+        self._has_swatches = False
         self.setCurrentIndex(-1)
         # The catalogue takes a while to load, so it is first touched off the UI thread.
         self._swatches, self._lookup = Background(self), Background(self)
@@ -40,7 +44,8 @@ class ColormapBox(QComboBox):
         self._field.returnPressed.connect(self._choose_typed)
 
     def showPopup(self) -> None:
-        if self.itemIcon(0).isNull():
+        if not self._has_swatches:
+            self._has_swatches = True
             self._swatches.run(lambda: [colormap(name) for name in NAMES])
         super().showPopup()
 

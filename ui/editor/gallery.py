@@ -48,7 +48,9 @@ class PresetGallery(QWidget):
         self.import_button = push_button("Import…", "Read Slicer, ParaView or MRIcroGL presets", self._ask_import)
         self.export_button = push_button("Export…", "Write this look for Slicer or ParaView", self._ask_export)
         self.save_button = push_button("Save…", "Keep this look among your own presets", self._ask_save)
-        self.delete_button = push_button("Delete", "Delete the selected preset of your own", self._ask_delete)
+        self.delete_button = push_button(
+            "Delete", "Delete the selected saved preset, or drop an imported one from the list", self._ask_delete
+        )
         row = QHBoxLayout()
         for each in (self.import_button, self.export_button, self.save_button, self.delete_button):
             row.addWidget(each)

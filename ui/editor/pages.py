@@ -18,11 +18,6 @@ from .controls import NumberField, button
 from .plot import CurvePlot
 from .point_fields import PointFields
 
-_GESTURES = (
-    "Drag a point, or a box around several. Click the line or double-click to add a point.\n"
-    "The wheel zooms and a right drag pans. Del deletes; Shift keeps a drag straight."
-)
-
 
 class _Page(QWidget):
     changed = Signal(object, bool)  # fields of the transfer function, and whether the change is final
@@ -43,7 +38,6 @@ class _Page(QWidget):
         column.addWidget(plot, 1)
         column.addWidget(fields)
         column.addLayout(self.buttons)
-        plot.setToolTip(_GESTURES)
         plot.refused.connect(self.failed)
         plot.fit_wanted.connect(self.fit)
 

@@ -5,7 +5,7 @@ from qtpy.QtGui import QImage, QKeyEvent, QPainter, QPen, QResizeEvent
 from qtpy.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 PICTURE = Qt.ItemDataRole.UserRole + 1
-_NARROWEST, _GAP = 74, 3
+_NARROWEST, _GAP = 92, 3
 Index = QModelIndex | QPersistentModelIndex
 
 
@@ -28,7 +28,7 @@ class Tiles(QListWidget):
         self.verticalScrollBar().valueChanged.connect(self.view_changed)
 
     def sizeHint(self) -> QSize:
-        return QSize(4 * _NARROWEST, 2 * (_NARROWEST + self.fontMetrics().height()) + 12)
+        return QSize(3 * _NARROWEST, 2 * (_NARROWEST + self.fontMetrics().height()) + 12)
 
     def in_view(self) -> list[QListWidgetItem]:
         self.executeDelayedItemsLayout()

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from qtpy.QtCore import Signal
-from qtpy.QtWidgets import QFormLayout, QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from qtpy.QtGui import QPalette
+from qtpy.QtWidgets import QFormLayout, QHBoxLayout, QLabel, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from volview.errors import VolviewError
 from volview.scene import transfer_edits as edits
@@ -22,6 +23,11 @@ from .pages import GradientPage, ValuePage
 
 MOST_DENSITY = 64  # at the slider's end, as a multiple of the built-in presets'
 STRETCH_PER_VIEW = 8
+_TALLEST_PAGE = 400
+_GESTURES = (
+    "Double-click to add a point or a colour. Drag points, or a box around several. "
+    "The wheel zooms and a right drag pans."
+)
 
 
 class TransferEditor(QWidget):
@@ -101,6 +107,7 @@ class TransferEditor(QWidget):
         for page, title in ((self.values, "Opacity and colour"), (self.gradients, "Gradient opacity")):
             pages.addWidget(page)
             self.tabs.addTab(title)
+        pages.setMaximumHeight(_TALLEST_PAGE)
         self.tabs.setDrawBase(False)
         self.tabs.currentChanged.connect(pages.setCurrentIndex)
         self.density_field.setFixedWidth(self.fontMetrics().horizontalAdvance("0.0000") + 16)
@@ -113,11 +120,16 @@ class TransferEditor(QWidget):
         form.addRow("Stretch", self.stretch)
         form.addRow("Density", density)
         form.addRow("Colours", self.colormaps)
+        hint = QLabel(_GESTURES)
+        hint.setWordWrap(True)
+        hint.setForegroundRole(QPalette.ColorRole.PlaceholderText)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(self.tabs)
         column.addWidget(pages, 1)
         column.addLayout(form)
+        column.addWidget(hint)
+        column.addStretch()
 
     def _show(self, layer: Layer, is_own_edit: bool) -> None:
         before, self._layer = self._layer, layer

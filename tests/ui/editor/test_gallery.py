@@ -67,7 +67,7 @@ def test_thumbnails_are_asked_for_once_and_only_in_view(gallery, layer, qtbot):
     assert gallery.wanted[0][1].transfer == vv.Layer.from_preset(layer.volume, "ct-bone").transfer
     gallery.set_layer(layer.replace(ambient=1))
     with qtbot.waitSignal(gallery.thumbnail_wanted):
-        QTest.keyClick(gallery.tiles, Qt.Key.Key_End)
+        QTest.keyClick(gallery.tiles.verticalScrollBar(), Qt.Key.Key_End)
     assert first < len(gallery.wanted) == len({key for key, _ in gallery.wanted})
     assert not gallery.edits
 

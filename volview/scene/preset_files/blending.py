@@ -33,7 +33,9 @@ def _way(start: Curve, end: Curve, midpoint: float, sharpness: float, *, blend: 
     """The rows between two points."""
     first, second = start[1:], end[1:]
     centre = start[0] + np.clip(midpoint, 1e-5, 1 - 1e-5) * (end[0] - start[0])
-    if start[0] == end[0] or (first == second).all() or (blend is _mixed and midpoint == 0.5 and sharpness < 0.01):
+    # Maps of hundreds of close colours are common, and would take long to trace.
+    is_straight = blend is _mixed or (blend is _through_lab and np.abs(second - first).max() < 0.02)
+    if start[0] == end[0] or (first == second).all() or (is_straight and midpoint == 0.5 and sharpness < 0.01):
         return np.zeros((0, len(start)))
     if sharpness > 0.99 and len(first) > 1:  # VTK 9.7 makes a step of colours, but only a steep rise of opacities
         return np.array([[centre, *first], [centre, *second]])
@@ -54,7 +56,7 @@ def _eased(parts: Curve, sharpness: float, *, cubic: bool) -> Curve:
         return parts
     near = (2 * np.minimum(parts, 1 - parts)) ** (1 + 10 * sharpness) / 2
     s = np.where(parts < 0.5, near, 1 - near)
-    return s + sharpness * s * (1 - s) * (2 * s - 1) if cubic else s  # Hermite, with end slopes of 1 - sharpness
+    return np.asarray(s + sharpness * s * (1 - s) * (2 * s - 1) if cubic else s  # Hermite, with end slopes of 1 - sharpness)
 
 
 def _mixed(first: Curve, second: Curve, weights: Curve) -> Curve:
