@@ -56,7 +56,8 @@ def _eased(parts: Curve, sharpness: float, *, cubic: bool) -> Curve:
         return parts
     near = (2 * np.minimum(parts, 1 - parts)) ** (1 + 10 * sharpness) / 2
     s = np.where(parts < 0.5, near, 1 - near)
-    return np.asarray(s + sharpness * s * (1 - s) * (2 * s - 1) if cubic else s  # Hermite, with end slopes of 1 - sharpness)
+    hermite = s + sharpness * s * (1 - s) * (2 * s - 1)  # with end slopes of 1 - sharpness
+    return np.asarray(hermite if cubic else s)
 
 
 def _mixed(first: Curve, second: Curve, weights: Curve) -> Curve:
