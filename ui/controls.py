@@ -24,6 +24,7 @@ def label(text: str = "", role: str = "") -> QLabel:
     """Names from files are never taken for markup."""
     made = QLabel(text)
     made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setIndent(0)
     made.setProperty("role", role)
     return made
 

@@ -35,7 +35,7 @@ def why_no_window() -> str | None:
     trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL], capture_output=True, text=True, check=False)
     if trial.returncode == 0:
         return None
-    if library := re.search(r"(\S+): cannot open shared object", trial.stderr):
+    if library := re.search(r"([\w.+-]+): cannot open shared object", trial.stderr):
         return f"the window needs the system library {library[1]}; on Debian or Ubuntu: apt install {_PACKAGES}"
     cause = trial.stderr.strip().rpartition("\n")[2] or f"Qt cannot connect to the display {display}"
     return f"the window cannot open: {cause}"

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from qtpy.QtCore import QObject, QSize, Qt
 from qtpy.QtGui import QAction, QActionGroup, QKeySequence
 from qtpy.QtWidgets import QMenu, QToolButton
-from volview.sample_data import SAMPLES
 
 from volview.choices import View as Side
+from volview.sample_data import SAMPLES
 
 from .dialogs.shortcuts import ShortcutsDialog
 from .panels.welcome import sample_title

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from qtpy.QtCore import QObject, QSettings, Signal
 from qtpy.QtWidgets import QWidget
-from volview.sample_data import SAMPLES
 
 from volview.progress import Progress
 from volview.readers.source import Source
 from volview.readers.stages import part_of
+from volview.sample_data import SAMPLES
 
 from .dialogs.series import SeriesPicker
 from .document import Document

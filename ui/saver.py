@@ -17,20 +17,27 @@ from .dialogs.export import Export, ExportDialog
 from .dialogs.files import PICTURES, SCENES, FileDialogs
 from .panels.status import Task
 from .recipes import command_for, python_for
+from .views.panes import Panes
 from .views.shots import as_image
-from .views.volume_view import VolumeView
+from .views.slice_view import SliceView
 from .workers import Worker
+
+EXPORTING = "Exporting"
 
 
 class Saver(QObject):
     noted = Signal(str)
 
-    def __init__(self, view: VolumeView, files: Worker, task: Task, dialogs: FileDialogs) -> None:
-        super().__init__(view)
+    def __init__(self, panes: Panes, files: Worker, task: Task, dialogs: FileDialogs) -> None:
+        super().__init__(panes)
+        self._panes, view = panes, panes.volume
         self._view, self._document, self._files, self._task, self._dialogs = view, view.document, files, task, dialogs
 
     @property
     def as_shown(self) -> Export:
+        """The 3D view, unless a slice fills the window."""
+        if isinstance(view := self._panes.maximised, SliceView) and view.is_ready:
+            return Export(view.scene, view.pixel_size, 1)
         scene = self._document.scene
         return Export(scene, self._view.pixel_size, self._view.quality.samples(scene))
 
@@ -39,15 +46,29 @@ class Saver(QObject):
             go_on()
             return
         button = QMessageBox.StandardButton
-        question = "Save the changes to this scene?"
         buttons = button.Save | button.Discard | button.Cancel
-        box = QMessageBox(QMessageBox.Icon.NoIcon, "Unsaved changes", question, buttons, self._view.window())
+        box = self._question("Unsaved changes", "Save the changes to this scene?", buttons)
         box.setInformativeText("A scene keeps the look, the light and the camera. The scan itself is never changed.")
         box.setDefaultButton(button.Save)
         box.button(button.Discard).setText("Discard")
         box.button(button.Save).clicked.connect(lambda: self.save(go_on))
         box.button(button.Discard).clicked.connect(lambda: go_on())
-        box.finished.connect(box.deleteLater)
+        box.open()
+
+    @property
+    def may_quit(self) -> bool:
+        return not (self._document.is_modified or self._task.is_doing(EXPORTING))
+
+    def ask_to_quit(self, leave: Callable[[], object]) -> None:
+        if not self._task.is_doing(EXPORTING):
+            self.unless_work_is_lost(leave)
+            return
+        box = self._question(
+            "Export under way", "A picture is still being exported.", QMessageBox.StandardButton.Cancel
+        )
+        box.addButton("Quit anyway", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(
+            lambda: self.unless_work_is_lost(leave)
+        )
         box.open()
 
     def save(self, then: Callable[[], object] | None = None) -> None:
@@ -76,7 +97,7 @@ class Saver(QObject):
             check_output(path, export.bits)
             thread.renderer.render(export.scene, export.size, export.samples, progress=progress).save(path, export.bits)
 
-        self._task.run("Exporting", thread, path, work, lambda _: self.noted.emit(f"Exported {path.name}"))
+        self._task.run(EXPORTING, thread, path, work, lambda _: self.noted.emit(f"Exported {path.name}"))
 
     def copy_picture(self) -> None:
         export, thread = self.as_shown, self._view.render_thread
@@ -102,13 +123,18 @@ class Saver(QObject):
         else:
             self._with_file(export.scene, lambda path: self._copy(python_for(export, path), "Python code"))
 
+    def _question(self, title: str, text: str, buttons: QMessageBox.StandardButton) -> QMessageBox:
+        box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, buttons, self._view.window())
+        box.finished.connect(box.deleteLater)
+        return box
+
     def _copy(self, text: str, what: str) -> None:
         QApplication.clipboard().setText(text)
         self.noted.emit(f"Copied the {what} that makes this picture")
 
     def _with_file(self, scene: Scene, use: Callable[[Path], None]) -> None:
         """The user's file if it is up to date, else a snapshot that no later edit will change."""
-        if self._document.path and not self._document.is_modified:
+        if self._document.path and not self._document.is_modified and scene is self._document.scene:
             use(self._document.path)
             return
         path = platformdirs.user_data_path("volview") / "scenes" / f"{secrets.token_hex(5)}.json"

@@ -20,6 +20,7 @@ QToolButton {{ border: none; border-radius: 4px; padding: 4px; }}
 QToolButton:hover {{ background: {LINE}; }}
 QToolButton:checked, QToolButton:pressed {{ background: #2c4666; }}
 QToolButton:disabled {{ background: transparent; }}
+QFileDialog QToolButton:enabled {{ background: {DISABLED}; }}
 QToolButton::menu-indicator {{ image: none; }}
 QPushButton {{ background: {RAISED}; border: 1px solid {LINE}; border-radius: 4px; padding: 5px 12px; }}
 QPushButton:hover {{ background: {LINE}; }}

@@ -1,5 +1,7 @@
 """The main window, which ties the parts together."""
 
+from pathlib import Path
+
 import platformdirs
 from qtpy.QtCore import QByteArray, QSettings, Qt, Signal
 from qtpy.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
@@ -31,11 +33,10 @@ _REMEMBERED_SWITCHES = ("Side panel", "Crosshair", "Neurological orientation")
 class Window(QMainWindow):
     closed = Signal()
 
-    def __init__(self, device: str | int | None = None) -> None:
+    def __init__(self, device: str | int | None = None, settings_file: Path | None = None) -> None:
         super().__init__()
-        self._settings = QSettings(
-            str(platformdirs.user_config_path("volview") / "window.ini"), QSettings.Format.IniFormat
-        )
+        settings_file = settings_file or platformdirs.user_config_path("volview") / "window.ini"
+        self._settings = QSettings(str(settings_file), QSettings.Format.IniFormat)
         self._may_close = False
         self._hovered: Point | None = None
         self.document, self.file_thread, self.render_thread = (
@@ -46,7 +47,7 @@ class Window(QMainWindow):
         self.panes, self.task = Panes(self.document, self.render_thread), Task()
         self.side, self.playback = SidePanels(self.panes.volume), Playback(self.panes.views)
         self._dialogs = FileDialogs(self, self._settings)
-        self.saver = Saver(self.panes.volume, self.file_thread, self.task, self._dialogs)
+        self.saver = Saver(self.panes, self.file_thread, self.task, self._dialogs)
         threads = self.file_thread, self.render_thread
         self.opener = Opener(
             self.document, threads, self.task, self._settings, self.panes.volume, self.saver.unless_work_is_lost
@@ -121,9 +122,9 @@ class Window(QMainWindow):
             self.menus.actions[NAVIGATE.name].trigger()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.document.is_modified and not self._may_close:
+        if not (self._may_close or self.saver.may_quit):
             event.ignore()
-            self.saver.unless_work_is_lost(self.close_without_asking)
+            self.saver.ask_to_quit(self.close_without_asking)
             return
         self._remember_layout()
         self.hide()

@@ -3,10 +3,11 @@
 import itertools
 import logging
 import threading
-from collections.abc import Callable, Hashable, Iterator
+import time
+from collections.abc import Callable, Generator, Hashable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from qtpy.QtCore import QCoreApplication, QObject, Qt, Signal
@@ -16,14 +17,16 @@ from volview.progress import Progress
 from volview.rendering.renderer import Renderer
 
 Result = TypeVar("Result")
+NEXT_SLICE_SECONDS = 0.15
 
 
 class Priority(IntEnum):
-    URGENT = 0  # brief work, which also runs between the pieces of longer work
-    PREVIEW = 1
-    PICTURE = 2
-    THUMBNAIL = 3
-    REFINEMENT = 4  # what follows any request's first result
+    SLICE = 0  # urgent, and likely to be followed by another
+    URGENT = 1  # brief work, which also runs between the pieces of longer work
+    PREVIEW = 2
+    PICTURE = 3
+    THUMBNAIL = 4
+    REFINEMENT = 5  # what follows any request's first result
 
 
 @dataclass(eq=False)
@@ -47,10 +50,11 @@ class Worker(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
         self._numbers = itertools.count()
         self._waiting: dict[Hashable, _Request] = {}
         self._unfinished: set[_Request] = set()  # as the UI thread sees them
+        self._slices_until = 0.0
         self._thread: threading.Thread | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         if application := QCoreApplication.instance():
@@ -93,6 +97,7 @@ class Worker(QObject):
             if replaced := self._waiting.get(channel):
                 self._unfinished.discard(replaced)
             self._waiting[channel] = request
+            self._lock.notify()
             if self._thread is None:
                 self._thread = threading.Thread(target=self._serve, name=type(self).__name__)
                 self._thread.start()
@@ -104,13 +109,17 @@ class Worker(QObject):
             self._unfinished.remove(request)
         with self._lock:
             self._waiting.pop(channel, None)
+            self._lock.notify()
 
-    def cancel_all(self) -> None:
+    def cancel_those_of(self, owner: object) -> None:
+        """Cancel each channel that is a tuple which starts with `owner`."""
         for channel in {request.channel for request in self._unfinished}:
-            self.cancel(channel)
+            if isinstance(channel, tuple) and channel[0] is owner:
+                self.cancel(channel)
 
     def stop(self) -> None:
-        self.cancel_all()
+        for channel in {request.channel for request in self._unfinished}:
+            self.cancel(channel)
         if thread := self._thread:
             thread.join()
 
@@ -135,14 +144,13 @@ class Worker(QObject):
         """Get one more result, and tell whether the request waits again."""
 
         def progress(fraction: float) -> None:
-            if request.is_cancelled:
-                raise Cancelled("cancelled")
             if request.watch:
                 self._post(request, request.watch, fraction)
-            while not is_urgent and self._run_next(Priority.URGENT):
-                pass
+            if request.priority > Priority.URGENT:
+                self._give_way(request)
+            if request.is_cancelled:
+                raise Cancelled("cancelled")
 
-        is_urgent = request.priority == Priority.URGENT
         try:
             request.results = results = request.results or request.work(progress)
             self._post(request, request.answer, next(results))
@@ -152,10 +160,25 @@ class Worker(QObject):
             self._post(request, self.failed.emit, _in_one_line(error))
             return False
         with self._lock:
-            if not hasattr(results, "send") or request.is_cancelled or request.channel in self._waiting:
+            if not isinstance(results, Generator) or request.is_cancelled or request.channel in self._waiting:
                 return False
             request.priority, self._waiting[request.channel] = Priority.REFINEMENT, request
         return True
+
+    def _give_way(self, request: _Request) -> None:
+        """Run what is urgent. While the user scrolls through slices, long work waits, or each step would."""
+        while not request.is_cancelled:
+            with self._lock:
+                first = min((each.priority for each in self._waiting.values()), default=Priority.REFINEMENT)
+                if first > Priority.URGENT:
+                    pause = self._slices_until - time.monotonic()
+                    if pause <= 0 or request.priority == Priority.PREVIEW or request.is_cancelled:
+                        return
+                    self._lock.wait(pause)
+                    continue
+            self._run_next(Priority.URGENT)
+            if first == Priority.SLICE:
+                self._slices_until = time.monotonic() + NEXT_SLICE_SECONDS
 
     def _post(self, request: _Request, callback: Callable[[Any], object], value: object) -> None:
         self._posted.emit([request, callback, value])
@@ -180,6 +203,12 @@ class RenderThread(Worker):
     def renderer(self) -> Renderer:
         """For use inside this thread's work only."""
         return Renderer(self._device)
+
+
+@cache
+def shared_render_thread() -> RenderThread:
+    """For views that are given none."""
+    return RenderThread(parent=QCoreApplication.instance())
 
 
 def _in_one_line(error: Exception) -> str:

@@ -33,7 +33,7 @@ class ExportDialog(QDialog):
         self.columns, self.rows = (_count(min(2 * side, MAX_SIDE), MAX_SIDE, " px") for side in shown.size)
         self.samples = _count(shown.samples, MAX_SAMPLES, "")
         self.samples.setToolTip("More samples give smoother edges and less noise, and take longer")
-        self.same_shape = QCheckBox("Keep the shape of the 3D view")
+        self.same_shape = QCheckBox("Keep the shape of the view")
         self.same_shape.setChecked(True)
         self.transparent = QCheckBox("Transparent background")
         self.transparent.setChecked(shown.scene.background[3] == 0)

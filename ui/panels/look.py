@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QColorDialog
 from volview.choices import PROJECTIONS, RIGS, SCATTERING
 from volview.scene.annotations import Annotations
 from volview.scene.lights import rig
-from volview.scene.windows import level_of, window_of
+from volview.scene.windows import level_of
 
 from ..state import Span
 from ..views.volume_view import QUALITIES, VolumeView
@@ -52,7 +52,8 @@ _ANNOTATIONS = {
 class LookPanel(Form):
     def __init__(self, view: VolumeView) -> None:
         super().__init__(document := view.document)
-        self._add_values()
+        self._add_values(view)
+        view.window_found.connect(self.refresh)
 
         is_lit = self._in(*_SURFACES, *SCATTERING)
         self.add_heading("Light", is_lit)
@@ -100,7 +101,7 @@ class LookPanel(Form):
     def _in(self, *modes: str) -> Callable[[], bool]:
         return lambda: self.document.scene.mode in modes
 
-    def _add_values(self) -> None:
+    def _add_values(self, view: VolumeView) -> None:
         document, is_projection = self.document, self._in(*PROJECTIONS)
         self.add_heading("Values", self._in("iso", *PROJECTIONS))
         self.add_amount(
@@ -113,7 +114,7 @@ class LookPanel(Form):
         )
         add_window_rows(
             self,
-            lambda: window_of(document.layer, document.scene.mode),
+            lambda: view.projection_window,
             lambda window, is_final: document.edit_layer(is_final, window=window),
             is_projection,
         )

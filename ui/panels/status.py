@@ -37,6 +37,9 @@ class Task(QWidget):
     def is_running(self) -> bool:
         return bool(self._running)
 
+    def is_doing(self, title: str) -> bool:
+        return title in self._running.values()
+
     def run(
         self,
         title: str,
@@ -138,8 +141,9 @@ def readout(layer: Layer, point: Point) -> str:
     parts = [f"{place} {about.length_unit}".strip()]
     if not np.isnan(value):
         known = about.labels.get(round(value)) if np.isfinite(value) else None
+        name = known.name if known else about.units
         voxel = ", ".join(f"{number:.0f}" for number in index + 0.0)
-        parts = [f"{value:.6g} {known.name if known else about.units}".strip(), *parts, f"voxel {voxel}"]
+        parts = [f"{value:.6g} {name}" if name else f"Value {value:.6g}", *parts, f"voxel {voxel}"]
     return "   ·   ".join(parts)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QGridLayout, QPushButton, QVBoxLayout, QWidget
+
 from volview.sample_data import SAMPLES
 
 from ..controls import label, row

@@ -108,6 +108,10 @@ class Panes(QWidget):
             slider.show_value(before, before + after)
             count.setText(f"{before + 1}/{before + after + 1}" if min(before, after) >= 0 else "outside")
 
+        def slide(number: int, is_final: bool) -> None:
+            if view.is_ready:
+                view.step(number - view.slices_around[0])
+
         view.moved.connect(follow)
-        slider.moved.connect(lambda number, _: view.is_ready and view.step(number - view.slices_around[0]))
+        slider.moved.connect(slide)
         return Pane(view, [name, slider, count], slider, partial(self.toggle, view))

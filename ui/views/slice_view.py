@@ -17,7 +17,7 @@ from volview.scene.slices import slice_scene
 from ..document import Document
 from ..state import Point, Ruler, as_point
 from ..theme import ACCENT, PLANE_COLORS
-from ..workers import RenderThread
+from ..workers import Priority, RenderThread
 from .shots import Shot, Size, bare, shot_of
 from .tools import Drag, Tool
 from .view import NOTCH, ZOOM_PER_NOTCH, View
@@ -102,15 +102,13 @@ class SliceView(View):
     def forget(self) -> None:
         super().forget()
         self._camera, self._is_steered, self._framed_for, self._asked = None, False, None, None
-        for channel in ("camera", "picture"):
-            self.render_thread.cancel((self, channel))
 
     def redraw(self, is_final: bool) -> None:
         size, ratio = self.pixel_size, self.devicePixelRatioF()
         if not self._is_steered and size != self._framed_for:
             self._framed_for, whole, neurological = size, self.document.scene, self.neurological
             self.render_thread.submit(
-                (self, "camera"),
+                (self._key, "camera"),
                 lambda _: slice_scene(whole, self.plane, aspect=size[0] / size[1], neurological=neurological),
                 self._frame_as,
             )
@@ -121,7 +119,9 @@ class SliceView(View):
         depth = np.float32(self._camera.axes[2] @ np.subtract(state.crosshair, self._camera.target))
         if (wanted := (data, self._camera, depth, state.window, state.colormap, state.slab, size)) != self._asked:
             self._asked, scene = wanted, self.scene
-            self.render_thread.submit((self, "picture"), lambda _: self._cut(scene, size, ratio), self.show_shot)
+            self.render_thread.submit(
+                (self._key, "picture"), lambda _: self._cut(scene, size, ratio), self.show_shot, Priority.SLICE
+            )
             self.moved.emit()
 
     def tool_drag(self, tool: Tool, start: QPointF) -> Drag | None:

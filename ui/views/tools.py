@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from qtpy.QtCore import QPointF, Qt
 
-from ..state import Point, Ruler, as_point
+from volview.choices import PROJECTIONS
+
+from ..state import Point, Ruler, Span, as_point
 
 if TYPE_CHECKING:
     from .slice_view import SliceView
@@ -44,21 +46,19 @@ class Tool:
 
 class Contrast(Tool):
     name, icon, key = "Contrast", "contrast-circle", "W"
-    hint = "In a slice, drag across for width and down for level. In 3D, drag to shift and stretch the function."
+    hint = "Drag a slice across for width, down for level. Drag in 3D to shift and stretch the function."
     cursor = Qt.CursorShape.SizeAllCursor
 
     def drag_in_slice(self, view: SliceView, start: QPointF) -> Drag:
-        low, high = view.document.state.window
-
-        def window(place: QPointF, is_final: bool) -> None:
-            moved = (place - start) / max(view.width(), view.height())
-            level = (low + high) / 2 + moved.y() * (high - low)
-            width = max((high - low) * WIDENING_PER_SIDE ** moved.x(), abs(level) * 1e-6)
-            view.document.edit(is_final, window=(level - width / 2, level + width / 2))
-
-        return window
+        document = view.document
+        return _windowing(view, start, document.state.window, lambda window, final: document.edit(final, window=window))
 
     def drag_in_volume(self, view: VolumeView, start: QPointF) -> Drag:
+        document = view.document
+        if document.scene.mode in PROJECTIONS:
+            return _windowing(
+                view, start, view.projection_window, lambda window, final: document.edit_layer(final, window=window)
+            )
         return lambda place, is_final: view.transfer_dragged.emit(
             (place - start).x() / view.width(), (place - start).y() / view.height(), is_final
         )
@@ -84,6 +84,18 @@ class PickTissue(Tool):
 
     def click(self, view: View, point: Point) -> None:
         view.tissue_picked.emit(point)
+
+
+def _windowing(view: View, start: QPointF, window: Span, edit: Callable[[Span, bool], object]) -> Drag:
+    low, high = window
+
+    def drag(place: QPointF, is_final: bool) -> None:
+        moved = (place - start) / max(view.width(), view.height())
+        level = (low + high) / 2 + moved.y() * (high - low)
+        width = max((high - low) * WIDENING_PER_SIDE ** moved.x(), abs(level) * 1e-6)
+        edit((level - width / 2, level + width / 2), is_final)
+
+    return drag
 
 
 TOOLS = NAVIGATE, CONTRAST, MEASURE, PICK_TISSUE = Tool(), Contrast(), Measure(), PickTissue()

@@ -1,6 +1,7 @@
 """What the 3D view and the slices share: a picture, marks over it, and the mouse."""
 
 from abc import abstractmethod
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from volview.scene.camera import Camera
 from ..document import Document
 from ..state import Point
 from ..theme import GAP, TEXT
-from ..workers import RenderThread
+from ..workers import RenderThread, shared_render_thread
 from .screens import new_screen
 from .shots import Shot, Size
 from .tools import CONTRAST, NAVIGATE, Drag, Tool
@@ -30,11 +31,14 @@ class View(QWidget):
 
     def __init__(self, document: Document, thread: RenderThread | None = None, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.document, self.render_thread = document, thread or RenderThread(parent=self)
+        self.document, self.render_thread = document, thread or shared_render_thread()
+        self._key = object()  # of this view's channels
+        self.destroyed.connect(partial(_abandon, self.render_thread, self._key))
         self.tool: Tool = NAVIGATE
         self.shows_crosshair = True
         self.shot: Shot | None = None
         self._marked: object = None
+        self._before_click: Point | None = None  # the crosshair
         self._drag: Drag | None = None
         self._pressed_at: QPointF | None = None  # until the mouse has moved enough to drag
         self._screen, self._marks = new_screen(self), _Marks(self)
@@ -82,7 +86,8 @@ class View(QWidget):
         return QSize(512, 512)
 
     def forget(self) -> None:
-        self.shot = self._drag = None
+        self.render_thread.cancel_those_of(self._key)
+        self.shot = self._drag = self._before_click = None
         self._screen.show_image(QImage())
 
     def show_shot(self, shot: Shot) -> None:
@@ -138,7 +143,7 @@ class View(QWidget):
         if not self.is_ready or self._drag:
             return
         button, keys, start = event.button(), event.modifiers(), event.position()
-        self._pressed_at = start
+        self._pressed_at, self._before_click = start, None
         if button == Qt.MouseButton.RightButton:
             self._drag = self._zooming(start)
         elif button == Qt.MouseButton.MiddleButton or keys & Qt.KeyboardModifier.ShiftModifier:
@@ -160,11 +165,17 @@ class View(QWidget):
         if drag and start is None:
             drag(event.position(), True)
         elif start is not None and event.button() == Qt.MouseButton.LeftButton and self.is_ready:
+            self._before_click = self.document.state.crosshair
             self.clicked(start)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self.double_clicked.emit()
+        if event.button() != Qt.MouseButton.LeftButton:
+            self.mousePressEvent(event)
+            return
+        if self._before_click:  # the first click was not meant as one
+            self.render_thread.cancel((self._key, "pick"))
+            self.document.move_crosshair(self._before_click)
+        self.double_clicked.emit()
 
     def _follow(self, is_final: bool) -> None:
         if self.document.is_open and self.isVisible():
@@ -190,6 +201,10 @@ class View(QWidget):
             self.set_camera(self.zoomed(camera, ZOOM_PER_HEIGHT ** ((start - place).y() / self.height())), is_final)
 
         return zoom
+
+
+def _abandon(thread: RenderThread, key: object, *_: object) -> None:
+    thread.cancel_those_of(key)
 
 
 class _Marks(QWidget):

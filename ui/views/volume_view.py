@@ -10,15 +10,16 @@ from qtpy.QtCore import QPointF, Qt, QTimer, Signal
 from qtpy.QtGui import QColor, QHideEvent, QKeyEvent, QPainter, QPen, QWheelEvent
 from qtpy.QtWidgets import QWidget
 
-from volview.choices import MODES, SCATTERING, Mode
+from volview.choices import MODES, PROJECTIONS, SCATTERING, Mode
 from volview.choices import View as Side
 from volview.progress import Progress
 from volview.scene.camera import Camera
 from volview.scene.framing import framed_camera
 from volview.scene.scene import Scene
+from volview.scene.windows import window_of
 
 from ..document import Document
-from ..state import Point
+from ..state import Point, Span
 from ..theme import ACCENT, GAP, QUIET
 from ..workers import Priority, RenderThread
 from .shots import Shot, Size, bare, shot_of
@@ -53,6 +54,7 @@ class VolumeView(View):
     """Shows a document's scene. `VolumeView(Document("scan/"))` is all that another program needs."""
 
     transfer_dragged = Signal(float, float, bool)
+    window_found = Signal()
 
     def __init__(self, document: Document, thread: RenderThread | None = None, parent: QWidget | None = None) -> None:
         super().__init__(document, thread, parent)
@@ -65,10 +67,16 @@ class VolumeView(View):
         self._wheel_rest.timeout.connect(self._settle)
         self._crosshair_fades.timeout.connect(self._marks.update)
         self._crosshair: Point | None = None
+        self._window_sought: object = None
+        self._default_window: Span | None = None
 
     @property
     def camera(self) -> Camera:
         return self.document.camera
+
+    @property
+    def projection_window(self) -> Span:
+        return self.document.layer.window or self._default_window or self.document.state.window
 
     def set_camera(self, camera: Camera, is_final: bool) -> None:
         self.document.edit_scene(is_final, camera=camera)
@@ -82,7 +90,7 @@ class VolumeView(View):
         scene, layer, aspect = self.document.scene, self.document.layer, self.width() / self.height()
         is_flat = bool(self.camera.height)
         self.render_thread.submit(
-            (self, "camera"),
+            (self._key, "camera"),
             lambda _: framed_camera(layer, side or scene.view, aspect, mode=scene.mode, orthographic=is_flat),
             lambda camera: self.set_camera(camera, True),
         )
@@ -103,7 +111,7 @@ class VolumeView(View):
         super().forget()
         self._stop()
         self._wheel_rest.stop()
-        self._crosshair = None
+        self._crosshair = self._window_sought = self._default_window = None
 
     def redraw(self, is_final: bool) -> None:
         scene, size, ratio = wanted = self.document.scene, self.pixel_size, self.devicePixelRatioF()
@@ -112,9 +120,9 @@ class VolumeView(View):
         self._crosshair = self.document.state.crosshair
         if wanted != self._previewed:
             self._previewed, self._sharpened = wanted, None
-            self.render_thread.cancel((self, "sharp"))
+            self.render_thread.cancel((self._key, "sharp"))
             self.render_thread.submit(
-                (self, "preview"),
+                (self._key, "preview"),
                 lambda progress: self._preview(scene, size, ratio, progress),
                 self.show_shot,
                 Priority.PREVIEW,
@@ -123,6 +131,7 @@ class VolumeView(View):
             self._rest.stop()
         if is_final:
             self._sharpen()
+            self._seek_window()
 
     def tool_drag(self, tool: Tool, start: QPointF) -> Drag | None:
         return tool.drag_in_volume(self, start)
@@ -130,9 +139,9 @@ class VolumeView(View):
     def clicked(self, place: QPointF) -> None:
         scene, size, tool = bare(self.document.scene), (self.width(), self.height()), self.tool
         self.render_thread.submit(
-            (self, "pick"),
+            (self._key, "pick"),
             lambda _: self.render_thread.renderer.pick(scene, size, (int(place.x()), int(place.y()))),
-            lambda point: point and tool.click(self, point),
+            lambda point: tool.click(self, point) if point else None,
             Priority.PREVIEW,
         )
 
@@ -171,8 +180,25 @@ class VolumeView(View):
     def _stop(self) -> None:
         self._previewed = self._sharpened = None
         self._rest.stop()
-        for channel in ("preview", "sharp", "camera", "pick"):
-            self.render_thread.cancel((self, channel))
+        for channel in ("preview", "sharp"):
+            self.render_thread.cancel((self._key, channel))
+
+    def _seek_window(self) -> None:
+        """A projection's default window takes too long to work out on the UI thread."""
+        layer, mode = self.document.layer, self.document.scene.mode
+        if (
+            mode in PROJECTIONS
+            and not layer.window
+            and (sought := (layer.volume, layer.frame, mode)) != self._window_sought
+        ):
+            self._window_sought = sought
+            self.render_thread.submit(
+                (self._key, "window"), lambda _: window_of(layer, mode), self._take_window, Priority.PICTURE
+            )
+
+    def _take_window(self, window: Span) -> None:
+        self._default_window = window
+        self.window_found.emit()
 
     def _settle(self) -> None:
         self.document.edit()
@@ -186,9 +212,12 @@ class VolumeView(View):
         wanted = self.document.scene, self.pixel_size, self.devicePixelRatioF(), self.quality
         if wanted != self._sharpened:
             self._sharpened = wanted
-            self.render_thread.cancel((self, "sharp"))
+            self.render_thread.cancel((self._key, "sharp"))
             self.render_thread.stream(
-                (self, "sharp"), lambda progress: self._refined(*wanted, progress), self.show_shot, Priority.PICTURE
+                (self._key, "sharp"),
+                lambda progress: self._refined(*wanted, progress),
+                self.show_shot,
+                Priority.PICTURE,
             )
 
     def _preview(self, scene: Scene, size: Size, ratio: float, progress: Progress) -> Shot:

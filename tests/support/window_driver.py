@@ -1,0 +1,152 @@
+"""Works the window with mouse and key events, and reads what it shows."""
+
+import nibabel
+import numpy as np
+from qtpy.QtCore import QEvent, QPoint, QPointF, Qt
+from qtpy.QtGui import QImage, QWheelEvent
+from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+
+LEFT, MIDDLE, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton, Qt.MouseButton.RightButton
+PLAIN, SHIFT, CTRL = (
+    Qt.KeyboardModifier.NoModifier,
+    Qt.KeyboardModifier.ShiftModifier,
+    Qt.KeyboardModifier.ControlModifier,
+)
+PATIENCE = 60_000  # milliseconds; a program may have to be compiled
+
+# Voxels of 2 x 2 x 3 mm, whose middle one is at the origin.
+AFFINE = np.array([[2.0, 0, 0, -40], [0, 2, 0, -40], [0, 0, 3, -45], [0, 0, 0, 1]])
+BONE, BONE_RADIUS = np.array([16.0, 10, 0]), 9
+
+
+def phantom():
+    """A ball of soft tissue in air, with a ball of bone in its right front and another above its left."""
+    points = np.moveaxis(np.indices((41, 41, 31)), 0, -1) @ AFFINE[:3, :3].T + AFFINE[:3, 3]
+    voxels = np.where(np.linalg.norm(points, axis=-1) < 36, 40, -1000).astype(np.int16)
+    for centre in (BONE, (-14, 0, 18)):
+        voxels[np.linalg.norm(points - centre, axis=-1) < BONE_RADIUS] = 1000
+    return voxels
+
+
+def write_scan(path, voxels=None):
+    nibabel.save(nibabel.Nifti1Image(phantom() if voxels is None else voxels, AFFINE), path)
+    return path
+
+
+def rgba(image):
+    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4).copy()
+
+
+def on_screen(widget):
+    return rgba(widget.grab().toImage())
+
+
+class Driver:
+    def __init__(self, window, qtbot):
+        self.window, self.qtbot, self.document = window, qtbot, window.document
+        self.volume, self.slices = window.panes.volume, window.panes.slices
+        self.axial = self.slices["axial"]
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+    def settle(self):
+        QApplication.processEvents()
+        self.until(lambda: self.window.file_thread.is_idle and self.window.render_thread.is_idle)
+
+    def open(self, *paths):
+        self.window.opener.open_paths(*paths)
+        self.settle()
+
+    def focus(self):
+        """With no window manager, nothing hands the focus back when a dialog closes."""
+
+        def is_active():
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            self.window.activateWindow()
+            QApplication.sync()
+            return QApplication.activeWindow() is self.window
+
+        self.until(is_active)
+
+    def key(self, key, modifier=PLAIN, widget=None):
+        self.focus()
+        (widget or self.volume).setFocus()
+        QTest.keyClick(widget or self.volume, key, modifier)
+        self.settle()
+
+    def place(self, view, point):
+        return view.place_of(point, view.camera).toPoint()
+
+    def shade_at(self, view, point):
+        place = self.place(view, point)
+        return int(on_screen(view)[place.y(), place.x(), 0])
+
+    def click(self, widget, place=None):
+        QTest.mouseClick(widget, LEFT, PLAIN, place or widget.rect().center())
+        self.settle()
+
+    def double_click(self, view, place):
+        """Through the window, where Qt makes a first click of it as it does for a real mouse."""
+        QTest.mouseDClick(self.window.windowHandle(), LEFT, PLAIN, view.mapTo(self.window, place))
+        self.settle()
+
+    def drag(self, widget, start, end, button=LEFT, modifier=PLAIN):
+        QTest.mousePress(widget, button, modifier, start)
+        for share in (0.3, 0.6, 1):
+            QTest.mouseMove(widget, start + (end - start) * share)
+            QApplication.processEvents()
+        QTest.mouseRelease(widget, button, modifier, end)
+        self.settle()
+
+    def drag_by(self, widget, across, down, button=LEFT, modifier=PLAIN):
+        start = widget.rect().center()
+        self.drag(widget, start, start + QPoint(across, down), button, modifier)
+
+    def wheel(self, view, notches, modifier=PLAIN):
+        place, turn = QPointF(view.rect().center()), QPoint(0, round(120 * notches))
+        phase = Qt.ScrollPhase.NoScrollPhase
+        event = QWheelEvent(
+            place, view.mapToGlobal(place), QPoint(), turn, Qt.MouseButton.NoButton, modifier, phase, False
+        )
+        QApplication.sendEvent(view, event)
+        self.settle()
+
+    def control(self, panel, name):
+        self.window.side.bring_forward(panel)
+        QApplication.processEvents()
+        assert panel.controls[name].isVisible()
+        return panel.controls[name]
+
+    def choose(self, box, text):
+        box.showPopup()
+        item = box.view().visualRect(box.model().index(box.findText(text), 0))
+        QTest.mouseMove(box.view().viewport(), item.center())
+        box.view().setCurrentIndex(box.model().index(box.findText(text), 0))
+        QTest.keyClick(box.view(), Qt.Key.Key_Return)
+        self.settle()
+
+    def type_in(self, field, text, key=Qt.Key.Key_Return):
+        field.selectAll()
+        QTest.keyClicks(field, str(text))
+        QTest.keyClick(field, key)
+        self.settle()
+
+    def dialog(self, kind):
+        def shown():
+            return [each for each in self.window.findChildren(kind) if each.isVisible()]
+
+        self.until(shown)
+        return shown()[0]
+
+    def press(self, parent, text):
+        self.click(next(each for each in parent.findChildren(QAbstractButton) if each.text().replace("&", "") == text))
+
+    def answer_file_dialog(self, path):
+        self.type_in(self.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit"), path)
+
+    @property
+    def message(self):
+        return self.window.message.label.text() if self.window.message.isVisible() else ""

@@ -1,0 +1,129 @@
+import gc
+import threading
+import weakref
+
+import dicom_files
+import numpy as np
+from qtpy.QtCore import QMimeData, QPointF, Qt, QUrl
+from qtpy.QtGui import QDragEnterEvent, QDropEvent
+from qtpy.QtWidgets import QApplication, QLabel, QMessageBox
+from volview.ui.dialogs.series import SeriesPicker
+from window_driver import CTRL, LEFT, PLAIN, on_screen, phantom, rgba, write_scan
+
+from volview.sample_data import SAMPLES
+from volview.ui import Opening
+
+Key = Qt.Key
+
+
+def test_an_empty_window_offers_the_samples(empty):
+    assert list(empty.window.welcome.samples) == list(SAMPLES)
+    assert not empty.window.menus.actions["Export picture"].isEnabled()
+    empty.click(empty.window.welcome.samples["pet"])
+    assert on_screen(empty.volume)[40:, :, :3].std() > 10
+    assert empty.document.path is None  # saving must not replace the sample
+
+
+def test_opening_by_menu_is_remembered(new_window, scan):
+    first = new_window()
+    first.key(Key.Key_O, CTRL, first.window)
+    first.answer_file_dialog(scan)
+    assert first.document.layer.volume.shape == (41, 41, 31)
+    first.window.close()
+    second = new_window()
+    second.window.menus.recent.actions()[0].trigger()
+    second.settle()
+    assert second.document.layer.volume.origin.path == scan
+
+
+def test_dropping_the_slices_of_a_series_opens_it_once_and_never_moves_them(empty, tmp_path):
+    paths = dicom_files.save(tmp_path / "dicom", dicom_files.slices(phantom()[:, :, 12:18]))
+    data, actions = QMimeData(), Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    drop = QDropEvent(QPointF(50, 50), actions, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
+    for event in (QDragEnterEvent(QPointF(50, 50), actions, data, LEFT, PLAIN), drop):
+        QApplication.sendEvent(empty.window, event)
+    empty.settle()
+    assert empty.document.layer.volume.shape == (41, 41, 6)
+    assert drop.dropAction() == Qt.DropAction.CopyAction
+
+
+def test_the_picker_shows_each_series_and_nothing_names_the_patient(empty, tmp_path):
+    folder, patient = tmp_path / "Secret Name", {"PatientName": "Secret^Name", "PatientID": "Secret-7"}
+    for number, (name, count) in enumerate((("Thin", 9), ("<b>Thick</b>", 4)), 1):
+        voxels = phantom()[:, :, 12 : 12 + count]
+        dicom_files.save(folder, dicom_files.slices(voxels, series=number, SeriesDescription=name, **patient))
+    empty.open(folder)
+    choices = empty.dialog(SeriesPicker).list
+    texts = [choices.item(row).text() for row in range(choices.count())]
+    assert ["Thin" in texts[0], "<b>Thick</b>" in texts[1], choices.currentRow()] == [True, True, 0]
+    for row in range(2):
+        thumbnail = rgba(choices.item(row).icon().pixmap(80).toImage())
+        assert thumbnail[..., 3].min() == 255
+        assert np.ptp(thumbnail[..., 0]) > 200
+    empty.click(choices.viewport(), choices.visualItemRect(choices.item(1)).center())
+    empty.press(choices.window(), "Open")
+    assert empty.document.layer.volume.shape[2] == 4
+    texts += [empty.window.windowTitle(), *(label.text() for label in empty.window.findChildren(QLabel))]
+    assert not any("Secret" in text for text in texts)
+
+    empty.window.menus.actions["Choose another volume"].trigger()
+    empty.press(empty.dialog(SeriesPicker), "Open")
+    assert empty.document.layer.volume.shape[2] == 9
+
+
+def test_a_bad_file_is_told_in_the_window_and_loses_nothing(user, tmp_path):
+    user.key(Key.Key_Right)
+    scene = user.document.scene
+    (tmp_path / "broken.nii").write_bytes(b"no scan")
+    user.open(tmp_path / "broken.nii")
+    assert "broken.nii" in user.message
+    assert (user.document.scene, user.window.task.isVisible()) == (scene, False)
+    user.key(Key.Key_Escape)
+    assert not user.message
+
+
+def test_a_load_can_be_cancelled(user, scan):
+    scene, begun = user.document.scene, threading.Event()
+
+    def endless(source, aspect, progress):
+        while True:
+            progress(0.5)
+            begun.set()
+            threading.Event().wait(0.005)
+
+    user.window.opener.open(Opening([scan], endless))
+    user.until(begun.is_set)
+    user.click(user.window.task.cancel_button)
+    assert (user.document.scene, user.window.task.isVisible(), user.message) == (scene, False, "")
+
+
+def test_opening_asks_before_edits_are_lost_but_not_after_looking_around(user, scan):
+    user.drag_by(user.volume, 50, 0)
+    user.open(scan)
+    assert not user.document.can_undo
+    user.key(Key.Key_Right)
+    for answer, mode in (("Cancel", "mip"), ("Discard", "shaded")):
+        user.open(scan)
+        user.press(user.dialog(QMessageBox), answer)
+        assert user.document.scene.mode == mode
+
+
+def test_a_closed_scan_leaves_memory(user, tmp_path):
+    user.drag_by(user.volume, 50, 0)
+    volume = weakref.ref(user.document.layer.volume)
+    user.open(write_scan(tmp_path / "other.nii"))
+    user.until(lambda: gc.collect() >= 0 and volume() is None)
+
+
+def test_the_layout_is_remembered(new_window, scan):
+    first = new_window((1010, 650))
+    first.open(scan)
+    for name in ("Four equal panes", "Neurological orientation", "Side panel"):
+        first.window.menus.actions[name].trigger()
+    first.window.close()
+    second = new_window(None)
+    second.open(scan)
+    assert (second.window.width(), second.window.height(), second.window.side.isVisible()) == (1010, 650, False)
+    assert abs(second.axial.width() - second.volume.width()) <= 1
+    assert second.axial.neurological

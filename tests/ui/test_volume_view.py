@@ -1,0 +1,205 @@
+import numpy as np
+import pytest
+from qtpy.QtCore import QPoint, Qt
+from qtpy.QtTest import QTest
+from volview.ui.views.screens import opengl_renderer
+from volview.ui.views.volume_view import Quality
+from window_driver import (
+    BONE,
+    BONE_RADIUS,
+    CTRL,
+    LEFT,
+    MIDDLE,
+    PATIENCE,
+    PLAIN,
+    RIGHT,
+    SHIFT,
+    on_screen,
+    phantom,
+    rgba,
+    write_scan,
+)
+
+import volview as vv
+from volview.choices import MODES
+from volview.ui import Document, VolumeView
+
+Key = Qt.Key
+CORNER_TEXT = 30  # rows
+
+
+def assert_shows(view, renderer):
+    scene = view.document.scene
+    asked = scene, view.pixel_size, view.quality.samples(scene)
+    expected = ([*renderer.refine(*asked)][-1] if scene.mode == "cinematic" else renderer.render(*asked)).pixels
+    assert expected[..., :3].max() > 100
+    assert abs(on_screen(view).astype(int) - expected)[CORNER_TEXT:].max() <= 2  # sprites are blended by Qt
+
+
+def test_at_rest_the_view_shows_the_render_of_its_scene(user, renderer):
+    assert user.document.scene.annotations.marker
+    assert_shows(user.volume, renderer)
+
+
+def test_a_drag_orbits_as_one_undo_step(user, renderer):
+    before = user.document.camera
+    user.drag_by(user.volume, round(user.volume.height() * 90 / 220) // 2 * 2, 0)
+    after = user.document.camera
+    # Dragging the front to the right brings the patient's right side into view.
+    np.testing.assert_allclose(after.axes[2], (1, 0, 0), atol=0.02)
+    assert after.target == before.target
+    assert_shows(user.volume, renderer)
+    user.key(Key.Key_Z, CTRL)
+    assert (user.document.camera, user.document.can_undo) == (before, False)
+    user.key(Key.Key_Z, CTRL | SHIFT)
+    assert user.document.camera == after
+
+
+@pytest.mark.parametrize(("button", "modifier"), [(MIDDLE, PLAIN), (LEFT, SHIFT)])
+def test_panning_keeps_the_target_under_the_mouse(user, button, modifier):
+    target = user.document.camera.target
+    before = user.place(user.volume, target)
+    user.drag_by(user.volume, 40, -30, button, modifier)
+    assert (user.place(user.volume, target) - before - QPoint(40, -30)).manhattanLength() <= 2
+
+
+def test_zooming_and_resetting(user):
+    user.key(Key.Key_R)
+    framed = user.document.camera
+    user.wheel(user.volume, 2)
+    assert user.document.camera.distance == pytest.approx(framed.distance / 1.15**2)
+    user.drag_by(user.volume, 0, 80, RIGHT)
+    assert user.document.camera.distance > framed.distance
+    user.wheel(user.volume, 500)
+    assert user.document.camera.height_at_target == pytest.approx(2)  # one voxel
+    user.key(Key.Key_R)
+    assert user.document.camera == framed
+
+
+def test_standard_views_by_keypad_and_button(user):
+    keypad = Qt.KeyboardModifier.KeypadModifier
+    for key, side in ((Key.Key_3, (-1, 0, 0)), (Key.Key_7, (0, 0, 1)), (Key.Key_1, (0, 1, 0))):
+        for modifier, sign in ((keypad, 1), (keypad | SHIFT, -1)):
+            user.key(key, modifier)
+            np.testing.assert_allclose(user.document.camera.axes[2], np.multiply(side, sign), atol=1e-9)
+    user.press(user.window.panes, "R")
+    np.testing.assert_allclose(user.document.camera.axes[2], (1, 0, 0), atol=1e-9)
+
+
+def test_arrows_step_through_the_modes(user, renderer):
+    user.key(Key.Key_Right)
+    assert user.document.scene.mode == MODES[MODES.index("shaded") + 1] == "mip"
+    assert user.window.panes.modes.currentText() == "MIP"
+    assert_shows(user.volume, renderer)
+    user.key(Key.Key_Left)
+    assert user.document.scene.mode == "shaded"
+
+
+def test_a_click_moves_the_crosshair_to_the_tissue_seen(user):
+    user.click(user.volume, QPoint(3, user.volume.height() // 4))
+    assert user.document.state.crosshair == (0, 0, 0)
+    user.click(user.volume, user.place(user.volume, BONE))
+    crosshair = user.document.state.crosshair
+    assert np.linalg.norm(crosshair - BONE) == pytest.approx(BONE_RADIUS, abs=2)
+    assert crosshair[1] > BONE[1]
+    assert user.slices["coronal"].shot.scene.camera.target[1] == pytest.approx(crosshair[1])
+    assert not user.document.can_undo
+
+
+def test_cinematic_drags_in_previews_then_refines_and_rests(user, renderer):
+    view, samples = user.volume, []
+    view.set_quality(Quality(1, 4))
+    user.choose(user.window.panes.modes, "Cinematic")
+    view.shown.connect(lambda: samples.append(view.shot.samples))
+    QTest.mousePress(view, LEFT, PLAIN, QPoint(100, 100))
+    QTest.mouseMove(view, QPoint(140, 100))
+    user.until(lambda: samples)
+    QTest.mouseRelease(view, LEFT, PLAIN, QPoint(140, 100))
+    user.settle()
+    assert samples == [0, 1, 2, 3, 4]
+    assert_shows(view, renderer)
+    assert user.window.render_thread.is_idle
+
+
+def test_a_contrast_drag_shifts_the_function_or_a_projections_window(user):
+    before = user.document.layer.transfer
+    user.drag_by(user.volume, 60, 0, LEFT, CTRL)
+    shifts = np.subtract(user.document.layer.transfer.points, before.points)[:, 0]
+    assert shifts.min() == pytest.approx(shifts.max())
+    assert shifts.min() > 0
+    user.key(Key.Key_Z, CTRL)
+    assert user.document.layer.transfer == before
+    user.key(Key.Key_Right)
+    user.drag_by(user.volume, 60, 0, LEFT, CTRL)
+    low, high = user.document.layer.window
+    assert ((low + high) / 2, user.document.layer.transfer) == (pytest.approx(700), before)
+    assert high - low > 1600
+
+
+def test_the_look_panel_edits_the_scene(user, renderer):
+    look = user.window.side.look
+    user.choose(user.control(look, "Background"), "White")
+    user.choose(user.control(look, "Lights"), "Dramatic")
+    user.choose(user.control(look, "Quality"), "Draft")
+    height = user.document.camera.height_at_target
+    user.choose(user.control(look, "Camera"), "Orthographic")
+    user.type_in(user.control(look, "Ambient").number, "0.6")
+    user.click(user.control(look, "Scale bar"), QPoint(6, 8))
+    scene = user.document.scene
+    assert (scene.background, scene.layers[0].ambient, scene.annotations.scale_bar) == ((1, 1, 1, 1), 0.6, True)
+    assert (scene.camera.height, len(scene.lights), user.volume.shot.samples) == (height, 3, 1)
+    assert_shows(user.volume, renderer)
+    assert not look.controls["Exposure"].isVisible()
+
+    user.type_in(user.control(look, "Ambient").number, "-1")
+    assert "ambient" in user.message
+    assert (user.document.scene, look.controls["Ambient"].number.value()) == (scene, 0.6)
+
+
+def test_a_slider_drag_is_one_undo_step(user):
+    slider = user.control(user.window.side.look, "Diffuse").slider
+    user.drag_by(slider, -30, 0)
+    assert user.document.layer.diffuse < 0.6
+    user.key(Key.Key_Z, CTRL)
+    assert (user.document.layer.diffuse, user.document.can_undo) == (0.75, False)
+
+
+def test_a_preset_from_the_gallery_changes_the_picture(user, renderer):
+    gallery, before = user.window.side.gallery, user.document.layer.transfer
+    with user.qtbot.waitSignal(gallery.thumbnail_wanted, timeout=PATIENCE):
+        user.window.side.setCurrentIndex(0)
+    user.click(gallery.tiles.viewport(), gallery.tiles.visualItemRect(gallery.tiles.item(2)).center())
+    user.until(lambda: user.document.layer.transfer != before)
+    user.settle()
+    assert_shows(user.volume, renderer)
+
+
+def test_frames_step_and_play_in_order(empty, tmp_path):
+    empty.open(write_scan(tmp_path / "4d.nii", np.stack([phantom() + 100 * frame for frame in range(3)], axis=-1)))
+    shades = [empty.shade_at(empty.axial, (-10, -10, 0))]
+    empty.key(Key.Key_Period)
+    assert (empty.document.layer.frame, empty.window.playback.slider.value()) == (1, 1)
+    assert empty.shade_at(empty.axial, (-10, -10, 0)) - shades[0] == pytest.approx(255 * 100 / 2000, abs=1)
+    frames = []
+    empty.axial.shown.connect(lambda: frames.append(empty.axial.shot.scene.layers[0].frame))
+    empty.key(Key.Key_Space)
+    empty.until(lambda: len(frames) >= 4)
+    empty.click(empty.window.playback.button)
+    assert frames[:4] == [2, 0, 1, 2]
+    assert not empty.window.playback.is_playing
+    assert not empty.document.is_modified
+
+
+@pytest.mark.parametrize("opengl", ["0", "1"])
+def test_the_view_embeds_alone_with_and_without_opengl(qtbot, scan, renderer, monkeypatch, opengl):
+    monkeypatch.setenv("VOLVIEW_OPENGL", opengl)
+    view = VolumeView(Document(vv.scene_of(scan)))
+    qtbot.addWidget(view)
+    view.resize(301, 200)
+    with qtbot.waitExposed(view):
+        view.show()
+    qtbot.waitUntil(lambda: view.shot is not None and view.render_thread.is_idle, timeout=PATIENCE)
+    has_canvas = any(type(child).__module__.startswith("vispy") for child in view.findChildren(object))
+    assert has_canvas == (opengl == "1" and opengl_renderer() is not None)
+    assert rgba(view.shot.image).shape == (200, 301, 4)
+    assert_shows(view, renderer)
