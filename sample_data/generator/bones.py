@@ -11,12 +11,18 @@ VERTEBRAE = [(-36 - 17.0 * n, y) for n, y in enumerate((1, 3, 5, 5, 3, -1, -6))]
 def vault() -> Array:
     """The outside of the braincase."""
     solid = Solid().add(ellipsoid((0, -8, 48), (68, 81, 65), 2.15))
-    solid.add(ellipsoid((0, 42, 56), (52, 47, 44), 2.3), 10)
+    solid.add(ellipsoid((0, 36, 56), (53, 51, 48), 2.4), 10)
     solid.add(ellipsoid((0, -32, 6), (50, 44, 30)), 14)
-    return solid.add(ellipsoid((28, 14, 10), (29, 34, 22)), 10).distance
+    return solid.add(ellipsoid((30, 12, 14), (31, 40, 29)), 10).distance
 
 
-def skull(braincase: Array) -> Array:
+def cavity(braincase: Array) -> Array:
+    """The inside of the braincase, with a wall left against the orbits and the temples."""
+    solid = Solid(braincase + 6).cut(ellipsoid((66, 44, 12), (24, 25, 36)), 9)
+    return solid.cut(tube((30, 76, 16, 23), (17, 44, 15, 8)), 6).distance
+
+
+def skull(braincase: Array, hollow: Array) -> Array:
     bone = Solid(braincase.copy())
     bone.add(ellipsoid((0, 62, 10), (47, 23, 30), 2.8), 6)  # the middle of the face
     bone.add(ellipsoid((0, 65, -28), (27, 25, 18), 2.5), 10)  # maxilla
@@ -37,9 +43,9 @@ def skull(braincase: Array) -> Array:
     bone.cut(ellipsoid((0, 60, BITE + 4), (18, 24, 14)), 3)  # palate
     bone.cut(ellipsoid((25, 66, -14), (9, 11, 10)), 2)  # maxillary sinus
     bone.cut(tube((28, 90, -12, 1.6), (27, 78, -9, 1.4)), 1.5)  # infraorbital foramen
-    bone.cut(tube((72, 0, -3, 5), (46, 0, -3, 3.5)), 2)  # ear canal
+    bone.cut(tube((72, 0, -3, 5), (54, 0, -3, 3)), 2)  # ear canal
     bone.cut(tube((0, -16, -5, 13), (0, -14, -40, 12)), 3)  # foramen magnum
-    return -blend(-bone.distance, braincase + 6, 2)
+    return -blend(-bone.distance, hollow, 2)
 
 
 def jaw() -> Array:
@@ -84,5 +90,5 @@ def spine() -> Array:
         bone.add(ellipsoid((19, y - 9, z), (6, 6, 7), 3), 2)  # facet joints
         bone.add(tube((12, y + 2, z + 1, 3), (29 if number else 38, y + 1, z - 2, 2.8)), 2)
         if number:
-            bone.add(tube((0, y - 26, z - 3, 3.6), (0, y - 37 - number * 1.5, z - 9, 3.2)), 2)
+            bone.add(tube((0, y - 25, z - 3, 5), (0, y - 33 - number * 1.5, z - 8, 4)), 2)
     return bone.distance

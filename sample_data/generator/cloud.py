@@ -38,12 +38,14 @@ def cloud(coverage: float = 0.5, seed: int = 5) -> Array:
     envelope = np.full(SHAPE, 99, "f4")
     for centre, radii in HEAPS:
         envelope = blend(envelope, ellipsoid(centre, radii).distance(*axes), 8)
-    shell = abs(envelope) < 18
+    shell = abs(envelope) < 22
     points = np.argwhere(shell).astype(float)
-    shape = 9 * perlin(points / 40, rng) + 17 * (worley(points / 27, rng) - 0.7) + 9 * (worley(points / 13, rng) - 0.7)
-    detail = 4.5 * (worley(points / 6.5, rng) - 0.7) + 2.2 * (worley(points / 3.3, rng) - 0.7)
+    shape = (
+        12 * perlin(points / 40, rng) + 24 * (worley(points / 30, rng) - 0.7) + 13 * (worley(points / 13, rng) - 0.7)
+    )
+    detail = 6 * (worley(points / 6.5, rng) - 0.7) + 2.2 * (worley(points / 3.3, rng) - 0.7)
     depth = -envelope
     depth[shell] += shape + detail + 10 * (coverage - 0.5)
     base = np.broadcast_to(axes[2] - 22, SHAPE).copy()  # vapour condenses above one height
     base[shell] += 0.35 * shape + detail
-    return np.asarray(np.rint(np.clip(depth / 4, 0, 1) * np.clip(base / 8, 0, 1) * 51) * 5, "u1")
+    return np.asarray(np.rint(np.clip(depth / 3, 0, 1) * np.clip(base / 8, 0, 1) * 51) * 5, "u1")

@@ -8,27 +8,27 @@ from .shapes import FIRST, SHAPE, Array, Solid, X, Y, Z, blend, ellipsoid, insid
 from .vessels import vessels
 
 TUMOUR = (-36, 34, 62)
-LABELS = ("cerebrum", "cerebellum and stem", "ventricles", "eyes", "tumour")
 
 
 def head() -> dict[str, tuple[Array, Array]]:
-    """Voxels and their affine, by name."""
+    """Voxels and their affine, by name. Labels 1 to 5 are cerebrum, hindbrain, ventricles, eyes and tumour."""
     braincase = bones.vault()
+    hollow = bones.cavity(braincase)
     window = Solid(mirrored=False).add(ellipsoid((-56, 26, 72), (44, 50, 38), 2.4)).distance
-    skull = -blend(-bones.skull(braincase), window, 1.5)
+    skull = -blend(-bones.skull(braincase, hollow), window, 1.5)
     seams = inside(abs(_sutures()) - 0.2, 0.7) * inside(abs(braincase) - 1.5)
     bone = np.minimum.reduce([skull + 0.9 * seams, bones.jaw(), bones.spine()])
-    skin = blend(flesh.skin(braincase), bone - 2.5, 2)
-    cerebrum, white, hindbrain = flesh.brain(braincase)
+    skin = blend(flesh.skin(braincase), ndimage.gaussian_filter(bone, 2) - 3, 5)
+    cerebrum, white, hindbrain = flesh.brain(hollow)
     fluid, eyes = flesh.ventricles(), Solid().add(flesh.EYE).distance
     tumour = Solid(mirrored=False).add(ellipsoid(TUMOUR, (12, 14, 12))).distance + 0.9 * ripples(14, seed=1)
-    blood = vessels(braincase)
+    blood = vessels(braincase, hollow)
 
     ct, pet = np.full(SHAPE, -1000, "f4"), np.zeros(SHAPE, "f4")
     for distance, hounsfield, uptake in (
         (skin, -90, 0.5),  # fat
         (skin + 4.5, 50, 1),  # muscle
-        (braincase + 4, 6, 0.3),
+        (hollow - 2, 6, 0.3),
         (cerebrum, 44, 8),
         (white, 30, 3),
         (hindbrain, 40, 6),
@@ -40,9 +40,9 @@ def head() -> dict[str, tuple[Array, Array]]:
         (bone, 1250, 0.5),
         (bone + 3, 650, 0.9),  # marrow
         (bones.teeth(), 2300, 0),
-        (blood, 360, 1.6),
+        (blood, 380, 1.6),
     ):
-        part = inside(distance)
+        part = inside(distance, 0.7 if hounsfield > 600 else 0.5)
         ct += part * (hounsfield - ct)
         pet += part * (uptake - pet)
     labels = np.zeros(SHAPE, "u1")
@@ -50,7 +50,7 @@ def head() -> dict[str, tuple[Array, Array]]:
         labels[distance < 0] = number
 
     # Coarser steps away from soft tissue halve the file.
-    step = np.where(abs(ct) < 100, 2, 20)
+    step = np.where(abs(ct) < 100, 2, 10)
     pet_affine = _affine((-2.5, 2.5, 3), (90, -102, -138))
     label_affine = _affine((1.25, -1.25, 1.25), (-70, 95, -139))
     return {

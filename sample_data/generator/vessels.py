@@ -4,16 +4,14 @@ import numpy as np
 
 from .shapes import Array, Solid, ellipsoid, sampled, tube
 
-THINNEST = 0.85
+THINNEST = 1.15
 STEP = 4.0
 
 
-def _grow(
-    solid: Solid, surface: Array, at: Array, heading: Array, radius: float, rng: np.random.Generator
-) -> None:
+def _grow(solid: Solid, surface: Array, at: Array, heading: Array, radius: float, rng: np.random.Generator) -> None:
     """Wander along the zero of `surface`, then fork."""
     knots, curl = [(*at, radius)], 0.0
-    for _ in range(rng.integers(4, 8)):
+    for _ in range(rng.integers(4, 9)):
         at = at + STEP * heading
         normal = sampled(surface, at + np.eye(3)) - sampled(surface, at - np.eye(3))
         normal /= np.linalg.norm(normal) + 1e-9
@@ -21,24 +19,24 @@ def _grow(
         curl = 0.3 * curl + rng.normal(0, 0.3)
         heading = heading - normal * (heading @ normal) + curl * np.cross(normal, heading) + (0, 0, 0.06)
         heading /= np.linalg.norm(heading)
-        radius *= 0.99
+        radius *= 0.993
         knots.append((*at, radius))
     solid.add(tube(*knots, rounding=1))
-    for turn, share in ((-0.6, rng.uniform(0.74, 0.88)), (0.6, rng.uniform(0.74, 0.88))):
+    for turn, share in ((-0.55, rng.uniform(0.78, 0.92)), (0.55, rng.uniform(0.78, 0.92))):
         if radius * share > THINNEST:
             fork = heading + turn * np.cross(normal, heading)
             _grow(solid, surface, at, fork / np.linalg.norm(fork), radius * share, rng)
 
 
-def vessels(braincase: Array) -> Array:
+def vessels(braincase: Array, hollow: Array) -> Array:
     trunks = Solid()
     for path in (
         [(22, 18, -145, 4), (28, 18, -105, 3.8), (31, 16, -82, 4.2)],  # common carotid
         [(31, 16, -82, 3.4), (34, 4, -62, 2.8), (27, 12, -36, 2.6), (27, 8, -8, 2.5), (13, 24, 6, 2.4),
-         (14, 28, 20, 2.2), (36, 32, 22, 2.1), (51, 30, 28, 2)],  # internal carotid, middle cerebral
+         (14, 28, 20, 2.2), (34, 24, 26, 2.2), (51, 22, 32, 2.1)],  # internal carotid, middle cerebral
         [(31, 16, -82, 2.8), (42, 12, -68, 2.5), (53, 6, -40, 2.2), (60, 7, -14, 2), (68, 9, 4, 2), (65, 10, 22, 1.9)],
         [(35, 15, -77, 2), (40, 36, -86, 1.8), (43, 52, -80, 1.7), (38, 62, -60, 1.6), (35, 77, -50, 1.5),
-         (30, 78, -34, 1.4), (19, 90, -18, 1.3), (16, 90, -2, 1.2), (9, 91, 18, 1)],  # facial
+         (30, 78, -34, 1.4), (20, 88, -18, 1.3), (16, 89, -4, 1.1)],  # facial
         [(22, -3, -145, 2), (23, 10, -95, 2), (23, 7, -52, 2), (31, -4, -38, 2), (10, -14, -28, 1.9), (0, 4, -6, 2),
          (0, 11, 16, 1.9), (20, 0, 22, 1.5), (22, -40, 22, 1.1)],  # vertebral, basilar, posterior cerebral
         [(14, 28, 20, 1.6), (2, 36, 26, 1.5), (2, 58, 48, 1.4), (2, 32, 76, 1.3), (2, -28, 74, 1)],  # anterior cerebral
@@ -48,10 +46,10 @@ def vessels(braincase: Array) -> Array:
     ):  # fmt: skip
         trunks.add(tube(*path), 1)
     trees, rng = Solid(trunks.distance, mirrored=False), np.random.default_rng(4)
-    cortex, scalp = braincase + 9.3, braincase - 2.4
+    cortex, scalp = hollow + 3, braincase - 2.4
     for side in (1, -1):
         for heading in ((0, 0.7, 0.7), (0, -0.2, 1), (0, -0.85, 0.5), (0, -1, -0.1)):
-            _grow(trees, cortex, np.array([51.0 * side, 30, 28]), np.array(heading), 1.8, rng)
+            _grow(trees, cortex, np.array([51.0 * side, 22, 32]), np.array(heading), 2.1, rng)
     for heading in ((0, 0.7, 0.7), (0, -0.4, 0.9)):  # on the left, the surgeon's window has taken them
-        _grow(trees, scalp, np.array([65.0, 10, 22]), np.array(heading), 1.8, rng)
-    return trees.add(ellipsoid((-34, 36, 26), 5.5), 2).distance  # an aneurysm
+        _grow(trees, scalp, np.array([65.0, 10, 22]), np.array(heading), 2.0, rng)
+    return trees.add(ellipsoid((-33, 25, 32), 5.5), 2).distance  # an aneurysm
