@@ -19,6 +19,7 @@ from volview.scene.scene import Scene
 from volview.scene.transfer import TransferFunction
 from volview.scene.windows import window_of
 from volview.volume import Volume
+from volview.volume.survey import survey
 
 Sprite = tuple[int, int, Pixels]
 SMALLEST_EM = 11
@@ -93,7 +94,7 @@ def _laid_out(scene: Scene, size: tuple[int, int], style: Style) -> Iterator[Spr
         bar = _color_bar(colored[-1], scene.mode, max(round(0.28 * height), 3 * style.em), style)
         yield _pinned(bar, right - beside_letter(bar), top, 1, 0)
     if wanted.legend and (entries := _entries(scene)):
-        legend = sprites.legend(entries, style, (round(0.36 * width), bottom - top - 5 * style.em * wanted.marker))
+        legend = sprites.legend(entries, style, (round(0.36 * width), bottom - top - 6 * style.em * wanted.marker))
         yield _pinned(legend, left + beside_letter(legend), top, 0, 0)
 
 
@@ -115,11 +116,14 @@ def _scale_bar(
 
 
 def _color_bar(layer: Layer, mode: Mode, rows: int, style: Style) -> Pixels:
+    about = layer.volume.about
     if mode in PROJECTIONS:
-        (low, high), colors = layer.window or _default_window(layer, mode), _map_colors(layer.colormap, rows)
+        low, high = layer.window or _default_window(layer, mode)
+        colors = _map_colors(layer.colormap, about.inverted, rows)
     else:
         low, high, colors = _transfer_colors(layer.transfer, rows)
-    return sprites.color_bar(colors, float(low), float(high), layer.volume.about.units, style)
+    units = about.units or ("HU" if survey(layer.volume, layer.frame).is_ct else "")
+    return sprites.color_bar(colors, float(low), float(high), units, style)
 
 
 def _default_window(layer: Layer, mode: Mode) -> tuple[float, float]:
@@ -131,8 +135,8 @@ def _default_window(layer: Layer, mode: Mode) -> tuple[float, float]:
 
 
 @lru_cache(16)
-def _map_colors(name: str, rows: int) -> bytes:
-    table = colormap(name)
+def _map_colors(name: str, inverted: bool, rows: int) -> bytes:
+    table = colormap(name)[:: -1 if inverted else 1]
     channels = [np.interp(np.linspace(1, 0, rows), np.linspace(0, 1, len(table)), channel) for channel in table.T]
     return _bytes(np.column_stack([*channels, np.ones(rows)]))
 

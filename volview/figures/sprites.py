@@ -34,7 +34,7 @@ class Style(NamedTuple):
     @property
     def edge(self) -> int:
         """The halo's width."""
-        return max(1, round(self.em / 14))
+        return max(1, round(self.em / 9))
 
 
 @lru_cache(16)
@@ -137,11 +137,11 @@ def legend(entries: tuple[tuple[str, Rgb], ...], style: Style, room: tuple[int, 
 def marker(axes: tuple[tuple[float, ...], ...], names: tuple[str, str], style: Style) -> Pixels:
     """`axes` are the world's as (right, up, toward the viewer); `names` label their positive and negative ends."""
     fine = 3 if style.em < 20 else 2  # Pillow's lines and discs are jagged, so they are drawn larger
-    em, edge = style.em * fine, style.edge * fine
-    middle = round(2.3 * style.em) * fine
+    em, edge = style.em * fine, max(fine, style.em * fine // 14)
+    middle = round(2.7 * style.em) * fine
     image, draw = _canvas(2 * middle, 2 * middle, style)
     ends = [
-        (sign * toward, middle + sign * right * 1.6 * em, middle - sign * up * 1.6 * em, name, color)
+        (sign * toward, middle + sign * right * 2 * em, middle - sign * up * 2 * em, name, color)
         for sign, letters in zip((1, -1), names, strict=True)
         for (right, up, toward), name, color in zip(axes, letters, AXIS_COLORS, strict=False)
     ]
