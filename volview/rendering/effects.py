@@ -31,7 +31,7 @@ def _denoised(raw: Light) -> Light:
         raise VolviewError(f"denoising failed: {error}") from error
     # The filter does not keep 0 and 1 exactly: what is clear or solid all around stays so.
     seen, solid = _anywhere_near(alpha > 0), ~_anywhere_near(alpha < 0.9999)
-    return np.concatenate([color.clip(0), np.where(solid, alpha, smooth.clip(0, 1))], axis=2) * seen
+    return np.where(seen, np.concatenate([color.clip(0), np.where(solid, alpha, smooth.clip(0, 1))], axis=2), 0)
 
 
 def _anywhere_near(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -47,10 +47,12 @@ def _bloomed(light: Light, strength: float, exposure: float) -> Light:
     # A soft knee, so that the glow has no outline.
     bright = light[..., :3] * (excess / (excess + 0.5) * excess / peak.clip(GLOW_STARTS))
     glow = strength * _blurred(bright)
-    # The glow hides as much of the background as it is bright, so it never darkens a white one by much.
-    cover = -np.expm1(-glow.max(axis=2, keepdims=True) * exposure)
+    # The background is mixed in after the tone map. There the glow is a veil of its own colour at full brightness,
+    # as opaque as the glow would look bright, which shows on black and casts no shadow on white.
+    cover = np.sqrt((glow.max(axis=2, keepdims=True) * exposure).clip(0, 1))
     alpha = light[..., 3:]
-    return np.concatenate([light[..., :3] + glow, alpha + (1 - alpha) * cover], axis=2)
+    spread = glow * (alpha + (1 - alpha) / cover.clip(1e-6))
+    return np.concatenate([light[..., :3] + spread, alpha + (1 - alpha) * cover], axis=2)
 
 
 def _blurred(rgb: Light) -> Light:
@@ -68,7 +70,7 @@ def _blurred(rgb: Light) -> Light:
             small = np.asarray(plane.resize((coarse[0], coarse[1]), Image.Resampling.BILINEAR))
             blurred = Image.fromarray(down @ small @ across)
             total[channel] += np.asarray(blurred.resize((width, height), Image.Resampling.BICUBIC))
-    return np.moveaxis(total.clip(0), 0, 2) / np.float32(len(GLOW_WIDTHS))
+    return np.asarray(total.clip(0).transpose(1, 2, 0) / len(GLOW_WIDTHS))
 
 
 def _gaussian(size: int, sigma: float) -> Light:
