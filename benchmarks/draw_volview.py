@@ -1,0 +1,30 @@
+"""volview. Like each peer's, `drawer` returns a function from an azimuth to RGB rows, the top one first."""
+
+from cases import AMBIENT, ANISOTROPY, BOUNCES, DIFFUSE, FOV, SAMPLES
+from numpy import diag
+
+import volview as vv
+
+
+def drawer(case, mode):
+    layer = vv.Layer(
+        volume=vv.Volume(case.voxels, diag([*case.spacing, 1])),
+        transfer=vv.TransferFunction(points=case.points),
+        ambient=AMBIENT,
+        diffuse=DIFFUSE,
+        specular=0,
+        anisotropy=ANISOTROPY,
+        surface=0,
+        level=case.level,
+        window=case.window,
+    )
+    traced, renderer = mode == "cinematic", vv.Renderer()
+    scene = vv.Scene(layers=[layer], mode=mode, bounces=BOUNCES, lights=[vv.Sky(radiance=1)] if traced else None)
+
+    def draw(azimuth):
+        position, target, up = case.camera(azimuth)
+        camera = vv.Camera(position=position, target=target, up=up, fov=FOV)
+        picture = renderer.render(scene.replace(camera=camera), (case.size,) * 2, SAMPLES if traced else 1)
+        return (picture.raw if traced else picture.pixels)[..., :3]
+
+    return draw
