@@ -18,7 +18,7 @@ import numpy as np
 from qtpy.QtCore import QEventLoop, QPoint, Qt, QTimer
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication
-from volview.ui.application import SWITCH_SECONDS
+from volview.ui.application import responsive
 from volview.ui.dialogs.series import SeriesPicker
 from volview.ui.theme import apply_theme
 from volview.ui.views.screens import opengl_renderer, uses_opengl
@@ -223,9 +223,9 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         apply_theme(QApplication([]))
-        sys.setswitchinterval(SWITCH_SECONDS)
         bench = Bench(options.scan, options.device, Path(folder) / "window.ini")
-        measure(bench, options.repeats, options.opens)
+        with responsive():
+            measure(bench, options.repeats, options.opens)
         bench.window.close_without_asking()
 
 

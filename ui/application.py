@@ -1,8 +1,11 @@
 """Starting the window as a program of its own."""
 
+import gc
 import signal
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from volview.errors import VolviewError
@@ -16,6 +19,19 @@ if TYPE_CHECKING:
 SWITCH_SECONDS = 0.0005  # each call from Qt into Python waits this long for a thread that is loading
 
 
+@contextmanager
+def responsive() -> Iterator[None]:
+    """Keep the interpreter's own pauses short while a window is open."""
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    gc.freeze()  # or each full collection would walk all that has been imported
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        sys.setswitchinterval(interval)
+
+
 def run(opening: "Opening | None" = None, device: str | int | None = None) -> None:
     """Show the window until it is closed."""
     if threading.current_thread() is not threading.main_thread():
@@ -24,7 +40,7 @@ def run(opening: "Opening | None" = None, device: str | int | None = None) -> No
         raise VolviewError(reason)
     choose_device(device)
 
-    from qtpy.QtCore import QEventLoop
+    from qtpy.QtCore import QEventLoop, QTimer
     from qtpy.QtWidgets import QApplication
 
     from .theme import apply_theme
@@ -37,11 +53,14 @@ def run(opening: "Opening | None" = None, device: str | int | None = None) -> No
     window.show()
     if opening:
         window.opener.open(opening)
-    interval, on_interrupt = sys.getswitchinterval(), signal.signal(signal.SIGINT, lambda *_: window.close())
-    sys.setswitchinterval(SWITCH_SECONDS)
+    on_interrupt = signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    # Python handles a signal only when it runs, and a window at rest runs none.
+    waker = QTimer(window)
+    waker.timeout.connect(lambda: None)
+    waker.start(500)
     try:
-        loop.exec()
+        with responsive():
+            loop.exec()
     finally:
-        sys.setswitchinterval(interval)
         signal.signal(signal.SIGINT, on_interrupt)
         window.deleteLater()

@@ -124,8 +124,8 @@ class Menus(QObject):
         sides = menu.addMenu("&Look from")
         for side, keys in _SIDES.items():
             self.add(sides, side.capitalize(), partial(panes.volume.look_from, side), keys)
-        self.add(menu, "&Next mode", partial(panes.volume.step_mode, 1), ["Right"])
-        self.add(menu, "&Previous mode", partial(panes.volume.step_mode, -1), ["Left"])
+        self._keep_to_views(self.add(menu, "&Next mode", partial(panes.volume.step_mode, 1), ["Right"]))
+        self._keep_to_views(self.add(menu, "&Previous mode", partial(panes.volume.step_mode, -1), ["Left"]))
         menu.addSeparator()
         group = QActionGroup(self)
         for name in ARRANGEMENTS:
@@ -163,9 +163,13 @@ class Menus(QObject):
             ["Del"],
             when=lambda: document.is_open and bool(document.state.rulers),
         )
-        # Elsewhere, Delete belongs to the editor.
-        clear.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self._window.panes.addAction(clear)
+        self._keep_to_views(clear)
+
+    def _keep_to_views(self, action: QAction) -> None:
+        """Elsewhere, its key belongs to the slider, list or editor that has the focus."""
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        for view in self._window.panes.views:
+            view.addAction(action)
 
     def _fill_tool_bar(self) -> None:
         bar = self._window.addToolBar("Tools")

@@ -14,6 +14,11 @@ QToolTip {{ color: {TEXT}; background: {RAISED}; border: 1px solid {LINE}; paddi
 QMainWindow::separator {{ background: {BACKDROP}; width: 4px; height: 4px; }}
 QMenuBar::item {{ padding: 5px 9px; }}
 QMenuBar::item:selected {{ background: {RAISED}; }}
+QMenu {{ background: {RAISED}; border: 1px solid {LINE}; padding: 4px; }}
+QMenu::item {{ padding: 4px 16px 4px 10px; }}
+QMenu::item:selected {{ background: #2c5a91; }}
+QMenu::item:disabled {{ color: {DISABLED}; }}
+QMenu::separator {{ height: 1px; background: {LINE}; margin: 4px 6px; }}
 QToolBar {{ border: none; border-bottom: 1px solid {BACKDROP}; padding: 3px 6px; spacing: 2px; }}
 QToolBar::separator {{ background: {LINE}; width: 1px; margin: 5px 6px; }}
 QToolButton {{ border: none; border-radius: 4px; padding: 4px; }}

@@ -38,7 +38,11 @@ def assert_refused(result, cause):
 
 
 def test_without_a_display_a_file_gets_one_line():
-    assert_refused(python(MAIN, "scan.nii"), "there is no display")
+    assert_refused(python(MAIN, __file__), "there is no display")
+
+
+def test_a_mistyped_name_opens_no_window():
+    assert_refused(python(MAIN, "rendr", __file__), "rendr: there is no such file")
 
 
 def test_a_display_that_qt_cannot_use_gets_one_line():

@@ -91,7 +91,9 @@ def test_arrows_step_through_the_modes(user, renderer):
     assert user.document.scene.mode == MODES[MODES.index("shaded") + 1] == "mip"
     assert user.window.panes.modes.currentText() == "MIP"
     assert_shows(user.volume, renderer)
-    user.key(Key.Key_Left)
+    user.key(Key.Key_Right, widget=user.window.panes.sliders["axial"])
+    assert (user.document.scene.mode, user.document.state.crosshair[2]) == ("mip", pytest.approx(3))
+    user.key(Key.Key_Left, widget=user.axial)
     assert user.document.scene.mode == "shaded"
 
 

@@ -16,6 +16,7 @@ from ..workers import Priority, Result, Worker
 
 NOTE_MS, NOTE_MS_PER_LETTER = 2500, 50
 WIDEST_MESSAGE = 640
+ABOVE_FOOT = 6 * GAP  # clear of the frame slider
 
 
 class Task(QWidget):
@@ -123,7 +124,7 @@ class Message(QFrame):
         text = self.fontMetrics().size(0, self.label.text()).width()
         width = min(text + 9 * GAP, WIDEST_MESSAGE, self._area.width() - 2 * GAP)
         height = self.heightForWidth(width)
-        self.setGeometry((self._area.width() - width) // 2, self._area.height() - height - 2 * GAP, width, height)
+        self.setGeometry((self._area.width() - width) // 2, self._area.height() - height - ABOVE_FOOT, width, height)
 
 
 def readout(layer: Layer, point: Point) -> str:
@@ -137,12 +138,12 @@ def readout(layer: Layer, point: Point) -> str:
         sides = zip(point, ("RL", "AP", "SI"), strict=True)
         place = "  ".join(f"{letters[length < 0]} {abs(length):.{decimals}f}" for length, letters in sides)
     else:
-        place = "  ".join(f"{axis} {length:.{decimals}f}" for axis, length in zip("xyz", point, strict=True))
+        place = "  ".join(f"{axis} {length:z.{decimals}f}" for axis, length in zip("xyz", point, strict=True))
     parts = [f"{place} {about.length_unit}".strip()]
     if not np.isnan(value):
         known = about.labels.get(round(value)) if np.isfinite(value) else None
         name = known.name if known else about.units
-        voxel = ", ".join(f"{number:.0f}" for number in index + 0.0)
+        voxel = ", ".join(f"{number:z.0f}" for number in index)
         parts = [f"{value:.6g} {name}" if name else f"Value {value:.6g}", *parts, f"voxel {voxel}"]
     return "   ·   ".join(parts)
 

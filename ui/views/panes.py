@@ -16,6 +16,7 @@ from .view import View
 from .volume_view import MODE_NAMES, VolumeView
 
 HEADER_HEIGHT = 30
+_PLAIN_NAMES = {"axial": "Level", "coronal": "Front", "sagittal": "Side"}  # where the anatomy is not known
 # For the 3D view and each slice, the row, column, rows and columns that it takes; then the columns' shares.
 ARRANGEMENTS = {
     "3D beside the slices": ([(0, 0, 3, 1), (0, 1, 1, 1), (1, 1, 1, 1), (2, 1, 1, 1)], (9, 4)),
@@ -105,6 +106,8 @@ class Panes(QWidget):
 
         def follow() -> None:
             before, after = view.slices_around
+            is_anatomical = view.document.layer.volume.about.anatomical
+            name.setText(view.plane.capitalize() if is_anatomical else _PLAIN_NAMES[view.plane])
             slider.show_value(before, before + after)
             count.setText(f"{before + 1}/{before + after + 1}" if min(before, after) >= 0 else "outside")
 

@@ -39,6 +39,7 @@ class SliceView(View):
         super().__init__(document, thread, parent)
         self.plane, self.neurological = plane, False
         self._camera: Camera | None = None
+        self._back = np.zeros(3)  # from the slice toward its camera
         self._framed_for: object = None
         self._is_steered = False  # whether the user has panned or zoomed
         self._asked: object = None
@@ -51,7 +52,7 @@ class SliceView(View):
     @property
     def camera(self) -> Camera:
         assert self._camera
-        back = self._camera.axes[2]
+        back = self._back
         move = back * (back @ np.subtract(self.document.state.crosshair, self._camera.target))
         return self._camera.replace(position=self._camera.position + move, target=self._camera.target + move)
 
@@ -70,9 +71,7 @@ class SliceView(View):
     @property
     def stride(self) -> NDArray[np.float64]:
         """From one slice to the next, one voxel on: toward the right, the front or the head."""
-        assert self._camera
-        normal = self._camera.axes[2]
-        normal = normal * np.sign(normal[abs(normal).argmax()])
+        normal = self._back * np.sign(self._back[abs(self._back).argmax()])
         return np.asarray(normal / abs(np.linalg.solve(self.document.layer.volume.affine[:3, :3], normal)).max())
 
     @property
@@ -83,8 +82,9 @@ class SliceView(View):
         return round(-steps.min()), round(steps.max())
 
     def step(self, steps: int) -> None:
-        before, after = self.slices_around
-        steps = min(max(steps, -before), after)
+        volume, (before, after) = self.document.layer.volume, self.slices_around
+        if volume.frames == 1 or volume.about.anatomical:  # a simulation grows out of the box that it began in
+            steps = min(max(steps, -before), after)
         self.document.move_crosshair(as_point(self.document.state.crosshair + steps * self.stride))
 
     def set_camera(self, camera: Camera, is_final: bool) -> None:
@@ -116,7 +116,7 @@ class SliceView(View):
             return
         state = self.document.state
         data = [(layer.volume, layer.frame) for layer in state.scene.layers]
-        depth = np.float32(self._camera.axes[2] @ np.subtract(state.crosshair, self._camera.target))
+        depth = np.float32(self._back @ np.subtract(state.crosshair, self._camera.target))
         if (wanted := (data, self._camera, depth, state.window, state.colormap, state.slab, size)) != self._asked:
             self._asked, scene = wanted, self.scene
             self.render_thread.submit(
@@ -186,7 +186,8 @@ class SliceView(View):
 
     def _frame_as(self, framed: Scene) -> None:
         if not self._is_steered:
-            self._camera = framed.camera
+            self._camera = framed.camera_for(1)
+            self._back = self._camera.axes[2]
             self._follow(True)
 
     def _rulers(self, camera: Camera) -> list[tuple[Ruler, QPointF, QPointF]]:

@@ -1,6 +1,7 @@
 """Open the window. This is what `volview` does without a command."""
 
 import argparse
+import glob
 import tempfile
 from pathlib import Path
 
@@ -31,6 +32,9 @@ def run(options: argparse.Namespace) -> None:
 
     if options.sample and options.inputs:
         raise VolviewError("give either files or --sample, not both")
+    for name in options.inputs:  # a mistyped name or command should not open a window
+        if not (Path(name).expanduser().exists() or glob.escape(name) != name):
+            raise VolviewError(f"{name}: there is no such file or folder")
     if options.sample and ui.why_no_window():
         print(_render_sample(options))
         return
