@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from qtpy.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from qtpy.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
 from qtpy.QtGui import QColor, QHideEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from qtpy.QtWidgets import QApplication, QWidget
 
@@ -22,6 +22,7 @@ from .tools import CONTRAST, NAVIGATE, Drag, Tool
 ZOOM_PER_NOTCH = 1.15
 ZOOM_PER_HEIGHT = 12.0
 NOTCH = 120
+DRAG_MS = 16  # a mouse reports far more often than pictures come, and following it takes the renderer's time
 
 
 class View(QWidget):
@@ -44,6 +45,9 @@ class View(QWidget):
         self._screen, self._marks = new_screen(self), _Marks(self)
         for child in (self._screen, self._marks):
             child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._dragged_to: QPointF | None = None
+        self._pace = QTimer(self, singleShot=True, interval=DRAG_MS)
+        self._pace.timeout.connect(self._go_on_dragging)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.WheelFocus)
         self.setMinimumSize(96, 64)
@@ -143,7 +147,7 @@ class View(QWidget):
         if not self.is_ready or self._drag:
             return
         button, keys, start = event.button(), event.modifiers(), event.position()
-        self._pressed_at, self._before_click = start, None
+        self._pressed_at, self._before_click, self._dragged_to = start, None, None
         if button == Qt.MouseButton.RightButton:
             self._drag = self._zooming(start)
         elif button == Qt.MouseButton.MiddleButton or keys & Qt.KeyboardModifier.ShiftModifier:
@@ -156,7 +160,9 @@ class View(QWidget):
         if start is not None and (place - start).manhattanLength() >= QApplication.startDragDistance() / 2:
             self._pressed_at = None
         if self._drag and self._pressed_at is None:
-            self._drag(place, False)
+            self._dragged_to = place
+            if not self._pace.isActive():
+                self._go_on_dragging()
         if self.is_ready:
             self.hover(place)
 
@@ -184,6 +190,12 @@ class View(QWidget):
             if (marked := (state.crosshair, state.rulers)) != self._marked:
                 self._marked = marked
                 self._marks.update()
+
+    def _go_on_dragging(self) -> None:
+        place, self._dragged_to = self._dragged_to, None
+        if self._drag and place is not None:
+            self._pace.start()
+            self._drag(place, False)
 
     def _panning(self, start: QPointF) -> Drag:
         camera = self.camera
