@@ -1,32 +1,65 @@
-// Front-to-back absorption along a stride. The mode defines Tally and `tally`, which is told of each slab.
-#include "transfer.h"
+// Front-to-back absorption along a stride. The mode defines Tally and `tally`, which is told of each slab of each
+// layer. Layers in the same place add their extinctions.
 #include "walk.h"
 
-#define OPAQUE_BELOW 0.004f  // the transmittance at which a ray ends
 #define THICK_DEPTH 0.25f    // a step of more optical depth hides its own far side, and is cut into parts
 #define PARTS 3              // odd, so that the walls' parity can alternate
+#define LABEL_BINS 256.0f    // across a step
 
-// A stretch of ray of even optics. `weight` is its share of the pixel, and `color` is multiplied by it.
+// A stretch of ray of even optics. `weight` is one layer's share of the pixel, and the colours are multiplied by it.
 typedef struct { Floats start, length, depth, weight; Rgb color, emission; } Slab;
 
 typedef struct Tally Tally;
-INLINE void tally(Tally *sum, Slab slab);
-INLINE void after_thick_step(Tally *sum, Mask is_thick);
+INLINE void tally(Tally *sum, const Layer *layer, int number, Slab slab);
+INLINE void after_step(Tally *sum, int number);
 
-INLINE Mask may_be_visible(const Stage *stage, const Walk *walk) {
+INLINE Mask may_be_visible(const Layer *layer, const Track *track) {
     Floats low = FAR, high = -FAR;
     UNROLLED for (int n = 0; n <= STEPS; n++) {
-        Sample sample = walk->samples[n];
-        low = !HOLES || sample.cover > 0.0f ? least(low, sample.value) : low;
-        high = !HOLES || sample.cover > 0.0f ? most(high, sample.value) : high;
+        Mask counts = layer->has.holes ? track->covers[n] > 0.0f : every_lane(true);
+        low = counts ? least(low, track->values[n]) : low;
+        high = counts ? most(high, track->values[n]) : high;
     }
-    return walk->is_active && high > stage->setup->transfer.visible_from && low < stage->setup->transfer.visible_to;
+    return track->is_active && high > layer->setup->transfer.visible_from && low < layer->setup->transfer.visible_to;
 }
 
-INLINE Rgb emission_between(const Stage *stage, TableEntry front, TableEntry back) {
-    if (!EMISSIVE) return all_three(0.0f);
-    global const float4 *table = stage->emission_table;
-    return mean_between(entry_at_wall(stage, table, front.wall), entry_at_wall(stage, table, back.wall)).color;
+// One layer's step. `filled` is the length of it that holds matter. Labels are as a table of no bins,
+// with one label below it and the other above.
+typedef struct {
+    Ends ends;
+    Floats start, length, filled, gain;
+    Beyond beyond;
+    Floats border;
+    TableEntry cuts[PARTS + 1];
+} Step;
+
+INLINE TableEntry entry_along(const Layer *layer, const Step *step, float fraction, int parity) {
+    if (!is_labels(layer))
+        return entry_at_wall(layer, layer->table, wall_near(table_position(layer, lerp(step->ends.front, step->ends.back, fraction)), parity));
+    return (TableEntry){wall_near((fraction - step->border) * LABEL_BINS, parity), {all_three(0.0f), 0.0f}};
+}
+
+// `entries` are those of the stride's samples.
+INLINE void begin_step(const Layer *layer, const Track *track, const Ray *ray, const TableEntry *entries, Mask is_visible, int number, Step *step) {
+    step->ends = ends_of_step(layer, track, number);
+    step->start = track->t[number];
+    step->length = track->t[number + 1] - step->start;
+    step->filled = is_visible ? step->length * step->ends.cover * step->ends.kept : 0.0f;
+    step->gain = gradient_gain(layer, point_on(ray, step->start + 0.5f * step->length));
+    step->cuts[0] = entries[number];
+    step->cuts[PARTS] = entries[number + 1];
+    step->beyond = is_labels(layer) ? (Beyond){entries[number].integral, entries[number + 1].integral, 0.0f} : beyond_table(layer, layer->table);
+    if (is_labels(layer)) step->border = label_border(track, number);
+    if (is_labels(layer) || (layer->has.holes && any_lane(step->ends.cover < 1.0f))) {
+        step->cuts[0] = entry_along(layer, step, 0.0f, number & 1);
+        step->cuts[PARTS] = entry_along(layer, step, 1.0f, ~number & 1);
+    }
+}
+
+INLINE Rgb emission_between(const Layer *layer, TableEntry front, TableEntry back) {
+    if (!layer->has.emission) return all_three(0.0f);
+    global const float4 *table = emission_table(layer);
+    return mean_between(entry_at_wall(layer, table, front.wall), entry_at_wall(layer, table, back.wall), beyond_table(layer, table)).color;
 }
 
 // The opacity of a slab divided by its optical depth. The series needs neither exp nor a division.
@@ -35,73 +68,75 @@ INLINE Floats opacity_per_depth(Floats depth, bool may_be_thick) {
     return may_be_thick ? depth > THICK_DEPTH ? (1.0f - transmittance(depth)) / most(depth, THICK_DEPTH) : series : series;
 }
 
-// A part of a ray between two table entries, of which `filled` is the length that holds matter.
-typedef struct { TableEntry front, back; Floats start, length, filled, gain; } Stretch;
-
-INLINE void absorb(const Stage *stage, Tally *sum, Floats *through, Stretch stretch, bool may_be_thick) {
-    Optics mean = mean_between(stretch.front, stretch.back);
-    Floats filled = stretch.filled;
-    if (GRADIENT_OPACITY) filled *= with_gain(stage, mean.extinction, stretch.gain) / most(mean.extinction, 1e-20f);
-    Floats depth = mean.extinction * filled, seen = *through * filled * opacity_per_depth(depth, may_be_thick);
-    Floats weight = seen * mean.extinction;
-    *through -= weight;
-    tally(sum, (Slab){stretch.start, stretch.length, depth, weight, scaled(mean.color, seen),
-                      scaled(emission_between(stage, stretch.front, stretch.back), seen)});
-}
-
-INLINE TableEntry either_entry(Mask first, TableEntry a, TableEntry b) {
-    return (TableEntry){first ? a.wall : b.wall, {either(first, a.integral.color, b.integral.color),
-                                                  first ? a.integral.extinction : b.integral.extinction}};
+// Absorbs `share` of every layer's step, from cut `from` to cut `to`.
+INLINE void absorb(const Stage *stage, const bool *is_met, const Step *steps, int from, int to, Floats share, Floats *through, Tally *sum) {
+    Optics means[LAYERS];
+    Floats filled[LAYERS], depth = 0.0f;
+    FOR_EACH_MATERIAL(l) if (is_met[l]) {
+        const Layer *layer = &stage->layers[l];
+        means[l] = mean_between(steps[l].cuts[from], steps[l].cuts[to], steps[l].beyond);
+        filled[l] = steps[l].filled * share;
+        if (layer->has.gradient_opacity) filled[l] *= with_gain(layer, means[l].extinction, steps[l].gain) / most(means[l].extinction, 1e-20f);
+        depth += means[l].extinction * filled[l];
+    }
+    Floats seen_per_depth = *through * opacity_per_depth(depth, to - from < PARTS);
+    *through -= seen_per_depth * depth;
+    FOR_EACH_MATERIAL(l) if (is_met[l]) {
+        Floats seen = seen_per_depth * filled[l], length = steps[l].length * share;
+        Rgb emission = emission_between(&stage->layers[l], steps[l].cuts[from], steps[l].cuts[to]);
+        tally(sum, &stage->layers[l], l, (Slab){steps[l].start + (float)from * length, length, depth, seen * means[l].extinction,
+                                                scaled(means[l].color, seen), scaled(emission, seen)});
+    }
 }
 
 // Lanes whose step is not thick take all of it in the first part, so that no ray depends on its neighbours.
-INLINE void absorb_in_parts(const Stage *stage, Tally *sum, Floats *through, Stretch whole, Ends ends, int step, Mask is_thick) {
-    TableEntry cuts[PARTS + 1];
-    cuts[0] = whole.front;
-    cuts[PARTS] = whole.back;
-    UNROLLED for (int n = 1; n < PARTS; n++)
-        cuts[n] = table_entry(stage, stage->table, lerp(ends.front, ends.back, n * (1.0f / PARTS)), (step + n) & 1);
-    UNROLLED for (int n = 0; n < PARTS; n++) {
-        Floats share = is_thick ? (Floats)(1.0f / PARTS) : n == 0 ? 1.0f : 0.0f;
-        TableEntry back = n == 0 ? either_entry(is_thick, cuts[1], whole.back) : cuts[n + 1];
-        Floats length = whole.length * share;
-        absorb(stage, sum, through, (Stretch){cuts[n], back, whole.start + (float)n * length, length, whole.filled * share, whole.gain}, true);
+INLINE void absorb_in_parts(const Stage *stage, const bool *is_met, Step *steps, int number, Mask is_thick, Floats *through, Tally *sum) {
+    FOR_EACH_MATERIAL(l) if (is_met[l]) {
+        TableEntry *cuts = steps[l].cuts;
+        UNROLLED for (int n = 1; n < PARTS; n++) cuts[n] = entry_along(&stage->layers[l], &steps[l], n * (1.0f / PARTS), (number + n) & 1);
+        cuts[1].wall = is_thick ? cuts[1].wall : cuts[PARTS].wall;
+        cuts[1].integral.color = either(is_thick, cuts[1].integral.color, cuts[PARTS].integral.color);
+        cuts[1].integral.extinction = is_thick ? cuts[1].integral.extinction : cuts[PARTS].integral.extinction;
     }
+    UNROLLED for (int n = 0; n < PARTS; n++)
+        absorb(stage, is_met, steps, n, n + 1, is_thick ? (Floats)(1.0f / PARTS) : n == 0 ? 1.0f : 0.0f, through, sum);
 }
 
-// Returns whether any lane met anything. Lanes that have become opaque end their walk.
-INLINE bool absorb_stride(const Stage *stage, Walk *walk, const Ray *ray, Floats *through, Tally *sum) {
-    Mask is_visible = may_be_visible(stage, walk);
-    if (!any_lane(is_visible)) return false;
+INLINE void look_up_stride(const Layer *layer, const Track *track, TableEntry *entries) {
+    if (is_labels(layer)) {
+        ROLLED for (int n = 0; n <= STEPS; n++) entries[n] = (TableEntry){0.0f, classified(layer, track->values[n])};
+        return;
+    }
     Floats walls[STEPS + 1];
-    TableEntry entries[STEPS + 1];
-    UNROLLED for (int n = 0; n <= STEPS; n++) walls[n] = wall_near(stage, walk->samples[n].value, n & 1);
-    ROLLED for (int n = 0; n <= STEPS; n++) entries[n] = entry_at_wall(stage, stage->table, walls[n]);
-    ROLLED for (int step = 0; step < STEPS; step++) {
-        Ends ends = ends_of_step(walk, step);
-        Floats start = walk->t[step], length = walk->t[step + 1] - start;
-        Stretch stretch = {entries[step], entries[step + 1], start, length, is_visible ? length * ends.cover : 0.0f,
-                           gradient_gain(stage, point_on(ray, start + 0.5f * length))};
-        if (HOLES && any_lane(ends.cover < 1.0f)) {
-            stretch.front = table_entry(stage, stage->table, ends.front, step & 1);
-            stretch.back = table_entry(stage, stage->table, ends.back, ~step & 1);
-        }
-        Mask is_thick = mean_between(stretch.front, stretch.back).extinction * stretch.filled > THICK_DEPTH;
-        if (!any_lane(is_thick)) {
-            absorb(stage, sum, through, stretch, false);
-            continue;
-        }
-        absorb_in_parts(stage, sum, through, stretch, ends, step, is_thick);
-        after_thick_step(sum, is_thick);
-        is_visible = is_visible && !(is_thick && *through <= OPAQUE_BELOW);
-        if (!any_lane(is_visible)) break;
-    }
-    walk->is_active = walk->is_active && *through > OPAQUE_BELOW;
-    return true;
+    UNROLLED for (int n = 0; n <= STEPS; n++) walls[n] = wall_near(table_position(layer, track->values[n]), n & 1);
+    ROLLED for (int n = 0; n <= STEPS; n++) entries[n] = entry_at_wall(layer, layer->table, walls[n]);
 }
 
-// A ray that ended early counts as opaque: what was behind is taken to look like what was seen.
-INLINE Rgba finished(Rgb color, Floats through) {
-    Mask ended = through <= OPAQUE_BELOW;
-    return (Rgba){scaled(color, 1.0f / (ended ? 1.0f - through : 1.0f)), ended ? 1.0f : 1.0f - through};
+// Lanes that have become opaque end their walk.
+INLINE void absorb_stride(const Stage *stage, Walk *walk, const Rays *rays, Floats *through, Tally *sum) {
+    TableEntry entries[LAYERS][STEPS + 1];
+    Mask is_visible[LAYERS], goes_on = every_lane(false);
+    bool is_met[LAYERS];
+    FOR_EACH_MATERIAL(l) {
+        is_visible[l] = walk->is_sampled[l] ? may_be_visible(&stage->layers[l], &walk->in[l]) : every_lane(false);
+        goes_on = goes_on || is_visible[l];
+        is_met[l] = LAYERS == 1 || any_lane(is_visible[l]);
+    }
+    if (!any_lane(goes_on)) return;
+    FOR_EACH_MATERIAL(l) if (is_met[l]) look_up_stride(&stage->layers[l], &walk->in[l], entries[l]);
+    ROLLED for (int number = 0; number < STEPS; number++) {
+        Step steps[LAYERS];
+        Floats depth = 0.0f;
+        FOR_EACH_MATERIAL(l) if (is_met[l]) {
+            begin_step(&stage->layers[l], &walk->in[l], &rays->in[l], entries[l], goes_on && is_visible[l], number, &steps[l]);
+            depth += mean_between(steps[l].cuts[0], steps[l].cuts[PARTS], steps[l].beyond).extinction * steps[l].filled;
+        }
+        Mask is_thick = depth > THICK_DEPTH;
+        if (any_lane(is_thick)) absorb_in_parts(stage, is_met, steps, number, is_thick, through, sum);
+        else absorb(stage, is_met, steps, 0, PARTS, 1.0f, through, sum);
+        FOR_EACH_MATERIAL(l) if (is_met[l]) after_step(sum, l);
+        goes_on = goes_on && *through > OPAQUE_BELOW;
+        if (!any_lane(goes_on)) break;
+    }
+    FOR_EACH_MATERIAL(l) walk->in[l].is_active = walk->in[l].is_active && *through > OPAQUE_BELOW;
 }

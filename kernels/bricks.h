@@ -7,10 +7,4 @@
 #define SLICE_STEP (ROW_STEP * ROW_STEP)
 #define BRICK_VOXELS (SLICE_STEP * ROW_STEP)
 #define PAST_APRON (APRON_BEFORE * (SLICE_STEP + ROW_STEP + 1))
-
-// A coloured voxel is a word of red, green, blue and its value.
-#if COLORED
-#define VALUE_OF(voxel) ((voxel) >> 24 & 255)
-#else
-#define VALUE_OF(voxel) (voxel)
-#endif
+#define MASK_BYTES (MASK_SIDE * MASK_SIDE * MASK_SIDE)

@@ -24,6 +24,13 @@ kernel void occupancy(Transfer transfer, global const uchar *run_maxima, global 
     grids[CELL_MARGIN + get_global_id(0)] = code;
 }
 
+// Clears the cells of the bricks that a mask erases whole.
+kernel void erase_cells(Layout layout, global const int *mask, global uchar *grids) {
+    int3 cell = (int3)(get_global_id(0), get_global_id(1), get_global_id(2)), brick = cell >> (BRICK_SHIFT - layout.cell_shift);
+    if (brick.x < layout.top.x && mask[(brick.z * layout.top.y + brick.y) * layout.top.x + brick.x] == ERASED_BRICK)
+        grids[CELL_MARGIN + row_start(layout.cells, cell.y, cell.z) + cell.x] = 0;
+}
+
 // Makes grid `n` from the one before it, whose cubes are `growth` cells smaller.
 SIXTEEN_CELLS void grow_cubes(int4 cells, int n, int growth, global uchar *grids) {
     int x = 16 * (int)get_global_id(0) - CELL_MARGIN, y = get_global_id(1), z = get_global_id(2);

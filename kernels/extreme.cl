@@ -1,38 +1,61 @@
-// `mip` and `minip`: the greatest value along the ray, or with SIGN -1 the least, through the colour table.
+// `mip` and `minip`: the greatest value along the ray, or with SIGN -1 the least, through the colour table. Each
+// layer is laid over those before it. A signed overlay shows what is farthest from zero.
 #define STEPS 4
 #define STEPS_PER_PLANE 2
 #define CLEAR_IS_NOTHING false
-#include "each_ray.h"
-#include "transfer.h"
-#include "walk.h"
+#include "crossing.h"
 
-// As `next_stride`, but a cell that cannot beat the record is passed too.
-INLINE bool next_contender(const Stage *stage, Walk *walk, const Ray *ray, Floats record) {
-    Floats t = resumed_at(walk, ray);
-    Mask skips = walk->is_active && t < walk->until;
-    while (any_lane(skips)) {
-        Box box = box_ahead(stage, ray, t);
-        Floats best = SIGN * as_floats(gather_int((global const int *)stage->ranges, 2 * box.cell + (SIGN > 0)));
-        skips = skips && (box.code == 0 || best <= record);
-        t = skips ? box.leave : t;
-        skips = skips && t < walk->until;
-    }
-    return walk_to(stage, walk, ray, t);
+INLINE Floats score(const Layer *layer, Floats value) {
+    return layer->has.signed_values ? absolute(value - layer->setup->material.level) : SIGN * value;
 }
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Walk *walk, Random *random) {
+INLINE Floats best_score_in(const Layer *layer, Ints cell) {
+    global const int *ranges = (global const int *)layer->ranges;
+    Floats best = score(layer, as_floats(gather_int(ranges, 2 * cell + (SIGN > 0))));
+    return layer->has.signed_values ? most(best, score(layer, as_floats(gather_int(ranges, 2 * cell + (SIGN < 0))))) : best;
+}
+
+// As `next_stride`, but a cell that cannot beat the record is passed too.
+INLINE bool next_contender(const Layer *layer, Track *track, const Ray *ray, Floats record) {
+    Floats t = resumed_at(track, ray);
+    Mask skips = track->is_active && t < track->until;
+    while (any_lane(skips)) {
+        Box box = box_ahead(layer, ray, t);
+        skips = skips && (box.code == 0 || best_score_in(layer, box.cell) <= record);
+        t = skips ? box.leave : t;
+        skips = skips && t < track->until;
+    }
+    skip_to(track, t);
+    return take_stride(layer, track, ray);
+}
+
+INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
     Floats record = -FAR, record_t = ray->enter;
-    while (next_contender(stage, walk, ray, record)) {
+    Floats record_value = layer->has.signed_values ? layer->setup->material.level : -SIGN * FAR;
+    Track track;
+    start_track(&track, ray, sight->near, sight->far);
+    while (next_contender(layer, &track, ray, record)) {
         UNROLLED for (int n = 0; n <= STEPS; n++) {
-            Floats value = SIGN * walk->samples[n].value;
-            Mask beats = walk->is_active && value > record && walk->samples[n].cover >= 0.5f;
-            record = beats ? value : record;
-            record_t = beats ? walk->t[n] : record_t;
+            Mask beats = track.is_active && score(layer, track.values[n]) > record;
+            if (layer->has.holes) beats = beats && track.covers[n] >= 0.5f;
+            if (is_cut(layer)) beats = beats && track.kept[n] > 0.0f;
+            record = beats ? score(layer, track.values[n]) : record;
+            record_value = beats ? track.values[n] : record_value;
+            record_t = beats ? track.t[n] : record_t;
         }
     }
+    if (PICKS) return painted(all_three(record_t), one_if(record > -FAR));
     // Without holes, all that was skipped lies beyond the window's end; with them, only holes are skipped.
-    Floats alpha = (HOLES ? record > -FAR : ray->enter < ray->leave) ? (Floats)(1.0f) : 0.0f;
-    if (PICKS) return (Rgba){all_three(record_t), record > -FAR ? (Floats)(1.0f) : 0.0f};
-    Rgb color = COLORED ? tint_at(stage, point_on(ray, record_t)) : color_of(classified(stage, stage->table, SIGN * record));
-    return (Rgba){scaled(color, alpha), alpha};
+    Floats shows = one_if(layer->has.holes ? record > -FAR : ray->enter < ray->leave);
+    Rgba color = flat_color_at(layer, point_on(ray, record_t), record_value);
+    return (Rgba){scaled(color.rgb, shows), color.alpha * shows};
+}
+
+INLINE Rgba trace(const Stage *stage, Sight *sight) {
+    Rgba seen = nothing();
+    FOR_EACH_LAYER(l) {
+        if (!is_labels(&stage->layers[l])) seen = over(projected(&stage->layers[l], sight, &sight->rays.in[l]), seen);
+        else if (!PICKS) seen = over(label_veil(stage, l, sight), seen);
+    }
+    return seen;
 }

@@ -9,19 +9,22 @@ INLINE Pixels pixels_of_work_item(const Stage *stage, Piece piece, global Floats
     int across = get_global_id(0), down = band * GROUP_SIDE + get_local_id(1);
     Ints column = across * PACKET_WIDTH + lane_numbers() % PACKET_WIDTH;
     Ints row = down * PACKET_HEIGHT + lane_numbers() / PACKET_WIDTH;
-    Uints hash = scrambled(as_uints(row * stage->setup->view.width + column) ^ scrambled((Uints)(piece.seed + 1)));
-    int beams_across = stage->setup->view.beams_across;
+    Uints hash = scrambled(as_uints(row * stage->layers[0].setup->view.width + column) ^ scrambled((Uints)(piece.seed + 1)));
+    int beams_across = stage->shared->beams_across;
     global const float *beam = stage->beams + down * PACKET_HEIGHT / BEAM_SIDE * 2 * beams_across + across * PACKET_WIDTH / BEAM_SIDE;
     return (Pixels){column, row, hash, film + 4 * (down * get_global_size(0) + across), beam[0], beam[beams_across]};
 }
 
-INLINE Aim sample_aim(const Stage *stage, Piece piece, Pixels pixels, const Random *random) {
+// Where in the picture a sample goes through.
+typedef struct { Floats column, row; } Spot;
+
+INLINE Spot spot_of_sample(Piece piece, Pixels pixels, const Random *random) {
     Floats right = 0.5f, down = 0.5f;
     if (piece.jittered) {
         right = even_random(random, EVEN_COLUMN);
         down = even_random(random, EVEN_ROW);
     }
-    return camera_aim(stage, to_floats(pixels.column) + right, to_floats(pixels.row) + down);
+    return (Spot){to_floats(pixels.column) + right, to_floats(pixels.row) + down};
 }
 
 // `sum` is that of the piece's samples.

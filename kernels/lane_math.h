@@ -10,6 +10,7 @@ INLINE Floats within(Floats x, Floats low, Floats high) { return least(most(x, l
 INLINE Floats saturated(Floats x) { return within(x, 0.0f, 1.0f); }
 INLINE Floats absolute(Floats x) { return as_floats(as_ints(x) & 0x7fffffff); }
 INLINE Floats lerp(Floats a, Floats b, Floats fraction) { return a + (b - a) * fraction; }
+INLINE Floats one_if(Mask truth) { return truth ? (Floats)(1.0f) : 0.0f; }
 INLINE Floats squared(Floats x) { return x * x; }
 INLINE Floats root(Floats x) { return native_sqrt(most(x, 0.0f)); }
 INLINE Floats inverse_root(Floats x) { return 1.0f / native_sqrt(most(x, 1e-30f)); }

@@ -128,6 +128,15 @@ INLINE Words gather_words(global const void *array, size_t element_bytes, Uints 
 
 INLINE Ints gather_int(global const int *array, Ints at) { return gather_word(array, 4, as_uints(at)); }
 
+// The four bytes from any byte on.
+INLINE Ints gather_bytes(global const uchar *array, Uints at) {
+#if LANES == 1
+    return as_int(vload4(0, array + at));
+#else
+    return gather_word(array, 1, at);
+#endif
+}
+
 // The array needs two spare bytes at its end.
 INLINE Ints gather_ushort(global const ushort *array, Ints at) {
 #if LANES == 1

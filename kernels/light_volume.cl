@@ -1,6 +1,7 @@
 // Noise-free occlusion and shadows: a pyramid of extinction on a coarse grid, and cones traced through it from each
 // node that is near anything. A work-item does LANES nodes along x; rows are padded to a multiple of that.
 #include "light_grid.h"
+#include "rays.h"
 #include "transfer.h"
 
 #define OCCLUSION_CONES 12
@@ -21,25 +22,20 @@ INLINE Vec3 corner_of_cube(int n) { return (Vec3){(n & 1) - 0.5f, (n >> 1 & 1) -
 // Holes in a wall let light through, so nodes average what gets through them, not their extinction.
 INLINE Floats depth_letting_through(Floats mean_through) { return -logarithm(within(mean_through, 1e-3f, 1.0f)); }
 
-INLINE Floats share_kept(const Stage *stage, Vec3 position) {
-    constant Placement *placement = &stage->setup->placement;
-    Vec3 beyond = minus(position, inside_box(position, placement->first_centre - 0.5f, placement->last_centre + 0.5f));
-    Mask is_kept = inner(beyond, beyond) == 0.0f;
-    for (int n = 0; n < placement->plane_count; n++)
-        is_kept = is_kept && inner(spread(placement->planes[n]), position) + placement->planes[n].w >= 0.0f;
-    return is_kept ? (Floats)(1.0f) : 0.0f;
-}
-
 // The pyramid holds optical depth per node of the finest level.
 PACKET_KERNEL void finest_level(STAGE_PARAMETERS, global float *pyramid) {
-    Stage stage = STAGE;
-    constant LightGrid *grid = &setup->light_grid;
+    const Stage whole = STAGE, *stage = &whole;
+    constant LightGrid *grid = &shared->light_grid;
     Floats through = 0.0f;
     for (int n = 0; n < 8; n++) {
-        Vec3 node = plus_scaled(node_of_work_item(), corner_of_cube(n), 0.5f);
-        Vec3 position = plus(spread(grid->first_node), times(node, spread(1.0f / grid->nodes_per_voxel)));
-        Floats kept = share_kept(&stage, position);
-        through += any_lane(kept > 0.0f) ? transmittance(matter_at(&stage, position).extinction * kept * grid->node_spacing) : 1.0f;
+        Floats extinction = 0.0f;
+        FOR_EACH_MATERIAL(l) {
+            const Layer *layer = &stage->layers[l];
+            Vec3 position = moved(layer->setup->voxel_from_node, plus_scaled(node_of_work_item(), corner_of_cube(n), 0.5f));
+            Mask is_within = is_within_planes(layer, position);
+            if (any_lane(is_within)) extinction += is_within ? matter_at(layer, position).extinction : 0.0f;
+        }
+        through += transmittance(extinction * grid->node_spacing);
     }
     store_lanes(depth_letting_through(through / 8), pyramid + row_of_work_item(grid->levels[0]));
 }
@@ -55,8 +51,8 @@ INLINE Floats depth_at(constant LightGrid *grid, global const float *pyramid, in
     return trilinear(rows, nodes.fraction) * saturated(1.0f + smallest(at));
 }
 
-PACKET_KERNEL void coarser_level(constant Setup *setup, int level, global float *pyramid) {
-    constant LightGrid *grid = &setup->light_grid;
+PACKET_KERNEL void coarser_level(constant Shared *shared, int level, global float *pyramid) {
+    constant LightGrid *grid = &shared->light_grid;
     float width = 1 << level;
     Floats through = 0.0f;
     for (int n = 0; n < 8; n++) {
@@ -67,14 +63,12 @@ PACKET_KERNEL void coarser_level(constant Setup *setup, int level, global float 
 }
 
 // What gets through a cone from each node. It reads the level whose nodes are as wide as it is.
-INLINE Floats through_cone(constant Setup *setup, global const float *pyramid, Vec3 node, float3 direction, float cone_spread, float reach) {
-    constant LightGrid *grid = &setup->light_grid;
-    constant float4 *rows = setup->placement.voxel_from_world;
-    float3 in_voxels = (float3)(dot(rows[0].xyz, direction), dot(rows[1].xyz, direction), dot(rows[2].xyz, direction));
-    Vec3 velocity = spread((float4)(in_voxels * grid->nodes_per_voxel.xyz * grid->node_spacing, 0.0f));
+INLINE Floats through_cone(constant Shared *shared, global const float *pyramid, Vec3 node, float3 direction, float cone_spread, float reach) {
+    constant LightGrid *grid = &shared->light_grid;
+    Vec3 velocity = scaled(transformed(grid->node_from_world, spread((float4)(direction, 0.0f))), grid->node_spacing);
     Floats depth = 0.0f;
     int level = 0;
-    for (float start = 0.5f; start < reach;) {
+    for (float start = 1.0f; start < reach;) {
         while (level + 1 < grid->level_count && start * cone_spread >= 2 << level) level++;
         float step = 1 << level;
         Vec3 at = plus_scaled(node, velocity, start + 0.5f * step);
@@ -99,29 +93,29 @@ INLINE bool is_near_matter(constant LightGrid *grid, global const float *pyramid
 INLINE Uints as_byte(Floats fraction) { return as_uints(to_ints(saturated(fraction) * 255.0f)); }
 
 // The first byte of each node. Over a flat surface half of all cones are open, and that counts as full light.
-PACKET_KERNEL void occlusion(constant Setup *setup, global const float *pyramid, global uint *light_volume) {
+PACKET_KERNEL void occlusion(constant Shared *shared, global const float *pyramid, global uint *light_volume) {
     Vec3 node = node_of_work_item();
     Floats open = 1.0f;
-    if (is_near_matter(&setup->light_grid, pyramid, node)) {
+    if (is_near_matter(&shared->light_grid, pyramid, node)) {
         open = 0.0f;
         for (int n = 0; n < OCCLUSION_CONES; n++)
-            open += through_cone(setup, pyramid, node, occlusion_direction(n), OCCLUSION_SPREAD, OCCLUSION_REACH) * (2.0f / OCCLUSION_CONES);
+            open += through_cone(shared, pyramid, node, occlusion_direction(n), OCCLUSION_SPREAD, OCCLUSION_REACH) * (2.0f / OCCLUSION_CONES);
     }
-    store_lanes(as_byte(open), light_volume + row_of_work_item(setup->light_grid.levels[0]));
+    store_lanes(as_byte(open), light_volume + row_of_work_item(shared->light_grid.levels[0]));
 }
 
 // The other three bytes, one for each of the brightest suns.
-PACKET_KERNEL void shadows(constant Setup *setup, global const float *pyramid, global uint *light_volume) {
+PACKET_KERNEL void shadows(constant Shared *shared, global const float *pyramid, global const uint *occluded, global uint *light_volume) {
     Vec3 node = node_of_work_item();
-    global uint *row = light_volume + row_of_work_item(setup->light_grid.levels[0]);
-    Uints bytes = load_lanes(row) & 255;
-    bool is_needed = is_near_matter(&setup->light_grid, pyramid, node);
+    size_t row = row_of_work_item(shared->light_grid.levels[0]);
+    Uints bytes = load_lanes(occluded + row);
+    bool is_needed = is_near_matter(&shared->light_grid, pyramid, node);
     for (int n = 0; n < 3; n++) {
-        float4 toward = setup->lighting.suns[n].toward;
+        float4 toward = shared->lighting.suns[n].toward;
         float cone_spread = clamp(2.0f * sqrt(1.0f - toward.w * toward.w), LEAST_SUN_SPREAD, OCCLUSION_SPREAD);
         Floats through = 1.0f;
-        if (is_needed && n < setup->lighting.sun_count) through = through_cone(setup, pyramid, node, toward.xyz, cone_spread, 1e4f);
+        if (is_needed && n < shared->lighting.sun_count) through = through_cone(shared, pyramid, node, toward.xyz, cone_spread, 1e4f);
         bytes |= as_byte(through) << 8 * (n + 1);
     }
-    store_lanes(bytes, row);
+    store_lanes(bytes, light_volume + row);
 }

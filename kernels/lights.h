@@ -16,7 +16,7 @@ INLINE Floats turns_of(Floats x, Floats y) {
 typedef struct { Vec3 toward; Rgb radiance; Floats density; } SkyLight;
 
 INLINE SkyLight sky_cell(const Stage *stage, Vec3 toward, Ints cell) {
-    constant Lighting *lighting = &stage->setup->lighting;
+    constant Lighting *lighting = &stage->shared->lighting;
     Quad row = gather_float4(stage->sky, safe_index(cell, lighting->sky_rows * lighting->sky_columns));
     return (SkyLight){toward, first_three(row), row.d};
 }
@@ -25,7 +25,7 @@ INLINE Ints part_of(Floats fraction, int parts) { return to_ints(floor(within(fr
 
 // The panorama's middle is ahead of a viewer at the front, and its columns run to that viewer's right.
 INLINE SkyLight sky_toward(const Stage *stage, Vec3 direction) {
-    constant Lighting *lighting = &stage->setup->lighting;
+    constant Lighting *lighting = &stage->shared->lighting;
     Vec3 in_sky = transformed(lighting->sky_from_world, direction);
     Ints cell = part_of(0.5f + 0.5f * in_sky.z, lighting->sky_rows);
     if (SKY_IMAGE) cell = cell * lighting->sky_columns + part_of(turns_of(-in_sky.y, -in_sky.x), lighting->sky_columns);
@@ -34,7 +34,7 @@ INLINE SkyLight sky_toward(const Stage *stage, Vec3 direction) {
 
 // In proportion to its brightness, by an alias table.
 INLINE SkyLight sample_sky(const Stage *stage, Floats which, Floats keep, Floats across, Floats up) {
-    constant Lighting *lighting = &stage->setup->lighting;
+    constant Lighting *lighting = &stage->shared->lighting;
     Ints cell = part_of(which, lighting->sky_rows * lighting->sky_columns);
     Quad alias = gather_float4(stage->sky_aliases, cell);
     cell = keep < alias.a ? cell : to_ints(alias.b);

@@ -8,12 +8,13 @@
 #include "scatter.h"
 #include "tracking.h"
 
-struct Tally { Slab chosen; Rgb emission; Floats weight, dice; };
+struct Tally { Slab chosen; Ints chosen_layer; Rgb emission; Floats weight, dice; };
 
-INLINE void tally(Tally *sum, Slab slab) {
-    sum->emission = plus(sum->emission, slab.emission);
+INLINE void tally(Tally *sum, const Layer *layer, int number, Slab slab) {
+    if (layer->has.emission) sum->emission = plus(sum->emission, slab.emission);
     sum->weight += slab.weight;
     Mask takes = takes_turn(&sum->dice, slab.weight, sum->weight);
+    sum->chosen_layer = takes ? number : sum->chosen_layer;
     sum->chosen.start = takes ? slab.start : sum->chosen.start;
     sum->chosen.length = takes ? slab.length : sum->chosen.length;
     sum->chosen.depth = takes ? slab.depth : sum->chosen.depth;
@@ -21,7 +22,7 @@ INLINE void tally(Tally *sum, Slab slab) {
     sum->chosen.color = either(takes, slab.color, sum->chosen.color);
 }
 
-INLINE void after_thick_step(Tally *sum, Mask is_thick) {}
+INLINE void after_step(Tally *sum, int number) {}
 
 // A point of a slab, as likely as light is to scatter there.
 INLINE Floats point_in(Slab slab, Floats fraction) {
@@ -29,28 +30,41 @@ INLINE Floats point_in(Slab slab, Floats fraction) {
     return slab.start + slab.length * saturated(exponential(fraction * (1.0f - transmittance(depth))) / depth);
 }
 
-INLINE Rgb shadowed(const Stage *stage, Vec3 from, Vec3 toward, Rgb light, Random *random) {
-    Ray ray = ray_from(stage, from, toward, 0.0f);
-    ray.leave = largest(light) > 0.0f ? ray.leave : ray.enter;
-    Flight flight = flight_along(ray, next_random(random), ROULETTE_BELOW * next_random(random));
+INLINE Rgb shadowed(const Stage *stage, const Rays *arriving, const Event *event, Vec3 toward, Rgb light, Random *random) {
+    Flight flight = {0};
+    FOR_EACH_MATERIAL(l) {
+        const Layer *layer = &stage->layers[l];
+        flight.rays.in[l] = ray_from(layer, position_of(event, layer, &arriving->in[l]), toward, 0.0f);
+    }
+    board(stage, &flight);
+    flight.until = largest(light) > 0.0f ? flight.until : flight.t;
+    take_off(&flight, every_lane(true), next_random(random), ROULETTE_BELOW * next_random(random));
     while (any_lane(is_under_way(&flight))) advance(stage, &flight, random);
     return scaled(light, light_let_through(&flight));
 }
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Walk *walk, Random *random) {
-    Tally sum = {{0.0f, 0.0f, 0.0f, 0.0f, all_three(0.0f), all_three(0.0f)}, all_three(0.0f), 0.0f, even_random(random, EVEN_DEPTH)};
+INLINE Rgba trace(const Stage *stage, Sight *sight) {
+    Random *random = &sight->random;
+    Tally sum = {0};
+    sum.dice = even_random(random, EVEN_DEPTH);
     Floats through = 1.0f;
-    while (next_stride(stage, walk, ray)) absorb_stride(stage, walk, ray, &through, &sum);
-    if (!any_lane(sum.weight > 0.0f)) return (Rgba){all_three(0.0f), 0.0f};
+    Walk walk;
+    start_walk(stage, &walk, &sight->rays, sight->near, sight->far);
+    while (next_shared_stride(stage, &walk, &sight->rays)) absorb_stride(stage, &walk, &sight->rays, &through, &sum);
+    if (!any_lane(sum.weight > 0.0f)) return nothing();
 
-    Rgb albedo = color_of((Optics){sum.chosen.color, sum.chosen.weight});
-    Event event = event_at(stage, point_on(ray, point_in(sum.chosen, next_random(random))), ray->direction, albedo);
+    Rgb color = color_of((Optics){sum.chosen.color, sum.chosen.weight});
+    Event event = event_at(stage, &sight->rays, point_in(sum.chosen, next_random(random)), sum.chosen_layer, color);
     Direct direct = sample_direct(stage, &event, every_lane(true), random);
-    Onward onward = sample_onward(stage, &event, every_lane(true), random);
+    Onward onward = sample_onward(&event, every_lane(true), random);
     Rgb seen = sum.emission, from_sky = times(onward.weight, sky_seen(stage, onward.toward, onward.density));
-    for (int is_sky = 0; is_sky < 2; is_sky++) {
-        Rgb light = scaled(is_sky ? from_sky : direct.light, sum.weight);
-        seen = plus(seen, shadowed(stage, event.position, is_sky ? onward.toward : direct.toward, light, random));
+    // A shadow ray is the costly part, so the dimmer of the two is traced only as often as it deserves.
+    Floats brighter = most(most(largest(direct.light), largest(from_sky)), 1e-30f);
+    ROLLED for (int is_sky = 0; is_sky < 2; is_sky++) {
+        Rgb light = is_sky ? from_sky : direct.light;
+        Floats chance = largest(light) / brighter;
+        light = scaled(light, even_random(random, EVEN_THRESHOLD) < chance ? sum.weight / most(chance, 1e-30f) : 0.0f);
+        seen = plus(seen, shadowed(stage, &sight->rays, &event, is_sky ? onward.toward : direct.toward, light, random));
     }
     return finished(seen, through);
 }

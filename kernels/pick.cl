@@ -7,18 +7,20 @@
 
 struct Tally { Floats weight, moment; };
 
-INLINE void tally(Tally *sum, Slab slab) {
+INLINE void tally(Tally *sum, const Layer *layer, int number, Slab slab) {
     sum->weight += slab.weight;
     sum->moment += slab.weight * (slab.start + 0.5f * slab.length);
 }
 
-INLINE void after_thick_step(Tally *sum, Mask is_thick) {}
+INLINE void after_step(Tally *sum, int number) {}
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Walk *walk, Random *random) {
+INLINE Rgba trace(const Stage *stage, Sight *sight) {
     Floats through = 1.0f, heaviest = 0.0f, t = 0.0f;
-    while (next_stride(stage, walk, ray)) {
+    Walk walk;
+    start_walk(stage, &walk, &sight->rays, sight->near, sight->far);
+    while (next_shared_stride(stage, &walk, &sight->rays)) {
         Tally sum = {0.0f, 0.0f};
-        absorb_stride(stage, walk, ray, &through, &sum);
+        absorb_stride(stage, &walk, &sight->rays, &through, &sum);
         t = sum.weight > heaviest ? sum.moment / most(sum.weight, 1e-20f) : t;
         heaviest = most(heaviest, sum.weight);
     }

@@ -1,6 +1,13 @@
 // The lowest and highest value that can be sampled in each cell of a brickmap with a flat index.
 #include "bricks.h"
 
+// A coloured voxel is a word of red, green, blue and its value.
+#if COLORED
+#define VALUE_OF(voxel) ((voxel) >> 24)
+#else
+#define VALUE_OF(voxel) (voxel)
+#endif
+
 #define NOTHING (float2)(FLT_MAX, -FLT_MAX)
 
 static float2 widened(float2 range, float value, float hole) {

@@ -16,8 +16,8 @@ INLINE void keep_between(Ray *ray, Floats origin, Floats slowness, Floats low, F
 }
 
 // Cut to the box that reaches `margin` beyond the outermost voxels' centres. It misses if `enter` is not before `leave`.
-INLINE Ray ray_through_box(const Stage *stage, Vec3 origin, Vec3 direction, Floats start, Vec3 margin) {
-    constant Placement *placement = &stage->setup->placement;
+INLINE Ray ray_through_box(const Layer *layer, Vec3 origin, Vec3 direction, Floats start, Vec3 margin) {
+    constant Placement *placement = &layer->setup->placement;
     Vec3 v = transformed(placement->voxel_from_world, direction);
     v = (Vec3){never_zero(v.x), never_zero(v.y), never_zero(v.z)};
     Ray ray = {origin, direction, v, {1.0f / v.x, 1.0f / v.y, 1.0f / v.z}, start, FAR};
@@ -28,12 +28,22 @@ INLINE Ray ray_through_box(const Stage *stage, Vec3 origin, Vec3 direction, Floa
     return ray;
 }
 
-INLINE Ray ray_from(const Stage *stage, Vec3 origin, Vec3 direction, Floats start) {
-    constant Placement *placement = &stage->setup->placement;
-    Ray ray = ray_through_box(stage, origin, direction, start, all_three(0.5f));
-    for (int n = 0; n < placement->plane_count; n++) {
+// Whether a point is inside the volume and on the kept side of every plane.
+INLINE Mask is_within_planes(const Layer *layer, Vec3 position) {
+    constant Placement *placement = &layer->setup->placement;
+    Vec3 beyond = minus(position, inside_box(position, placement->first_centre - 0.5f, placement->last_centre + 0.5f));
+    Mask is_within = inner(beyond, beyond) == 0.0f;
+    for (int n = 0; layer->has.planes && n < placement->plane_count; n++)
+        is_within = is_within && affine_row(placement->planes[n], position) >= 0.0f;
+    return is_within;
+}
+
+INLINE Ray ray_from(const Layer *layer, Vec3 origin, Vec3 direction, Floats start) {
+    constant Placement *placement = &layer->setup->placement;
+    Ray ray = ray_through_box(layer, origin, direction, start, all_three(0.5f));
+    for (int n = 0; layer->has.planes && n < placement->plane_count; n++) {
         float4 plane = placement->planes[n];
-        Floats approach = never_zero(inner(spread(plane), ray.velocity)), t = -(inner(spread(plane), origin) + plane.w) / approach;
+        Floats approach = never_zero(inner(spread(plane), ray.velocity)), t = -affine_row(plane, origin) / approach;
         ray.enter = approach > 0.0f ? most(ray.enter, t) : ray.enter;
         ray.leave = approach > 0.0f ? ray.leave : least(ray.leave, t);
     }
@@ -51,8 +61,8 @@ INLINE Vec3 across_picture(float4 at_centre, float4 per_column, float4 per_row, 
 typedef struct { Vec3 origin, direction; Floats start, slant; } Aim;
 
 // Columns and rows count from the picture's top left corner, so the first pixel's centre is at a half.
-INLINE Aim camera_aim(const Stage *stage, Floats column, Floats row) {
-    constant View *view = &stage->setup->view;
+INLINE Aim camera_aim(const Layer *layer, Floats column, Floats row) {
+    constant View *view = &layer->setup->view;
     Floats right = column - 0.5f * view->width, down = row - 0.5f * view->height;
     Vec3 origin = across_picture(view->origin, view->origin_per_column, view->origin_per_row, right, down);
     Vec3 direction = across_picture(view->direction, view->direction_per_column, view->direction_per_row, right, down);
@@ -62,7 +72,7 @@ INLINE Aim camera_aim(const Stage *stage, Floats column, Floats row) {
 
 INLINE Floats length_per_voxel(const Ray *ray) { return inverse_root(inner(ray->velocity, ray->velocity)); }
 
-// The position one voxel away along a world direction.
-INLINE Vec3 a_voxel_toward(const Stage *stage, Vec3 position, Vec3 direction, Floats voxels) {
-    return plus_scaled(position, unit(transformed(stage->setup->placement.voxel_from_world, direction)), voxels);
-}
+// One ray, in the voxels of each layer. Lengths along it are the same in all.
+typedef struct { Ray in[LAYERS]; } Rays;
+
+INLINE Vec3 direction_of(const Rays *rays) { return rays->in[0].direction; }

@@ -1,4 +1,5 @@
-// Blinn-Phong shading, in sRGB, for `shaded` and `iso`.
+// Blinn-Phong shading, in sRGB, for `shaded`, `iso` and `voxels`.
+#include "appearance.h"
 #include "light_grid.h"
 
 // `firmness` falls from 1 to 0 where the gradient is too weak to mean a surface.
@@ -18,15 +19,12 @@ INLINE Reflection reflection_of(constant Material *material, Facet facet, Vec3 t
 }
 
 // `color` is already multiplied by `weight`, and so is the result.
-INLINE Rgb shade(const Stage *stage, Vec3 position, Vec3 direction, Rgb color, Floats weight) {
-    constant Material *material = &stage->setup->material;
-    constant Lighting *lighting = &stage->setup->lighting;
-    Vec3 gradient = gradient_at(stage, position), to_eye = scaled(direction, -1.0f);
-    Floats steepness2 = inner(gradient, gradient), per_steepness = inverse_root(steepness2);
-    Vec3 normal = scaled(gradient, inner(gradient, to_eye) < 0.0f ? -per_steepness : per_steepness);
-    Facet facet = {normal, to_eye, saturated(steepness2 / squared(material->weak_gradient))};
+INLINE Rgb shade_facet(const Stage *stage, const Layer *layer, Vec3 position, Facet facet, Rgb color, Floats weight) {
+    constant Material *material = &layer->setup->material;
+    constant Lighting *lighting = &stage->shared->lighting;
+    Vec3 to_eye = facet.to_eye;
     Quad reaching = {1.0f, 1.0f, 1.0f, 1.0f};
-    if (LIGHT_VOLUME) reaching = light_reaching(stage, position, scaled(normal, facet.firmness));
+    if (LIGHT_VOLUME) reaching = light_reaching(stage, layer, position, scaled(facet.normal, facet.firmness));
 
     Rgb diffuse = all_three(material->ambient * reaching.a), specular = all_three(0.0f);
     if (lighting->sun_count == 0) {
@@ -42,4 +40,12 @@ INLINE Rgb shade(const Stage *stage, Vec3 position, Vec3 direction, Rgb color, F
         specular = plus_scaled(specular, light, reflection.specular);
     }
     return plus_scaled(times(color, diffuse), specular, weight);
+}
+
+INLINE Rgb shade(const Stage *stage, const Layer *layer, const Ray *ray, Floats t, Rgb color, Floats weight) {
+    Vec3 position = point_on(ray, t), slope = slope_at(layer, position, ray->direction), to_eye = scaled(ray->direction, -1.0f);
+    Floats steepness2 = inner(slope, slope), per_steepness = inverse_root(steepness2);
+    Vec3 normal = scaled(slope, inner(slope, to_eye) < 0.0f ? -per_steepness : per_steepness);
+    Facet facet = {normal, to_eye, saturated(steepness2 / squared(layer->setup->material.weak_gradient))};
+    return shade_facet(stage, layer, position, facet, color, weight);
 }

@@ -1,7 +1,7 @@
 // Crossing the volume in boxes, within each of which the extinction has a known bound.
-#include "brickmap.h"
 #include "codes.h"
 #include "rays.h"
+#include "samples.h"
 
 // The box ahead of a point: where the ray leaves it, and the code of the greatest extinction inside.
 typedef struct { Floats leave; Ints code, cell; } Box;
@@ -13,59 +13,59 @@ INLINE Floats wall_ahead(Floats start, Floats side, Floats origin, Floats slowne
     return wall > t - absolute(t) * 1e-6f ? wall : FAR;
 }
 
-INLINE Vec3 walls_ahead(const Stage *stage, const Ray *ray, Vec3 start, Floats side, Floats t) {
-    float nudge = stage->setup->placement.nudge;
+INLINE Vec3 walls_ahead(const Layer *layer, const Ray *ray, Vec3 start, Floats side, Floats t) {
+    float nudge = layer->setup->placement.nudge;
     return (Vec3){wall_ahead(start.x, side, ray->origin.x, ray->slowness.x, nudge, t),
                   wall_ahead(start.y, side, ray->origin.y, ray->slowness.y, nudge, t),
                   wall_ahead(start.z, side, ray->origin.z, ray->slowness.z, nudge, t)};
 }
 
 // Cells above nodes are far larger than a brick, and the index knows what is uniform inside them.
-INLINE Box box_in_tree(const Stage *stage, const Ray *ray, Floats t, Box cell) {
-    constant Setup *setup = stage->setup;
-    Place place = place_of(stage, point_on(ray, t));
-    Holder holder = holder_of(stage, place.voxel);
-    Floats value = voxel_row(stage, uniform_offset(stage, holder.entry < 0 ? holder.entry : (Ints)(-1)), 0, 0, 0, 2).a;
-    Mask is_clear = value <= setup->transfer.visible_from || value >= setup->transfer.visible_to;
-    if (HOLES) is_clear = is_clear || value == setup->layout.hole;
+INLINE Box box_in_tree(const Layer *layer, const Ray *ray, Floats t, Box cell) {
+    constant Setup *setup = layer->setup;
+    Place place = place_of(layer, point_on(ray, t));
+    Holder holder = holder_of(layer, place.voxel);
+    Sample sample = sample_of(layer, site_of(layer, place), ON_Z_PLANE);
+    Mask is_clear = sample.value <= setup->transfer.visible_from || sample.value >= setup->transfer.visible_to;
+    if (layer->has.holes) is_clear = is_clear || sample.cover == 0.0f;
     Ints side = (Ints)(1) << holder.shift;
     int4 anchor = setup->placement.anchor;
     Vec3 start = {to_floats((place.voxel.x & -side) - anchor.x), to_floats((place.voxel.y & -side) - anchor.y),
                   to_floats((place.voxel.z & -side) - anchor.z)};
-    Floats leave = smallest(walls_ahead(stage, ray, start, to_floats(side), t));
+    Floats leave = smallest(walls_ahead(layer, ray, start, to_floats(side), t));
     return (Box){cell.code != 0 ? leave : cell.leave, holder.entry < 0 && is_clear ? (Ints)(0) : cell.code, cell.cell};
 }
 
 // The cube of the skip map that has a position in its rear cell.
 typedef struct { Vec3 start; Floats reach; Ints code, cell; } Cube;  // `reach` is in voxels beyond that cell
 
-INLINE Cube cube_ahead(const Stage *stage, Vec3 position, Vec3 slowness) {
-    constant Layout *layout = &stage->setup->layout;
+INLINE Cube cube_ahead(const Layer *layer, Vec3 position, Vec3 slowness) {
+    constant Layout *layout = &layer->setup->layout;
     // The anchor is on a cell's corner, except among the large cells above nodes.
-    int4 anchor = stage->setup->placement.anchor, anchor_cell = anchor >> layout->cell_shift;
-    Vec3 inset = spread(DEPTH > 0 ? convert_float4(anchor - (anchor_cell << layout->cell_shift)) : (float4)(0.0f));
+    int4 anchor = layer->setup->placement.anchor, anchor_cell = anchor >> layout->cell_shift;
+    Vec3 inset = spread(layer->has.depth > 0 ? convert_float4(anchor - (anchor_cell << layout->cell_shift)) : (float4)(0.0f));
     float side = 1 << layout->cell_shift;
-    Vec3 at = floored(scaled(plus(between_centres(stage, position), inset), 1.0f / side));
+    Vec3 at = floored(scaled(plus(between_centres(layer, position), inset), 1.0f / side));
     Ints cell = to_ints(at.z * (float)(layout->cells.x * layout->cells.y) + at.y * (float)layout->cells.x + at.x);
     cell = safe_index(cell + (anchor_cell.z * layout->cells.y + anchor_cell.y) * layout->cells.x + anchor_cell.x, layout->cells.w);
     Ints octant = (as_ints(slowness.x) >> 31 & 1) | (as_ints(slowness.y) >> 31 & 2) | (as_ints(slowness.z) >> 31 & 4);
-    Ints clearance = gather_ushort(stage->clearances, octant * layout->cells.w + cell);
+    Ints clearance = gather_ushort(layer->clearances, octant * layout->cells.w + cell);
     return (Cube){minus(scaled(at, side), inset), to_floats(clearance >> 8) * side, clearance & 255, cell};
 }
 
-INLINE Floats leaving(const Stage *stage, const Ray *ray, Cube cube, Floats t) {
-    Vec3 walls = walls_ahead(stage, ray, cube.start, (float)(1 << stage->setup->layout.cell_shift), t);
+INLINE Floats leaving(const Layer *layer, const Ray *ray, Cube cube, Floats t) {
+    Vec3 walls = walls_ahead(layer, ray, cube.start, (float)(1 << layer->setup->layout.cell_shift), t);
     return smallest(plus_scaled(walls, magnitudes(ray->slowness), cube.reach));
 }
 
-INLINE Box box_ahead(const Stage *stage, const Ray *ray, Floats t) {
-    Cube cube = cube_ahead(stage, point_on(ray, t), ray->slowness);
-    Box box = {leaving(stage, ray, cube, t), cube.code, cube.cell};
-    if (DEPTH > 0 && any_lane(box.code != 0)) box = box_in_tree(stage, ray, t, box);
+INLINE Box box_ahead(const Layer *layer, const Ray *ray, Floats t) {
+    Cube cube = cube_ahead(layer, point_on(ray, t), ray->slowness);
+    Box box = {leaving(layer, ray, cube, t), cube.code, cube.cell};
+    if (layer->has.depth > 0 && any_lane(box.code != 0)) box = box_in_tree(layer, ray, t, box);
     box.leave = within(box.leave, t + absolute(t) * 2.4e-7f + 1e-6f, ray->leave);
     return box;
 }
 
-INLINE Floats extinction_bound(const Stage *stage, Box box) {
-    return box.code != 0 ? as_floats(FRACTION_BITS(box.code)) * stage->setup->transfer.densest : 0.0f;
+INLINE Floats extinction_bound(const Layer *layer, Box box) {
+    return box.code != 0 ? as_floats(FRACTION_BITS(box.code)) * layer->setup->transfer.densest : 0.0f;
 }

@@ -1,22 +1,39 @@
-// `slice`: the values on the plane through the camera's target, through the colour table.
-#include "film.h"
+// `slice`: the values on the plane through the camera's target. Each layer is laid over those before it.
+#define CLEAR_IS_NOTHING false
+#include "each_ray.h"
 #include "transfer.h"
 
-PACKET_KERNEL void render(STAGE_PARAMETERS, Piece piece, global Floats *film) {
-    Stage stage = STAGE;
-    Pixels pixels = pixels_of_work_item(&stage, piece, film);
-    Rgba sum = {all_three(0.0f), 0.0f};
-    for (int number = piece.first_sample; number < piece.first_sample + piece.samples; number++) {
-        Random random = random_for(pixels.hash, (Uints)(number));
-        Aim aim = sample_aim(&stage, piece, pixels, &random);
-        Ray ray = ray_from(&stage, aim.origin, aim.direction, aim.start);
-        Floats t = setup->view.target_depth * aim.slant;
-        Mask is_inside = ray.enter < ray.leave && ray.enter <= t && t <= ray.leave;
-        if (!any_lane(is_inside)) continue;
-        Sample sample = sample_at(&stage, point_on(&ray, t));
-        Rgb color = COLORED ? tint_at(&stage, point_on(&ray, t)) : color_of(classified(&stage, table, sample.value));
-        Floats alpha = is_inside && sample.cover >= 0.5f ? (Floats)(1.0f) : 0.0f;
-        sum = (Rgba){plus_scaled(sum.rgb, color, alpha), sum.alpha + alpha};
+INLINE Floats label_beside(const Layer *layer, Spot spot, int side) {
+    float reach = layer->setup->material.outline_pixels * (side & 1 ? 1.0f : -1.0f);
+    Aim aim = camera_aim(layer, spot.column + (side & 2 ? 0.0f : reach), spot.row + (side & 2 ? reach : 0.0f));
+    Vec3 velocity = transformed(layer->setup->placement.voxel_from_world, aim.direction);
+    return sample_at(layer, plus_scaled(aim.origin, velocity, layer->setup->view.target_depth * aim.slant)).value;
+}
+
+INLINE Rgba label_paint(const Layer *layer, Spot spot, Floats label) {
+    constant Material *material = &layer->setup->material;
+    Optics optics = classified(layer, label);
+    Floats alpha = material->flat_opacity;
+    if (material->outline_pixels > 0.0f && any_lane(optics.extinction > 0.0f)) {
+        ROLLED for (int side = 0; side < 4; side++) alpha = label_beside(layer, spot, side) != label ? 1.0f : alpha;
     }
-    expose(piece, pixels, sum);
+    return painted(color_of(optics), optics.extinction > 0.0f ? alpha : 0.0f);
+}
+
+INLINE Rgba cut_through(const Layer *layer, const Sight *sight, const Ray *ray) {
+    Floats t = layer->setup->view.target_depth * sight->slant;
+    Mask shows = ray->enter < ray->leave && ray->enter <= t && t <= ray->leave;
+    if (!any_lane(shows)) return nothing();
+    Vec3 position = point_on(ray, t);
+    Sample sample = sample_at(layer, position);
+    if (layer->has.holes) shows = shows && sample.cover >= 0.5f;
+    if (is_cut(layer)) shows = shows && kept_at(layer, position) > 0.0f;
+    Rgba paint = is_labels(layer) ? label_paint(layer, sight->spot, sample.value) : flat_color_at(layer, position, sample.value);
+    return (Rgba){scaled(paint.rgb, one_if(shows)), shows ? paint.alpha : 0.0f};
+}
+
+INLINE Rgba trace(const Stage *stage, Sight *sight) {
+    Rgba seen = nothing();
+    FOR_EACH_LAYER(l) seen = over(cut_through(&stage->layers[l], sight, &sight->rays.in[l]), seen);
+    return seen;
 }

@@ -1,22 +1,49 @@
-// All that a kernel knows of the scene.
+// All that a kernel knows of the scene. The host defines LAYERS, EACH_LAYER(f) as f(0) f(1) ..., and for each layer
+// its traits as TRAITS_0 and so on. Everything is inlined, so a layer pays only for the traits that it has.
 #include "structs.h"
 #include "vectors.h"
 
+enum { UCHAR_VOXELS, SHORT_VOXELS, USHORT_VOXELS, FLOAT_VOXELS, COLORED_VOXELS, LABEL_VOXELS };
+
 typedef struct {
+    int voxels, depth;  // the kind of element, and the levels of nodes in the index
+    bool holes, gradient_opacity, emission, surfaces, signed_values;
+    bool planes, cuts, live_cuts, mask;
+    bool tints;  // it is not matter, but colours the other layers
+} Traits;
+
+typedef struct {
+    Traits has;
     constant Setup *setup;
     global const int *index;
-    global const VOXEL *pool;
-    global const float2 *ranges;
+    global const uchar *pool;
+    global const float *ranges;
     global const ushort *clearances;
-    global const float4 *table, *emission_table;
+    global const float4 *table;
+    global const int *mask;
+    global const Shape *shapes;
+} Layer;
+
+typedef struct {
+    Layer layers[LAYERS];
+    constant Shared *shared;
     global const float4 *sky, *sky_aliases;
-    global const uint *light_volume;
+    global uint *light_volume;
     global float *beams;
 } Stage;
 
-#define STAGE_PARAMETERS                                                                                  \
-    constant Setup *setup, global const int *index, global const VOXEL *pool, global const float2 *ranges, \
-    global const ushort *clearances, global const float4 *table, global const float4 *emission_table,     \
-    global const float4 *sky, global const float4 *sky_aliases, global const uint *light_volume,     \
-    global float *beams
-#define STAGE {setup, index, pool, ranges, clearances, table, emission_table, sky, sky_aliases, light_volume, beams}
+#define LAYER_PARAMETERS(n)                                                                           \
+    global const int *index##n, global const uchar *pool##n, global const float *ranges##n,           \
+    global const ushort *clearances##n, global const float4 *table##n, global const int *mask##n,     \
+    global const Shape *shapes##n,
+#define LAYER(n) {TRAITS_##n, setups + n, index##n, pool##n, ranges##n, clearances##n, table##n, mask##n, shapes##n},
+
+#define STAGE_PARAMETERS                                                                              \
+    constant Setup *setups, EACH_LAYER(LAYER_PARAMETERS) constant Shared *shared,                     \
+    global const float4 *sky, global const float4 *sky_aliases, global uint *light_volume, global float *beams
+#define STAGE {{EACH_LAYER(LAYER)}, shared, sky, sky_aliases, light_volume, beams}
+
+#define FOR_EACH_LAYER(l) UNROLLED for (int l = 0; l < LAYERS; l++)
+#define FOR_EACH_MATERIAL(l) FOR_EACH_LAYER(l) if (!stage->layers[l].has.tints)
+
+INLINE bool is_labels(const Layer *layer) { return layer->has.voxels == LABEL_VOXELS; }

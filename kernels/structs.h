@@ -13,6 +13,8 @@
 #define MAX_PYRAMID_LEVELS 8
 #define GROUP_SIDE 8
 #define BEAM_SIDE 4
+#define LASSO_SIDE 384
+#define MASK_SIDE 17
 #define CELL_MARGIN 32
 #define LARGEST_CODE 255
 #define CODE_SHIFT 20
@@ -24,14 +26,17 @@ typedef struct {
     uint uniform_start;  // where the pool's single values begin
     float hole;          // the value that stands for empty space
     float lowest;
+    int bricks;
 } Layout;
 
 typedef struct {
     float4 voxel_from_world[3];
     float4 first_centre, last_centre;
-    float4 planes[MAX_PLANES];  // what is kept has xyz . position + w >= 0
+    float4 planes[MAX_PLANES];  // xyz . position + w is the length to the plane, above 0 on the kept side
     int4 anchor;
     int plane_count;
+    int shape_count, first_live_shape;  // the shapes before that are in the mask
+    float mask_reach;                   // the length from a cut at which the mask's bytes end
     float nudge;  // in voxels; enough to get across a cell's wall despite rounding
 } Placement;
 
@@ -42,7 +47,6 @@ typedef struct {
     float deepest;    // how far the volume reaches beyond that plane
     float target_depth;
     int width, height;
-    int beams_across;  // a multiple of every number of lanes
 } View;
 
 typedef struct {
@@ -59,8 +63,10 @@ typedef struct {
     float ambient, diffuse, specular, shininess;
     float weak_gradient, strong_gradient;
     float anisotropy, surface, roughness;
-    float level;
+    float level;        // of `iso`; of a signed projection, zero
     float floor_value;  // projections count lower values as this one
+    float flat_opacity;  // of labels in slices and projections
+    float outline_pixels;
 } Material;
 
 typedef struct {
@@ -78,21 +84,46 @@ typedef struct {
 
 typedef struct {
     int4 levels[MAX_PYRAMID_LEVELS];  // nodes along x, y and z; w is where the level begins
-    float4 first_node, nodes_per_voxel;
+    float4 node_from_world[3];
     float node_spacing;
     int level_count;
     float occlusion, shadows;  // strengths, 0 to 1
 } LightGrid;
 
+// One for each layer.
 typedef struct {
     Layout layout;
     Placement placement;
     View view;
     Transfer transfer;
     Material material;
+    float4 node_from_voxel[3], voxel_from_node[3];  // to and from the light grid; w is the translation
+} Setup;
+
+typedef struct {
     Lighting lighting;
     LightGrid light_grid;
-} Setup;
+    int beams_across;  // a multiple of every number of lanes
+} Shared;
+
+// Entries of a mask besides the numbers of its bricks.
+#define KEPT_BRICK (-1)
+#define ERASED_BRICK (-2)
+
+#define BOX_SHAPE 0
+#define ELLIPSOID_SHAPE 1
+#define LASSO_SHAPE 2
+#define VOLUME_SHAPE 3
+
+// Something to cut with. Its rows take a voxel of the brickmap to the shape's own space.
+typedef struct {
+    float4 rows[3];
+    float4 size;  // half the sides, the radii, a volume's voxels, or a lasso's centre and side as it is seen
+    int kind;
+    int raster;  // where a lasso's distances begin, in floats from the first shape
+    float sign;  // -1 keeps the inside and 1 the outside
+    int is_perspective;
+} Shape;
 
 // One launch: some bands of the picture, some samples of each pixel.
 typedef struct {

@@ -4,13 +4,13 @@
 
 #define COAT_REFLECTANCE 0.045f
 
-typedef struct { Vec3 normal, to_eye; Floats coat_share; float width2; } Surface;
+typedef struct { Vec3 normal, to_eye; Floats coat_share, width2; } Surface;
 
 // `normal` is on the eye's side.
-INLINE Surface surface_of(Vec3 normal, Vec3 to_eye, float roughness) {
+INLINE Surface surface_of(Vec3 normal, Vec3 to_eye, Floats roughness) {
     Floats grazing = 1.0f - saturated(inner(normal, to_eye));
     Floats schlick = squared(squared(grazing)) * grazing * (1.0f - roughness);  // a rough coat has less of a rim
-    float width = roughness * roughness;
+    Floats width = roughness * roughness;
     return (Surface){normal, to_eye, lerp(COAT_REFLECTANCE, 1.0f, schlick), width * width};
 }
 

@@ -31,6 +31,19 @@ INLINE Vec3 transformed(constant const float4 *rows, Vec3 v) {
     return (Vec3){inner(spread(rows[0]), v), inner(spread(rows[1]), v), inner(spread(rows[2]), v)};
 }
 
+INLINE Floats affine_row(float4 row, Vec3 v) { return inner(spread(row), v) + row.w; }
+
+INLINE Vec3 moved(constant const float4 *rows, Vec3 v) {
+    return (Vec3){affine_row(rows[0], v), affine_row(rows[1], v), affine_row(rows[2], v)};
+}
+
+INLINE Rgba over(Rgba front, Rgba back) {
+    return (Rgba){plus_scaled(front.rgb, back.rgb, 1.0f - front.alpha), front.alpha + back.alpha * (1.0f - front.alpha)};
+}
+
+INLINE Rgba painted(Rgb color, Floats alpha) { return (Rgba){scaled(color, alpha), alpha}; }
+INLINE Rgba nothing(void) { return (Rgba){all_three(0.0f), 0.0f}; }
+
 INLINE Vec3 transformed_by_transpose(constant const float4 *rows, Vec3 v) {
     return plus_scaled(plus_scaled(scaled(spread(rows[0]), v.x), spread(rows[1]), v.y), spread(rows[2]), v.z);
 }

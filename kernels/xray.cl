@@ -1,24 +1,32 @@
-// `xray`: the mean value along the ray, through the colour table.
+// `xray`: the mean value along the ray, through the colour table. Each layer is laid over those before it.
 #define STEPS 4
 #define STEPS_PER_PLANE 1
 #define CLEAR_IS_NOTHING false
-#include "each_ray.h"
-#include "transfer.h"
-#include "walk.h"
+#include "crossing.h"
 
-INLINE Rgba trace(const Stage *stage, const Ray *ray, Walk *walk, Random *random) {
-    float floor_value = stage->setup->material.floor_value;
-    Floats excess = 0.0f, filled = 0.0f;  // over the floor, which is all that the skipped parts hold
-    while (next_stride(stage, walk, ray)) {
+INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
+    float floor_value = layer->setup->material.floor_value;
+    Floats excess = 0.0f, filled = 0.0f;  // over the floor, which is all that skipped and cut parts hold
+    Track track;
+    start_track(&track, ray, sight->near, sight->far);
+    while (next_stride(layer, &track, ray)) {
         UNROLLED for (int step = 0; step < STEPS; step++) {
-            Ends ends = ends_of_step(walk, step);
-            Floats length = walk->is_active ? (walk->t[step + 1] - walk->t[step]) * ends.cover : 0.0f;
-            excess += 0.5f * (most(ends.front - floor_value, 0.0f) + most(ends.back - floor_value, 0.0f)) * length;
+            Ends ends = ends_of_step(layer, &track, step);
+            Floats length = track.is_active ? (track.t[step + 1] - track.t[step]) * ends.cover : 0.0f;
+            excess += 0.5f * (most(ends.front - floor_value, 0.0f) + most(ends.back - floor_value, 0.0f)) * length * ends.kept;
             filled += length;
         }
     }
-    if (!HOLES) filled = ray->leave - ray->enter;
-    Floats alpha = filled > 0.0f ? (Floats)(1.0f) : 0.0f;
-    Rgb color = color_of(classified(stage, stage->table, floor_value + excess / most(filled, 1e-6f)));
-    return (Rgba){scaled(color, alpha), alpha};
+    if (!layer->has.holes) filled = ray->leave - ray->enter;
+    Optics optics = classified(layer, floor_value + excess / most(filled, 1e-6f));
+    return painted(color_of(optics), one_if(filled > 0.0f) * flat_opacity(optics));
+}
+
+INLINE Rgba trace(const Stage *stage, Sight *sight) {
+    Rgba seen = nothing();
+    FOR_EACH_LAYER(l) {
+        const Layer *layer = &stage->layers[l];
+        seen = over(is_labels(layer) ? label_veil(stage, l, sight) : projected(layer, sight, &sight->rays.in[l]), seen);
+    }
+    return seen;
 }

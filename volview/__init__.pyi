@@ -18,7 +18,15 @@ from .scene.layer import Layer as Layer
 from .scene.lights import Sky as Sky
 from .scene.lights import Sun as Sun
 from .scene.opening import scene_of as scene_of
-from .scene.scene import Plane as Plane
+from .scene.regions import Box as Box
+from .scene.regions import Cut as Cut
+from .scene.regions import Ellipsoid as Ellipsoid
+from .scene.regions import Lasso as Lasso
+from .scene.regions import Mask as Mask
+from .scene.regions import Plane as Plane
+from .scene.label_layer import LabelLayer as LabelLayer
+from .errors import MissingFile as MissingFile
+from .scene.opening import layer_of as layer_of
 from .scene.scene import Scene as Scene
 from .scene.slices import slice_scene as slice_scene
 from .scene.transfer import TransferFunction as TransferFunction

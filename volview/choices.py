@@ -2,14 +2,14 @@
 
 from typing import Literal, get_args
 
-Mode = Literal["composite", "shaded", "mip", "minip", "xray", "iso", "lit", "cinematic", "slice"]
+Mode = Literal["composite", "shaded", "mip", "minip", "xray", "iso", "voxels", "lit", "cinematic", "slice"]
 SlicePlane = Literal["axial", "coronal", "sagittal"]
 View = Literal["anterior", "posterior", "left", "right", "superior", "inferior"]
 Rig = Literal["studio", "soft", "dramatic", "daylight", "backlit"]
 ToneMap = Literal["filmic", "linear"]
 Preset = Literal[
     "ct-bone", "ct-angio", "ct-muscle", "ct-lung", "ct-skin", "mr", "mr-glass", "angio", "pet",
-    "generic", "signed", "labels", "color", "smoke", "fire", "surface",
+    "generic", "signed", "color", "smoke", "fire", "surface",
 ]  # fmt: skip
 
 MODES: tuple[Mode, ...] = tuple(mode for mode in get_args(Mode) if mode != "slice")  # those of a 3D view

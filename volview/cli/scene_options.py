@@ -66,7 +66,7 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
 def scene_from(source: "Showable", options: argparse.Namespace, aspect: float, progress: Progress) -> "Scene":
     from volview.scene.framing import framed_camera
     from volview.scene.opening import scene_of
-    from volview.scene.scene import Plane
+    from volview.scene.regions import Plane
 
     fields = {name: value for name in _FIELDS if (value := getattr(options, name)) is not None}
     scene = scene_of(
@@ -83,7 +83,7 @@ def scene_from(source: "Showable", options: argparse.Namespace, aspect: float, p
     else:
         turn = {"azimuth": options.azimuth, "elevation": options.elevation}
         camera = framed_camera(
-            scene.layers[0], scene.view, aspect, mode=scene.mode, orthographic=options.orthographic, **turn
+            scene.layers, scene.view, aspect, mode=scene.mode, orthographic=options.orthographic, **turn
         )
     back = camera.axes[2]
     slab = [

@@ -1,15 +1,14 @@
 """The camera and the clip planes as the kernels see them. All is rebased here, in float64."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from volview.opencl.sources import constant, struct
+from volview.opencl.sources import struct
 from volview.scene.camera import Camera
-from volview.scene.scene import Plane
+from volview.scene.regions import Plane
 from volview.volume.brickmap import BRICK
 
 _REACH = 1e15  # nothing is farther than this to a kernel, so that its products stay finite
@@ -22,24 +21,22 @@ class Grid:
     affine: NDArray[np.float64]
     shape: tuple[int, int, int]
     first: NDArray[np.int64]
+    length: float  # the kernels' unit of length: the shortest edge of any layer's voxels
 
     @property
-    def length(self) -> float:
-        """The kernels' unit of length: the shortest edge of a voxel."""
-        return float(np.linalg.norm(self.affine[:3, :3], axis=0).min())
+    def edges(self) -> NDArray[np.float64]:
+        """Of a voxel, in lengths."""
+        return np.sqrt((self.affine[:3, :3] ** 2).sum(axis=0)) / self.length
 
     def voxel_at(self, world: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.linalg.solve(self.affine[:3, :3], world - self.affine[:3, 3]).astype(float)
-
-    def world_at(self, voxels: NDArray[np.float64]) -> NDArray[np.float64]:
-        return voxels @ self.affine[:3, :3].T + self.affine[:3, 3]
 
 
 def placement_struct(grid: Grid, anchor: NDArray[np.float64], planes: Sequence[Plane]) -> NDArray[np.void]:
     rows = []
     for plane in planes:
         normal = grid.affine[:3, :3].T @ plane.normal
-        normal /= np.linalg.norm(normal)
+        normal /= np.linalg.norm(plane.normal) * grid.length
         rows.append([*normal, np.clip(normal @ (anchor - grid.voxel_at(np.array(plane.point))), -_REACH, _REACH)])
     return struct(
         "Placement",
@@ -53,13 +50,20 @@ def placement_struct(grid: Grid, anchor: NDArray[np.float64], planes: Sequence[P
     )
 
 
-def view_struct(grid: Grid, camera: Camera, size: tuple[int, int]) -> tuple[NDArray[np.void], NDArray[np.float64]]:
+def depths_of(camera: Camera, corners: NDArray[np.float64]) -> tuple[float, float]:
+    """The depth of the plane from which rays are counted, and of the farthest corner.
+
+    That plane is near the volumes, however far away the eye or the target is.
+    """
+    depths = (camera.position - corners) @ camera.axes[2]
+    return float(np.clip(camera.distance, depths.min(), depths.max())), float(depths.max())
+
+
+def view_struct(
+    grid: Grid, camera: Camera, size: tuple[int, int], depths: tuple[float, float]
+) -> tuple[NDArray[np.void], NDArray[np.float64]]:
     """The rays' struct, and the anchor that its positions count from."""
-    right, up, back = camera.axes
-    corners = grid.world_at(np.array(list(itertools.product(*((-0.5, n - 0.5) for n in grid.shape)))))
-    depths = (camera.position - corners) @ back
-    # Rays are counted from a plane near the volume, however far away the eye or the target is.
-    depth = float(np.clip(camera.distance, depths.min(), depths.max()))
+    (right, up, back), (depth, deepest) = camera.axes, depths
     centre = grid.voxel_at(camera.target + back * (camera.distance - depth))
     anchor = (centre.clip(0, np.subtract(grid.shape, 1)) + grid.first) // BRICK * BRICK - grid.first
     spread = 0 if camera.height else 2 * np.tan(np.radians(camera.fov / 2)) / size[1]
@@ -76,10 +80,9 @@ def view_struct(grid: Grid, camera: Camera, size: tuple[int, int]) -> tuple[NDAr
         direction_per_column=right * spread,
         direction_per_row=-up * spread,
         eye_depth=np.clip(depth / grid.length, -_REACH, _REACH),
-        deepest=(depths.max() - depth) / grid.length,
+        deepest=(deepest - depth) / grid.length,
         target_depth=np.clip((camera.distance - depth) / grid.length, -_REACH, _REACH),
         width=size[0],
         height=size[1],
-        beams_across=-(-size[0] // (16 * constant("BEAM_SIDE"))) * 16,
     )
     return view, anchor

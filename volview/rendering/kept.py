@@ -11,6 +11,9 @@ class Kept(Generic[Value]):
         self._most = most
         self._values: dict[Hashable, Value] = {}
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._values
+
     def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
         if key in self._values:
             self._values[key] = self._values.pop(key)

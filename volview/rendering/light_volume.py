@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from volview.opencl.device import Defines, Device
 from volview.opencl.sources import constant, struct
-from volview.rendering.geometry import Grid
+from volview.rendering.kept import Kept
 from volview.scene.scene import Scene
 
 MOST_NODES = 400_000
@@ -17,57 +17,79 @@ MOST_NODES_ALONG = 256
 RIM = 2  # nodes around the volume, where light is read above its outermost surfaces
 
 
-def light_grid_struct(scene: Scene, grid: Grid, anchor: NDArray[np.float64]) -> NDArray[np.void]:
-    """Nodes are evenly spaced in the world, and no finer than the voxels."""
-    edges = np.linalg.norm(grid.affine[:3, :3], axis=0) / grid.length
-    extent = edges * grid.shape
-    spacing = max(np.cbrt(extent.prod() / MOST_NODES), extent.max() / MOST_NODES_ALONG, 1)
-    counts = np.ceil(extent / spacing).astype(int) + 2 * RIM
-    levels, start = [], 0
-    while len(levels) < constant("MAX_PYRAMID_LEVELS") and (counts.max() > 2 or not levels):
-        x, y, z = counts + 2  # one that holds nothing, and the spare
-        levels.append((x + -x % 16, y, z, start))
-        start += np.prod(levels[-1][:3])
-        counts = (counts + 1) // 2
-    return struct(
-        "LightGrid",
-        levels=levels,
-        level_count=len(levels),
-        first_node=(0.5 - RIM) * spacing / edges - 0.5 - anchor,
-        nodes_per_voxel=(*edges / spacing, 1),
-        node_spacing=spacing,
-        occlusion=scene.occlusion,
-        shadows=scene.shadows,
-    )
+class LightGrid:
+    """Nodes around all layers, along the axes of one, evenly spaced in the world and no finer than the voxels."""
+
+    def __init__(self, affine: NDArray[np.float64], corners: NDArray[np.float64], length: float) -> None:
+        axes = affine[:3, :3] / np.linalg.norm(affine[:3, :3], axis=0)
+        along = np.linalg.solve(axes, corners.T)
+        extent = np.ptp(along, axis=1)
+        spacing = max(np.cbrt(extent.prod() / MOST_NODES), extent.max() / MOST_NODES_ALONG, length)
+        self._counts = np.ceil(extent / spacing - 1e-6).astype(int) + 2 * RIM
+        self._world_from_node = np.eye(4)
+        self._world_from_node[:3] = np.column_stack([axes * spacing, axes @ (along.min(axis=1) + (0.5 - RIM) * spacing)])
+        self._length, self._spacing = length, spacing
+
+    def place(self, setup: NDArray[np.void], affine: NDArray[np.float64], anchor: NDArray[np.float64]) -> None:
+        """Tell a layer where the nodes are."""
+        voxel_from_node = np.linalg.solve(affine, self._world_from_node)
+        voxel_from_node[:3, 3] -= anchor
+        setup["voxel_from_node"], setup["node_from_voxel"] = voxel_from_node[:3], np.linalg.inv(voxel_from_node)[:3]
+
+    def struct(self, scene: Scene) -> NDArray[np.void]:
+        levels: list[tuple[int, int, int, int]] = []
+        counts, start = self._counts, 0
+        while len(levels) < constant("MAX_PYRAMID_LEVELS") and counts.max() > 2:
+            x, y, z = (counts + 2).tolist()  # one that holds nothing, and the spare
+            levels.append((x + -x % 16, y, z, start))
+            start += levels[-1][0] * y * z
+            counts = (counts + 1) // 2
+        return struct(
+            "LightGrid",
+            levels=levels,
+            level_count=len(levels),
+            node_from_world=np.linalg.inv(self._world_from_node[:3, :3]) * self._length,
+            node_spacing=self._spacing / self._length,
+            occlusion=scene.occlusion,
+            shadows=scene.shadows,
+        )
 
 
 class LightVolume:
+    """Buffers are never written twice, as a render that is still going on may be reading them."""
+
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._pyramid = self._light = device.nothing
-        self._built: dict[str, Hashable] = {}
+        self._pyramids: Kept[cl.Buffer] = Kept(1)
+        self._occlusions: Kept[cl.Buffer] = Kept(1)
+        self._shadows: Kept[cl.Buffer] = Kept(1)
 
-    def updated(self, content: Hashable, setup: NDArray[np.void], arguments: list[Any], defines: Defines) -> cl.Buffer:
-        """`content` stands for all that decides the extinction; `arguments` are the stage's, `setup` first."""
-        device, grid = self._device, setup["light_grid"]
+    def updated(self, matter: Hashable, shared: NDArray[np.void], arguments: list[Any], defines: Defines) -> cl.Buffer:
+        """`matter` stands for all that decides the extinction; `arguments` are the stage's."""
+        device, grid, shared_buffer = self._device, shared["light_grid"], arguments[-5]
         kernels = device.kernels("light_volume.cl", defines)
         levels = grid["levels"][: grid["level_count"]].tolist()
         sizes = [(x // device.lanes, y, z) for x, y, z, _ in levels]
-        if self._is_stale("pyramid", content):
-            self._built = {"pyramid": content}
-            self._pyramid = device.zeros(4 * sum(x * y * z for x, y, z, _ in levels) + 2**16)
-            self._light = device.zeros(4 * int(np.prod(levels[0][:3])) + 2**16)
-            device.launch(kernels["finest_level"], sizes[0], *arguments, device.nothing, device.nothing, self._pyramid)
-            for level, size in enumerate(sizes[1:], 1):
-                device.launch(kernels["coarser_level"], size, arguments[0], level, self._pyramid)
-        if grid["occlusion"] and self._is_stale("occlusion", content):
-            self._built.pop("shadows", None)
-            device.launch(kernels["occlusion"], sizes[0], arguments[0], self._pyramid, self._light)
-        if grid["shadows"] and self._is_stale("shadows", setup["lighting"]["suns"]["toward"].tobytes()):
-            device.launch(kernels["shadows"], sizes[0], arguments[0], self._pyramid, self._light)
-        return self._light
 
-    def _is_stale(self, part: str, key: Hashable) -> bool:
-        is_stale = part not in self._built or self._built[part] != key
-        self._built[part] = key
-        return is_stale
+        def nodes(level_count: int) -> cl.Buffer:
+            x, y, z, start = levels[level_count - 1]
+            return device.zeros(4 * (start + x * y * (z + 1) + x + 8))
+
+        def pyramid() -> cl.Buffer:
+            built = nodes(len(levels))
+            device.launch(kernels["finest_level"], sizes[0], *arguments, built)
+            for level, size in enumerate(sizes[1:], 1):
+                device.launch(kernels["coarser_level"], size, shared_buffer, level, built)
+            return built
+
+        def traced(name: str, strength: float, *before: cl.Buffer) -> cl.Buffer:
+            built = nodes(1)
+            if strength:
+                device.launch(kernels[name], sizes[0], shared_buffer, self._pyramids.get(matter, pyramid), *before, built)
+            return built
+
+        key = matter, bool(grid["occlusion"])
+        occluded = self._occlusions.get(key, lambda: traced("occlusion", grid["occlusion"]))
+        if not grid["shadows"]:
+            return occluded
+        return self._shadows.get((key, shared["lighting"]["suns"]["toward"].tobytes()), lambda: traced("shadows", 1, occluded))

@@ -1,49 +1,52 @@
-"""What each mode classifies by, and which values it may skip."""
+"""What each mode classifies a layer by, and which values it may skip."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 
 from volview.choices import PROJECTIONS, SCATTERING, Mode
-from volview.rendering.table import Table, make_table
+from volview.rendering.resident import Resident
+from volview.rendering.table import Table, label_table, make_table
 from volview.scene.colormaps import colormap
+from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import Layer
+from volview.scene.scene import AnyLayer
 from volview.scene.transfer import TransferFunction
 from volview.scene.windows import level_of, window_of
 from volview.volume.brickmap import Brickmap
 from volview.volume.survey import AIR_HU, survey
 
+OVERLAY_OPACITY = 0.75
+OVERLAY_FADE = 0.25  # the part of its window over which an overlay without a threshold fades in
 
-def table_key(layer: Layer, mode: Mode) -> tuple[object, ...]:
+
+def table_key(layer: AnyLayer, mode: Mode, is_overlay: bool) -> Hashable:
     """Equal keys have equal tables."""
+    if isinstance(layer, LabelLayer):
+        return layer.colors, layer.hidden, layer.unit, mode in SCATTERING
     if mode in PROJECTIONS:
-        return mode, layer.window, layer.colormap
-    return layer.transfer, mode in SCATTERING, mode == "iso" and (level_of(layer),)
+        return mode, layer.window, layer.colormap, layer.threshold, layer.opacity, is_overlay
+    return layer.transfer, layer.threshold, mode in SCATTERING, mode == "iso" and (level_of(layer),)
 
 
-def table_for(layer: Layer, mode: Mode, brickmap: Brickmap, length: float) -> Table:
+def table_for(layer: AnyLayer, mode: Mode, is_overlay: bool, resident: Resident, length: float) -> Table:
+    if isinstance(layer, LabelLayer):
+        assert resident.labels
+        return label_table(layer.rgba(resident.labels.labels), layer.unit / length, linear=mode in SCATTERING)
     if mode == "iso":
-        level = level_of(layer)
-        element = np.float32(brickmap.elements(level).clip(-1e37, 1e37))
-        # Only the light volume looks at the opacity: solid on the side of the level that is inside.
-        color, inside = layer.transfer.rgba(level)[:3], -1 if layer.volume.about.kind == "level-set" else 1
-        reach = (brickmap.encoding.highest - brickmap.encoding.lowest) * brickmap.scale / 256 or 1
-        points = [(level - inside * reach, *color, 0), (level, *color, 0.5), (level + inside * reach, *color, 0.9)]
-        table = make_table(TransferFunction(points=points, unit=length), brickmap, length)
-        return _needing(table, *np.nextafter(element, np.float32([-np.inf, np.inf])))
-    if mode not in PROJECTIONS:
-        return make_table(layer.transfer, brickmap, length, linear=mode in SCATTERING)
+        return _level_table(layer, resident.brickmap, length)
+    if mode in PROJECTIONS:
+        return _window_table(layer, mode, is_overlay, resident.brickmap, length)
+    return make_table(layer.transfer.thresholded(layer.threshold), resident.brickmap, length, linear=mode in SCATTERING)
 
-    window = window_of(layer, mode)
-    colors = colormap(layer.colormap)[:: -1 if layer.volume.about.inverted else 1]
-    points = np.column_stack([np.linspace(*window, len(colors)), colors, np.full(len(colors), 0.5)])
-    table = make_table(TransferFunction(points=points, unit=length), brickmap, length)
-    if brickmap.encoding.hole is not None or mode == "slice":  # a ray must find out whether it meets anything but holes
-        return table
-    low, high = brickmap.elements(window)
-    return _needing(
-        table, *{"mip": (low, np.inf), "minip": (-np.inf, high), "xray": (floor_of(layer, brickmap), np.inf)}[mode]
-    )
+
+def is_signed(layer: Layer, mode: Mode) -> bool:
+    """Whether what stands out is far from zero on either side."""
+    if mode not in PROJECTIONS or not (layer.threshold or layer.colormap == "signed"):
+        return False
+    low, high = window_of(layer, mode)
+    return low < 0 < high
 
 
 def floor_of(layer: Layer, brickmap: Brickmap) -> float:
@@ -52,7 +55,39 @@ def floor_of(layer: Layer, brickmap: Brickmap) -> float:
     return max(brickmap.encoding.lowest, float(brickmap.elements(AIR_HU)) if is_ct else -np.inf)
 
 
+def _level_table(layer: Layer, brickmap: Brickmap, length: float) -> Table:
+    level = level_of(layer)
+    # Only the light volume looks at the opacity: solid on the side of the level that is inside.
+    color, inside = layer.transfer.rgba(level)[:3], -1 if layer.volume.about.kind == "level-set" else 1
+    reach = (brickmap.encoding.highest - brickmap.encoding.lowest) * brickmap.scale / 256 or 1
+    points = [(level - inside * reach, *color, 0), (level, *color, 0.5), (level + inside * reach, *color, 0.9)]
+    element = np.float32(brickmap.elements(level).clip(-1e37, 1e37))
+    table = make_table(TransferFunction(points=points, unit=length), brickmap, length)
+    return _needing(table, float(np.nextafter(element, -np.inf)), float(np.nextafter(element, np.inf)))
+
+
+def _window_table(layer: Layer, mode: Mode, is_overlay: bool, brickmap: Brickmap, length: float) -> Table:
+    """Holds half of each opacity, as `transfer.h` expects."""
+    (low, high), signed = window_of(layer, mode), is_signed(layer, mode)
+    colors = colormap(layer.colormap)[:: -1 if layer.volume.about.inverted else 1]
+    opacity = layer.opacity if layer.opacity is not None else OVERLAY_OPACITY if is_overlay else 1
+    transfer = TransferFunction(points=np.column_stack([np.linspace(low, high, len(colors)), colors, np.full(len(colors), opacity / 2)]), unit=length)
+    if is_overlay and not layer.threshold:
+        start, fade = (0, OVERLAY_FADE * max(-low, high)) if signed else (low, OVERLAY_FADE * (high - low))
+        values = np.unique([*np.linspace(low, high, len(colors)), start, start + fade, start - fade * signed])
+        transfer = transfer.replace(points=np.column_stack([values, transfer.rgba(values)[:, :3], (abs(values - start) / fade).clip(0, 1) * opacity / 2]))
+    table = make_table(transfer.thresholded(layer.threshold), brickmap, length)
+    if brickmap.encoding.hole is not None or (signed and mode != "xray"):
+        # With holes, a ray must find out whether it meets anything else.
+        return _needing(table, -np.inf, np.inf)
+    if mode == "xray":
+        return _needing(table, floor_of(layer, brickmap), np.inf)
+    first, last = brickmap.elements([low, high])
+    return _needing(table, -np.inf, last) if mode == "minip" else _needing(table, first, np.inf)
+
+
 def _needing(table: Table, above: float, below: float) -> Table:
+    """The table, with just these values as what cannot be skipped."""
     header = table.header.copy()
     header["visible_from"], header["visible_to"] = np.clip([above, below], -1e38, 1e38)
-    return replace(table, header=header)
+    return replace(table, header=header, codes=np.maximum(table.codes, 1))

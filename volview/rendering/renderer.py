@@ -41,7 +41,7 @@ class Renderer:
     def for_scene(cls, scene: Scene, device: str | int | None = None) -> "Renderer":
         """Bricks the scene's arrays first, so that they are gone before the OpenCL runtime takes its memory."""
         for layer in scene.layers:
-            if isinstance(voxels := layer.volume.voxels(layer.frame), DenseVoxels):
+            if layer.visible and isinstance(voxels := layer.volume.voxels(layer.frame), DenseVoxels):
                 _ = voxels.brickmap
         return cls(device)
 
@@ -115,7 +115,7 @@ class Renderer:
         size, side = _checked_size(size), constant("GROUP_SIDE")
         stage, film = self._stagehand.stage(scene, size), Film(self._spares, size)
         pacer = Pacer(film.packets[1] // side, film.packets[0] * side * self.device.lanes)
-        piece = struct("Piece", band_stride=pacer.band_stride, bands=pacer.bands, seed=seed % 2**32)
+        piece = struct("Piece", band_stride=pacer.band_stride, bands=pacer.bands, seed=int(seed) % 2**32)
         piece["jittered"] = scene.mode in SCATTERING or goal.samples > 1
         for batch in goal.batches():
             piece["first_sample"], piece["samples"] = goal.taken, batch

@@ -1,5 +1,6 @@
 """A sky as a table of cells of equal solid angle: rows are even in height, from the bottom, and columns in angle."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
+from volview.opencl.device import Device
 from volview.scene.lights import Sky
 
 GRADIENT_ROWS = 256
@@ -18,6 +20,19 @@ MAX_IMAGE_BYTES = 2**30
 class SkyTable:
     cells: NDArray[np.float32]  # [row, column, 4]: radiance, and the density with which `aliases` picks a direction
     aliases: NDArray[np.float32] | None = None  # [cell, 4]: the chance to keep the cell, and the one to take otherwise
+
+
+class DeviceSky:
+    def __init__(self, device: Device, sky: Sky | None) -> None:
+        table = sky_table(sky)
+        self.shape, self.cells = table.cells.shape, device.upload(table.cells)
+        self.aliases = None if table.aliases is None else device.upload(table.aliases)
+
+
+def sky_key(sky: Sky | None) -> Hashable:
+    """Equal for skies with equal tables."""
+    stat = sky.image.stat() if sky and sky.image and sky.image.is_file() else None
+    return sky and (sky.radiance, sky.ground, sky.image, stat and (stat.st_mtime_ns, stat.st_size))
 
 
 def sky_table(sky: Sky | None) -> SkyTable:

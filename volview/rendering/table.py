@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volview.opencl.sources import constant, struct
-from volview.scene.transfer import TransferFunction
+from volview.scene.transfer import MAX_OPACITY, TransferFunction
 from volview.volume.brickmap import Brickmap
 
 FEWEST_BINS, MOST_BINS = 512, 32768
 BINS_PER_RAMP = 128
+DENSEST_TRACKED = 24  # per length; tracking slows with the extinction, and more would look no different
 _FAR = 1e38
 _GAUSS = np.polynomial.legendre.leggauss(3)
 Floats = NDArray[np.float64]
@@ -21,7 +22,7 @@ Floats = NDArray[np.float64]
 class Table:
     header: NDArray[np.void]  # a Transfer struct
     rows: NDArray[np.float32]  # [row, 4]
-    emission_rows: NDArray[np.float32] | None
+    glows: bool  # whether the rows of emission follow the others
     codes: NDArray[np.uint8]  # for each bin, a bound on the extinction anywhere in it
     width: float  # of the span of elements over which the function changes
 
@@ -42,7 +43,7 @@ def make_table(transfer: TransferFunction, brickmap: Brickmap, length: float, *,
         return elements * brickmap.scale + brickmap.offset
 
     def extinction(elements: Floats) -> Floats:
-        return np.minimum(transfer.extinction(real(elements)) * length, 1e6)
+        return np.minimum(transfer.extinction(real(elements)) * length, DENSEST_TRACKED if linear else 1e6)
 
     def optics(elements: Floats, glowing: bool) -> Floats:
         rgba = transfer.rgba(real(elements))
@@ -73,7 +74,21 @@ def make_table(transfer: TransferFunction, brickmap: Brickmap, length: float, *,
         visible_to=visible_to, densest=densest, unit=transfer.unit / length, gradient_points=len(ramps),
         gradient_opacity=ramps,
     )  # fmt: skip
-    return Table(header, rows(False), rows(True) if transfer.emission else None, _codes(bounds / densest), step * count)
+    both = np.concatenate([rows(False), rows(True)]) if transfer.emission else rows(False)
+    return Table(header, both, bool(transfer.emission), _codes(bounds / densest), step * count)
+
+
+def label_table(rgba: Floats, unit: float, *, linear: bool) -> Table:
+    """A row for each label. `unit` is the length, as kernels count it, over which the opacities hold."""
+    extinction = np.minimum(-np.log1p(-np.minimum(rgba[:, 3:], MAX_OPACITY)) / unit, DENSEST_TRACKED)
+    rows = np.hstack([linear_from_srgb(rgba[:, :3]) if linear else rgba[:, :3], np.ones_like(extinction)]) * extinction
+    visible, densest = np.flatnonzero(extinction), max(extinction.max(), 1e-30)
+    low, high = (visible[0] - 0.5, visible[-1] + 0.5) if len(visible) else (_FAR, -_FAR)
+    header = struct(
+        "Transfer", first_value=-0.5, bins_per_value=1, bins=len(rows), visible_from=low, visible_to=high,
+        densest=densest, unit=unit,
+    )  # fmt: skip
+    return Table(header, rows.astype(np.float32), False, _codes(extinction.ravel() / densest), 1)
 
 
 def linear_from_srgb(color: Floats) -> Floats:
@@ -91,7 +106,7 @@ def _bins(at: Floats, rgba: Floats, knots: Floats, brickmap: Brickmap, glows: bo
     opacity_ramps = (np.diff(at) * max(rgba[:, 3]) / np.abs(np.diff(rgba[:, 3])).clip(1e-30))[changes]
     step = min(span / FEWEST_BINS, np.min([*ramps, *opacity_ramps], initial=np.inf) / BINS_PER_RAMP)
     # A power of two puts whole numbers and zero on the centres of bins.
-    step = 2.0 ** np.floor(np.log2(max(step, 2 * span / MOST_BINS, magnitude * 2.0**-20)))
+    step = 2.0 ** np.floor(np.log2(max(step, 2 * span / MOST_BINS, magnitude * 2.0**-20, 1e-30)))
     first = (np.floor(low / step) - 1) * step
     return float(first), float(step), int(np.ceil((high - first) / step)) + 2
 

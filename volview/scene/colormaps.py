@@ -10,6 +10,8 @@ def colormap(name: str) -> NDArray[np.float64]:
     """Evenly spaced sRGB rows. Names are those of the cmap package: viridis, inferno, bone, gray_r, ..."""
     if name == "gray":  # the default does not wait for the catalogue
         return np.array([[0.0, 0, 0], [1, 1, 1]])
+    if name == "signed":  # bright at both ends, so that it reads over a gray scan
+        return np.array([[0.6, 0.95, 1], [0.1, 0.4, 1], [0.25, 0.22, 0.3], [1, 0.2, 0.05], [1, 0.95, 0.4]])
     import cmap
 
     try:

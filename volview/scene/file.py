@@ -4,12 +4,14 @@ import json
 import os
 import re
 from collections import Counter
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from volview.errors import Cancelled, VolviewError
+from volview.errors import Cancelled, MissingFile, VolviewError
 from volview.files import written_whole
 from volview.progress import Progress, unwatched
 from volview.readers import load
@@ -39,34 +41,37 @@ class _Reference(Part):
 def save_scene(scene: Scene, path: Path) -> None:
     if path.suffix.lower() != ".json":
         raise VolviewError(f"cannot write {path}: the name of a scene ends in .json")
-    fields = scene.model_dump(exclude_none=True, exclude={"layers": {"__all__": {"volume"}}})
-    fields["layers"] = [
-        {"volume": _reference(layer.volume, path), **rest}
-        for layer, rest in zip(scene.layers, fields["layers"], strict=True)
-    ]
-    text = json.dumps(
-        {"version": VERSION, **fields}, indent=2, ensure_ascii=False, default=lambda file: _relative(file, path)
-    )
+    written = cache(lambda part: _reference(part, path) if isinstance(part, Volume) else _relative(part, path))
+    fields = _without_empty(scene.model_dump(exclude_none=True))
+    text = json.dumps({"version": VERSION, **fields}, indent=2, ensure_ascii=False, default=written)
     # Rows of numbers read better on one line. A string cannot match, as it holds no raw line break.
     text = re.sub(r"\[\n\s+([-\d][^\[\]{}\"]*?)\s+\]", lambda row: f"[{' '.join(row[1].split())}]", text)
     with written_whole(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
 
 
-def load_scene(path: str | Path, progress: Progress = unwatched) -> Scene:
-    """Read a scene, and the volumes that it names."""
+def _without_empty(fields: dict[str, Any]) -> dict[str, Any]:
+    layers = [{key: value for key, value in layer.items() if value != ()} for layer in fields["layers"]]
+    return {**fields, "layers": layers}
+
+
+def load_scene(path: str | Path, progress: Progress = unwatched, *, moved: Mapping[Path, Path] | None = None) -> Scene:
+    """Read a scene, and the volumes that it names. `moved` says where each `MissingFile.path` is now."""
     path = Path(path)
     try:
         fields = _read(path)
+        loaded = cache(lambda reference: _volume(reference, path, moved or {}, progress))
         for number, layer in enumerate(_objects_in(fields, "layers")):
-            layer["volume"] = _volume(layer.get("volume"), path.parent, f"layers.{number}.volume", progress)
+            masks = {f"masks.{n}.": mask for n, mask in enumerate(_objects_in(layer, "masks"))}
+            for place, holder in {"": layer, **masks}.items():
+                holder["volume"] = loaded(_checked(holder.get("volume"), f"layers.{number}.{place}volume"))
         for light in _objects_in(fields, "lights"):
             if isinstance(light.get("image"), str):
                 light["image"] = (path.parent / light["image"]).absolute()
         return Scene.model_validate(fields)
     except ValidationError as error:
         raise VolviewError(f"{path}: {explained(error)}") from None
-    except Cancelled:
+    except (Cancelled, MissingFile):
         raise
     except VolviewError as error:
         raise VolviewError(f"{path}: {error}") from error
@@ -101,12 +106,18 @@ def _objects_in(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
-def _volume(given: Any, folder: Path, place: str, progress: Progress) -> Volume:
+def _checked(given: Any, place: str) -> _Reference:
     try:
-        reference = _Reference.model_validate({"path": given} if isinstance(given, str) else given)
+        return _Reference.model_validate({"path": given} if isinstance(given, str) else given)
     except ValidationError as error:
         raise VolviewError(f"{place}: {explained(error)}") from None
-    path = folder / reference.path.replace("\\", "/")
+
+
+def _volume(reference: _Reference, scene_path: Path, moved: Mapping[Path, Path], progress: Progress) -> Volume:
+    path = scene_path.parent / reference.path.replace("\\", "/")
+    path = moved.get(path, path)
+    if not os.path.exists(path) and not any(sign in path.name for sign in "*?["):  # noqa: PTH110 (never raises)
+        raise MissingFile(f"{scene_path} shows {path}, which does not exist; it may have been moved", path)
     if path.name.endswith(SUFFIX):
         return read_volume(path)
     return load(path, reference.select, progress=progress, **reference.options.model_dump())

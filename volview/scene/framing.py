@@ -1,13 +1,13 @@
-"""Cameras that show what is visible in a layer, upright, from a named side."""
+"""Cameras that show what is visible in layers, upright, from a named side."""
 
-import itertools
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from volview.choices import PROJECTIONS, Mode, View
 from volview.scene.camera import Camera
-from volview.scene.layer import Layer
+from volview.scene.layer import BaseLayer, Layer
 from volview.volume import About
 from volview.volume.survey import AIR_HU, survey
 
@@ -37,7 +37,7 @@ def aimed_camera(about: About, view: View) -> Camera:
 
 
 def framed_camera(
-    layer: Layer,
+    layers: BaseLayer | Sequence[BaseLayer],
     view: View = "anterior",
     aspect: float = 1.0,
     *,
@@ -47,14 +47,17 @@ def framed_camera(
     orthographic: bool = False,
 ) -> Camera:
     """The camera for a picture `aspect` times as wide as tall, orbited by degrees from a named view."""
-    aimed = aimed_camera(layer.volume.about, view).orbited(azimuth, elevation)
-    points = _visible_points(layer, mode) @ aimed.axes.T
+    layers = [layers] if isinstance(layers, BaseLayer) else layers
+    aimed = aimed_camera(layers[0].volume.about, view).orbited(azimuth, elevation)
+    layers = [layer for layer in layers if layer.visible] or layers
+    points = np.concatenate([_visible_points(layer, mode) for layer in layers]) @ aimed.axes.T
+    voxel = min(np.linalg.norm(layer.affine[:3, :3], axis=0).max() for layer in layers)
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     right, top, nearness = (points - centre).T
-    half_heights = (np.maximum(abs(right) / aspect, abs(top)) + layer.volume.spacing.max()) * MARGIN
+    half_heights = (np.maximum(abs(right) / aspect, abs(top)) + voxel) * MARGIN
     distance = np.max(half_heights / np.tan(np.radians(aimed.fov / 2)) + nearness)
     if orthographic:
-        distance = max(distance, 2 * np.linalg.norm(layer.volume.spacing * layer.volume.shape))
+        distance = max(distance, 2 * np.linalg.norm(np.ptp(np.concatenate([layer.corners() for layer in layers]), axis=0)))
     target = centre @ aimed.axes
     return aimed.replace(
         position=target + aimed.axes[2] * distance,
@@ -63,18 +66,18 @@ def framed_camera(
     )
 
 
-def _visible_points(layer: Layer, mode: Mode) -> NDArray[np.float64]:
+def _visible_points(layer: BaseLayer, mode: Mode) -> NDArray[np.float64]:
     """World points that outline what the layer shows, or its box if it shows nothing."""
     data = survey(layer.volume, layer.frame)
-    if mode in PROJECTIONS:
+    if not isinstance(layer, Layer):
+        shown = data.values != 0
+    elif mode in PROJECTIONS:
         shown = data.values > (AIR_HU / 2 if data.is_ct else -np.inf)
     else:
         shown = layer.transfer.extinction(data.values) * data.extent > 0.05
     indices = data.indices[shown]
-    if len(indices) < 100 and data.background is None or not len(indices):
-        ends = [(0, size - 1) for size in layer.volume.frame_shape(layer.frame)]
-        indices = np.array(list(itertools.product(*ends)), float)
+    if len(indices) < (100 if data.background is None else 1):
+        return layer.corners()
     outermost = [*indices.argmin(axis=0), *indices.argmax(axis=0)]
     indices = np.concatenate([indices[outermost], indices[:: len(indices) // MOST_POINTS + 1]])
-    affine = layer.volume.frame_affine(layer.frame)
-    return indices @ affine[:3, :3].T + affine[:3, 3]
+    return indices @ layer.affine[:3, :3].T + layer.affine[:3, 3]

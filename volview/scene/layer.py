@@ -1,22 +1,42 @@
 """A volume and how it looks."""
 
-from typing import Annotated, Any, Self
+import itertools
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import AfterValidator, Field, model_validator
 
 from volview.scene import presets
 from volview.scene.model import Amount, Fraction, FromArray, Number, Part
 from volview.scene.preset_files import PresetChoice, look_of
+from volview.scene.regions import MAX_CUTS, Box, Cut, Mask, Planes
 from volview.scene.transfer import TransferFunction
 from volview.volume import Volume
+from volview.volume.volume import checked_affine
 
 
-class Layer(Part):
-    """Without a `transfer`, the preset that fits the data fills in all that is not given."""
+def _invertible(matrix: Any) -> Any:
+    checked_affine(matrix)
+    return matrix
+
+
+_Row = Annotated[tuple[Number, Number, Number, Number], FromArray]
+
+
+class BaseLayer(Part):
+    """What layers of values and of labels share."""
 
     volume: Volume
-    transfer: TransferFunction = None  # type: ignore[assignment]  # filled in before it is checked
     frame: Annotated[int, Field(ge=0)] = 0
+    visible: bool = True
+    transform: Annotated[tuple[_Row, _Row, _Row, _Row], FromArray, AfterValidator(_invertible)] | None = None
+    """A 4 x 4 matrix that moves the volume in the world, as a registration does."""
+
+    clip: Planes = ()
+    crop: Box | None = None
+    cuts: Annotated[tuple[Cut, ...], Field(max_length=MAX_CUTS)] = ()
+    masks: Annotated[tuple[Mask, ...], Field(max_length=16)] = ()
 
     ambient: Amount = 0.25
     diffuse: Amount = 0.75
@@ -30,11 +50,46 @@ class Layer(Part):
     """How much of a strong gradient reflects as a glossy surface in `lit` and `cinematic`; 0 for smoke and fire."""
     roughness: Annotated[float, Field(ge=0.05, le=1)] = 0.4
 
+    @property
+    def affine(self) -> NDArray[np.float64]:
+        """From the voxels of its frame to the world, after `transform`."""
+        affine = self.volume.frame_affine(self.frame)
+        return affine if self.transform is None else self.transform @ affine
+
+    def corners(self) -> NDArray[np.float64]:
+        """The eight of its box, in the world."""
+        ends = itertools.product(*((-0.5, size - 0.5) for size in self.volume.frame_shape(self.frame)))
+        return np.array(list(ends)) @ self.affine[:3, :3].T + self.affine[:3, 3]
+
+    def own_points(self, world_points: ArrayLike) -> NDArray[np.float64]:
+        """Where points of the scene were before `transform`, as `Volume.sample` wants them."""
+        back = np.linalg.inv(self.transform or np.eye(4))
+        return np.asarray(np.asarray(world_points, float) @ back[:3, :3].T + back[:3, 3])
+
+    @model_validator(mode="after")
+    def _has_its_frame(self) -> Self:
+        if self.frame >= self.volume.frames:
+            raise ValueError(f"there is no frame {self.frame}: the volume has frames 0 to {self.volume.frames - 1}")
+        return self
+
+
+class Layer(BaseLayer):
+    """Without a `transfer`, the preset that fits the data fills in all that is not given."""
+
+    kind: Literal["values"] = "values"
+    transfer: TransferFunction = None  # type: ignore[assignment]  # filled in before it is checked
+    threshold: Annotated[Number, Field(ge=0)] | None = None
+    """Values nearer to zero than this are clear, in every mode."""
+    remove_table: bool = False
+    """Hides the table of a CT."""
+
     level: Number | None = None
     """Of `iso`. By default, where the transfer function first becomes dense."""
     window: Annotated[tuple[Number, Number] | None, FromArray] = None
-    """The values at the two ends of `colormap` in `mip`, `minip` and `xray`. By default, from the data."""
+    """The values at the two ends of `colormap` in slices and projections. By default, from the data."""
     colormap: str = "gray"
+    opacity: Fraction | None = None
+    """In slices and projections. By default the first layer is opaque, and those over it let it show through."""
 
     @classmethod
     def from_preset(cls, volume: Volume, preset: PresetChoice | None = None, frame: int = 0, **fields: Any) -> Self:
@@ -53,9 +108,7 @@ class Layer(Part):
         return {"surface": 0, **fields} if volume.about.kind in ("fog", "fire") else fields
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
-        if self.frame >= self.volume.frames:
-            raise ValueError(f"there is no frame {self.frame}: the volume has frames 0 to {self.volume.frames - 1}")
+    def _has_a_rising_window(self) -> Self:
         if self.window and self.window[0] >= self.window[1]:
             raise ValueError("window must be a lower value, then a higher one")
         return self

@@ -62,8 +62,13 @@ class Part(BaseModel, metaclass=_Checked):
 def explained(error: ValidationError) -> str:
     """The first mistake, and where it is. A misspelt key comes before what is missing because of it."""
     first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-    place = ".".join(map(str, first["loc"]))
+    place = ".".join(map(str, _without_tags(first["loc"])))
     if first["type"] == "extra_forbidden":
         return f"unknown key {place!r}"
     message = first["msg"].removeprefix("Value error, ")
     return f"{place}: {message}" if place else message
+
+
+def _without_tags(place: tuple[int | str, ...]) -> list[int | str]:
+    """pydantic puts a layer's kind after its number, where no file has a key."""
+    return [step for number, step in enumerate(place) if not (number == 2 and place[0] == "layers")]

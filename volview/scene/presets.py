@@ -1,6 +1,5 @@
 """Ready looks. CT presets are in Hounsfield units; the others are laid over the values that the data has."""
 
-import colorsys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -88,14 +87,14 @@ _LOOKS: dict[Preset, _Look] = {
     "pet": _Look(_uptake, [
         (.03, .10, .12, .45, 0), (.12, .30, .20, .65, .004), (.3, .78, .20, .42, .02), (.55, .98, .50, .12, .12),
         (1, 1, .95, .60, .6),
-    ], level=.5, fields={"ambient": .6, "diffuse": .5, "specular": .1}),
+    ], level=.5, fields={"ambient": .6, "diffuse": .5, "specular": .1, "surface": 0, "colormap": "inferno"}),
     "generic": _Look(_from_floor, [
         (.15, .25, .38, .62, 0), (.35, .45, .66, .78, .1), (.65, .88, .86, .74, .5), (1, 1, .96, .86, .9),
     ], level=.35),
     "signed": _Look(_around_zero, [
         (-1, .55, .90, 1, .7), (-.5, .15, .40, .90, .15), (-.25, .15, .25, .75, 0),
         (.25, .75, .15, .10, 0), (.5, .92, .35, .12, .15), (1, 1, .90, .40, .7),
-    ], level=.4),
+    ], level=.4, fields={"colormap": "signed"}),
     "color": _Look(_bytes, [(.06, 1, 1, 1, 0), (.35, 1, 1, 1, .3), (1, 1, 1, 1, .8)], level=.2,
                    fields={"ambient": .55, "diffuse": .5, "specular": .1}),
     "smoke": _Look(_from_floor, [(0, .97, .97, .97, 0), (1, .97, .97, .97, .13), (4, .97, .97, .97, .43)], level=.3,
@@ -106,7 +105,7 @@ _LOOKS: dict[Preset, _Look] = {
     "surface": _Look(_signed_distance, [(-.25, .80, .78, .74, .999), (.25, .80, .78, .74, 0)], level=0),
 }  # fmt: skip
 _BY_KIND: dict[str, Preset] = {
-    "labels": "labels",
+    "labels": "generic",
     "rgb": "color",
     "fog": "smoke",
     "fire": "fire",
@@ -123,7 +122,7 @@ def fitting_preset(volume: Volume, frame: int = 0) -> Preset:
         return "ct-bone" if data.highest > 400 else "ct-skin"
     if volume.about.modality in ("PT", "NM"):
         return "pet"
-    if data.percentile(0.5) < -0.25 * data.percentile(99.5) < 0:
+    if data.is_signed:
         return "signed"
     if (
         volume.about.anatomical
@@ -140,7 +139,7 @@ def look(volume: Volume, preset: Preset | None = None, frame: int = 0) -> dict[s
     if preset not in PRESETS:
         raise VolviewError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     data = survey(volume, frame)
-    chosen = _labels(volume, data) if preset == "labels" else _LOOKS[preset]
+    chosen = _LOOKS[preset]
     zero, one = chosen.span(data)
     if one <= zero:  # constant data: a block if it is not zero
         zero, one = (
@@ -156,16 +155,3 @@ def look(volume: Volume, preset: Preset | None = None, frame: int = 0) -> dict[s
         points=placed(chosen.rows), emission=placed(chosen.emission), unit=data.extent / UNITS_ACROSS
     )
     return {"transfer": transfer, "level": zero + chosen.level * (one - zero), **chosen.fields}
-
-
-def _labels(volume: Volume, data: Survey) -> _Look:
-    """Each label solid, in its file's colour or one of well-separated hues."""
-    known = volume.about.labels
-    labels = sorted(({*known} | {*np.unique(np.rint(data.values)).tolist()[:4096]}) - {0}) or [1]
-    rows: list[Row] = []
-    for number, label in enumerate(labels):
-        red, green, blue = (label in known and known[int(label)].color) or colorsys.hsv_to_rgb(
-            number * 0.382 % 1, 0.55, 0.9
-        )
-        rows.append((label, red, green, blue, 0.9))
-    return _Look(_hounsfield, [(0.4 * labels[0], *rows[0][1:4], 0), *rows], level=0.5 * labels[0])

@@ -3,30 +3,27 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
 from volview.choices import SCATTERING, Mode, Rig, ToneMap, View
 from volview.scene.annotations import Annotations
 from volview.scene.camera import Camera
 from volview.scene.framing import framed_camera
+from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import Layer
 from volview.scene.lights import MAX_SUNS, Light, Sky, Sun, rig
-from volview.scene.model import Direction, Fraction, FromArray, Part, Point
+from volview.scene.model import Fraction, FromArray, Part
+from volview.scene.regions import Box, Planes
 
-MAX_PLANES = 16
-
-
-class Plane(Part):
-    """Keeps the side that the normal points to."""
-
-    point: Point
-    normal: Direction
+MAX_LAYERS = 8
 
 
-def _one_layer(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
-    if len(layers) != 1:
-        raise ValueError(f"a scene shows one layer, not {len(layers)}")
-    return layers
+def _kind_of(layer: Any) -> Any:
+    return layer.get("kind", "values") if isinstance(layer, dict) else getattr(layer, "kind", None)
+
+
+AnyLayer = Layer | LabelLayer
+_TaggedLayer = Annotated[Annotated[Layer, Tag("values")] | Annotated[LabelLayer, Tag("labels")], Discriminator(_kind_of)]
 
 
 def _rig_by_name(lights: Any) -> Any:
@@ -41,12 +38,14 @@ def _few_enough(lights: tuple[Sun | Sky, ...] | None) -> tuple[Sun | Sky, ...] |
 
 
 class Scene(Part):
-    layers: Annotated[tuple[Layer, ...], AfterValidator(_one_layer)]
+    layers: Annotated[tuple[_TaggedLayer, ...], Field(min_length=1, max_length=MAX_LAYERS)]
+    """Their order matters only in slices and projections, where each is laid over those before it."""
     camera: Camera | None = None
     """Without one, what is visible is framed from the side that `view` names."""
     view: View = "anterior"
     mode: Mode = "shaded"
-    clip: Annotated[tuple[Plane, ...], Field(max_length=MAX_PLANES)] = ()
+    clip: Planes = ()
+    crop: Box | None = None
     slab: Annotated[float, Field(ge=0, le=1e30)] = 0
     """The thickness of a `slice`, which then shows the greatest value across it."""
     background: Annotated[tuple[Fraction, Fraction, Fraction, Fraction], FromArray] = (0, 0, 0, 1)
@@ -69,7 +68,7 @@ class Scene(Part):
 
     def camera_for(self, aspect: float) -> Camera:
         """The camera of a picture `aspect` times as wide as tall."""
-        return self.camera or framed_camera(self.layers[0], self.view, aspect, mode=self.mode)
+        return self.camera or framed_camera(self.layers, self.view, aspect, mode=self.mode)
 
     def lights_in_use(self) -> tuple[Sun | Sky, ...]:
         """`lights`, or a rig where a light at the eye would not do."""
@@ -78,9 +77,11 @@ class Scene(Part):
         default: Rig = "daylight" if self.layers[0].volume.about.kind == "fog" else "studio"
         return rig(default) if self.mode in SCATTERING or self.shadows else ()
 
-    def with_layer(self, **changes: Any) -> Self:
-        """A copy with some fields of its layer changed."""
-        return self.replace(layers=[self.layers[0].replace(**changes)])
+    def with_layer(self, number: int = 0, /, **changes: Any) -> Self:
+        """A copy with some fields of one layer changed."""
+        layers = list(self.layers)
+        layers[number] = layers[number].replace(**changes)
+        return self.replace(layers=layers)
 
     def save(self, path: str | Path) -> None:
         """Write the scene as JSON. A volume that came from an array is written beside it."""

@@ -1,7 +1,5 @@
 """Axial, coronal and sagittal slices. A slice is a scene like any other."""
 
-import itertools
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -32,9 +30,7 @@ def slice_scene(
         raise VolviewError(f"there is no plane {plane!r}; choose from {', '.join(SLICE_PLANES)}")
     layer = scene.layers[0]
     aimed = aimed_camera(layer.volume.about, _SIDES[plane][neurological])
-    affine, shape = layer.volume.frame_affine(layer.frame), layer.volume.frame_shape(layer.frame)
-    corners = np.array(list(itertools.product(*((-0.5, size - 0.5) for size in shape))))
-    seen = (corners @ affine[:3, :3].T + affine[:3, 3]) @ aimed.axes.T
+    seen = layer.corners() @ aimed.axes.T
     centre, (width, height, depth) = seen.mean(axis=0), np.ptp(seen, axis=0)
     if through is not None:
         centre[2] = np.asarray(through, float) @ aimed.axes[2]

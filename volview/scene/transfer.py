@@ -48,3 +48,11 @@ class TransferFunction(Part):
     def glow(self, values: ArrayLike) -> NDArray[np.float64]:
         at, strength = np.array(self.emission or [(0, 0)], float).T
         return np.asarray(np.interp(np.asarray(values, float), at, strength))
+
+    def thresholded(self, threshold: float | None) -> "TransferFunction":
+        """Clear where values are nearer to zero than `threshold`."""
+        if not threshold:
+            return self
+        (*low, low_opacity), (*high, high_opacity) = self.rgba([-threshold, threshold])
+        gap = [(-threshold, *low, low_opacity), (-threshold, *low, 0), (threshold, *high, 0), (threshold, *high, high_opacity)]
+        return self.replace(points=[*(point for point in self.points if abs(point[0]) > threshold), *gap])

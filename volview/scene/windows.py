@@ -22,6 +22,8 @@ def window_of(layer: Layer, mode: Mode) -> tuple[float, float]:
     if mode == "slice" and (stated := layer.volume.about.window) and stated[0] < stated[1]:
         return stated
     data = survey(layer.volume, layer.frame)
+    if data.is_signed and mode != "xray" and layer.colormap == "signed":
+        return -max(-data.lowest, data.highest), max(-data.lowest, data.highest)
     low = (
         AIR_HU if data.is_ct else min(data.percentile(0.1), data.background if data.background is not None else np.inf)
     )

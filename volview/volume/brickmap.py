@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from volview.volume.encoding import Encoding
 
 BRICK = 16
+LEAF = 8  # of a sparse grid
 NODE = 8
 APRON = (1, 2)  # voxels before and after: enough for central differences of interpolated values
 SIDE = BRICK + sum(APRON)

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from volview.errors import VolviewError
+from volview.volume.brickmap import LEAF, Brickmap
 from volview.volume.dense import SURVEY_VOXELS, check_size
+from volview.volume.sparse_bricks import sparse_brickmap
 
-LEAF = 8
 MAX_SPAN = 2**21  # beyond this, float32 cannot tell neighbouring voxels apart
 
 
@@ -54,6 +55,10 @@ class SparseVoxels:
     @property
     def nbytes(self) -> int:
         return self.leaves.nbytes + self.corners.nbytes + sum(t.corners.nbytes + t.values.nbytes for t in self.tiles)
+
+    @cached_property
+    def brickmap(self) -> Brickmap:
+        return sparse_brickmap(self)
 
     def to_numpy(self) -> NDArray[Any]:
         check_size(self.shape)

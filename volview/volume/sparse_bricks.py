@@ -6,14 +6,16 @@ So the faces of a tile thousands of voxels wide cost one brick each.
 """
 
 import itertools
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from volview.volume.brickmap import APRON, BRICK, NODE, Brickmap, Pool
+from volview.volume.brickmap import APRON, BRICK, LEAF, NODE, Brickmap, Pool
 from volview.volume.encoding import Encoding, choose_encoding
-from volview.volume.sparse import LEAF, SparseVoxels
+
+if TYPE_CHECKING:
+    from volview.volume.sparse import SparseVoxels
 
 MAX_TOP_ENTRIES = 2**20
 _AROUND = list(itertools.product(range(3), repeat=3))
@@ -21,7 +23,7 @@ Entries = NDArray[np.int32]
 Placed = tuple[NDArray[np.int64], NDArray[Any]]  # where some things are, as z, y, x, and what they are
 
 
-def sparse_brickmap(voxels: SparseVoxels) -> Brickmap:
+def sparse_brickmap(voxels: "SparseVoxels") -> Brickmap:
     stored = [np.atleast_1d(voxels.background), *(each.values.astype(voxels.leaves.dtype) for each in voxels.tiles)]
     encoding = choose_encoding([*stored, voxels.leaves], padding=None, flips=False)
     background, *tile_values = map(encoding.encode, stored)
@@ -77,7 +79,7 @@ def sparse_brickmap(voxels: SparseVoxels) -> Brickmap:
     )
 
 
-def _top_level(voxels: SparseVoxels) -> tuple[int, NDArray[np.int64], NDArray[np.int64]]:
+def _top_level(voxels: "SparseVoxels") -> tuple[int, NDArray[np.int64], NDArray[np.int64]]:
     """The fewest levels of nodes that keep the top small, and the first entry and shape of that top."""
     for depth in itertools.count():
         start, last = np.array([voxels.first, voxels.first + voxels.shape - 1])[:, ::-1] // (BRICK * NODE**depth)

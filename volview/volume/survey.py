@@ -33,6 +33,11 @@ class Survey:
     def highest(self) -> float:
         return float(self.sorted_values[-1])
 
+    @property
+    def is_signed(self) -> bool:
+        """Whether values lie well to both sides of zero, as in a statistical map."""
+        return not self.is_ct and self.lowest < -0.25 * self.highest < 0 and self.percentile(0.5) < 0
+
     def percentile(self, percent: float, above: float = -np.inf) -> float:
         """Among the values above some value, or of all if there are none."""
         values = self.sorted_values[np.searchsorted(self.sorted_values, above, "right") :]
@@ -55,7 +60,7 @@ def _surveyed(volume: Volume, frame: int) -> Survey:
     count, background = float(np.prod(voxels.shape, dtype=float)), None
     if isinstance(voxels, SparseVoxels):
         filled = len(voxels.leaves) * LEAF**3 + sum(len(each.values) * float(each.side) ** 3 for each in voxels.tiles)
-        count, background = min(count, max(2 * filled, 1)), float(voxels.background)
+        count, background = min(count, max(2 * filled, 1)), float(np.nan_to_num(voxels.background))
     extent = float(np.cbrt(count * abs(np.linalg.det(volume.affine[:3, :3]))))
     about = volume.about
     is_unknown = not about.modality and not about.units and about.kind == "scalar"
@@ -68,3 +73,18 @@ def _look_like_hu(values: NDArray[np.float64]) -> bool:
         return False
     air, between, tissue, above = np.histogram(values, [-1100, -700, -200, 300, np.inf])[0] / len(values)
     return bool(air > 0.01 and tissue > 0.02 and between < (air + tissue) / 2 and above < tissue and air > between / 2)
+
+
+def is_plainly_labels(volume: Volume, frame: int = 0) -> bool:
+    """Whether a volume is stated to be labels, or is whole numbers in even patches on a background of zero."""
+    about = volume.about
+    if about.kind != "scalar" or about.modality or about.units:
+        return about.kind == "labels"
+    data = survey(volume, frame)
+    inside = data.values != 0
+    if data.lowest != 0 or not 0 < inside.mean() < 0.9 or (data.values != np.rint(data.values)).any():
+        return False
+    # Of neighbours that are both inside, nearly all are equal. In a scan, few are.
+    indices, values = data.indices[inside][::7].astype(np.int64), data.values[inside][::7]
+    beside = np.array([volume.voxels(frame).at(indices + step) for step in np.eye(3, dtype=np.int64)])
+    return bool((beside == values).sum() > 0.8 * (beside != 0).sum())

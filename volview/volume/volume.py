@@ -28,7 +28,7 @@ class Volume:
     def __init__(self, array: ArrayLike | Voxels, affine: ArrayLike | None = None, about: About | None = None) -> None:
         self.about = about or About(anatomical=affine is not None)
         self.origin: Origin | None = None
-        self.grid_affine = _checked_affine(np.eye(4) if affine is None else affine)
+        self.grid_affine = checked_affine(np.eye(4) if affine is None else affine)
         self._read: Callable[[int], Voxels]
         if isinstance(array, Voxels):
             self.frames, self._read = 1, [array].__getitem__
@@ -121,7 +121,7 @@ def _as_frames(array: ArrayLike) -> NDArray[Any]:
     return np.expand_dims(voxels, tuple(range(voxels.ndim, 4)))
 
 
-def _checked_affine(given: ArrayLike) -> NDArray[np.float64]:
+def checked_affine(given: ArrayLike) -> NDArray[np.float64]:
     affine = np.array(given, float)
     if affine.shape != (4, 4) or not np.isfinite(affine).all() or not np.allclose(affine[3], (0, 0, 0, 1)):
         raise VolviewError("the affine must be a finite 4 x 4 matrix whose last row is 0, 0, 0, 1")

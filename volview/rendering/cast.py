@@ -1,0 +1,55 @@
+"""Which layers of a scene are drawn, in which order and in which role."""
+
+import itertools
+import warnings
+
+import numpy as np
+
+from volview.choices import PROJECTIONS
+from volview.errors import VolviewWarning
+from volview.rendering.props import Role
+from volview.scene.camera import Camera
+from volview.scene.label_layer import LabelLayer
+from volview.scene.regions import Plane
+from volview.scene.scene import AnyLayer, Scene
+
+
+def cast_of(scene: Scene, camera: Camera) -> list[tuple[AnyLayer, Role]]:
+    """The layers that are drawn, in the order that the mode wants."""
+    planes = [*scene.clip, *(scene.crop.planes() if scene.crop else ())]
+    if scene.mode == "slice" and scene.slab:
+        planes += [Plane(point=camera.target - side * scene.slab / 2, normal=side) for side in camera.axes[2] * [[1], [-1]]]
+    layers = [layer for layer in scene.layers if layer.visible]
+    if not layers:  # one that is all clipped away gives the empty picture
+        layers = [scene.layers[0]]
+        planes = [Plane(point=layers[0].corners().max(axis=0) + np.ptp(layers[0].corners()), normal=(1, 1, 1))]
+    is_flat = scene.mode in PROJECTIONS
+    if is_flat:  # labels go on top
+        layers.sort(key=lambda layer: isinstance(layer, LabelLayer))
+    else:
+        layers.sort(key=lambda layer: abs(np.linalg.det(layer.affine)))
+    can_tint = not is_flat and not all(isinstance(layer, LabelLayer) and layer.tints for layer in layers)
+    return [
+        (
+            layer,
+            Role(
+                scene.mode,
+                [*planes, *layer.clip, *(layer.crop.planes() if layer.crop else ())],
+                is_overlay=is_flat and number > 0,
+                tints=can_tint and isinstance(layer, LabelLayer) and layer.tints,
+                skips=scene.mode != "slice" or scene.slab > 0,
+            ),
+        )
+        for number, layer in enumerate(layers)
+    ]
+
+
+def warn_if_apart(layers: list[AnyLayer]) -> None:
+    """Layers that do not meet were most likely never registered to each other."""
+    for first, second in itertools.combinations(layers, 2):
+        ours, theirs = first.corners(), second.corners()
+        gaps = np.maximum(ours.min(axis=0) - theirs.max(axis=0), theirs.min(axis=0) - ours.max(axis=0)).clip(0)
+        if gaps.max() > 1e-6 * np.ptp(ours):
+            names = " and ".join(repr(layer.volume.about.name or "a layer") for layer in (first, second))
+            apart = f"{np.linalg.norm(gaps):.4g} {first.volume.about.length_unit}".strip()
+            warnings.warn(f"{names} do not overlap: they are {apart} apart", VolviewWarning, stacklevel=1)

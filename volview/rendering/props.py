@@ -1,0 +1,114 @@
+"""One layer made ready for the kernels."""
+
+import itertools
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyopencl as cl
+from numpy.typing import NDArray
+
+from volview.choices import SCATTERING, Mode
+from volview.opencl.sources import struct
+from volview.rendering.geometry import Grid, placement_struct
+from volview.rendering.kept import Kept
+from volview.rendering.mode_tables import floor_of, is_signed, table_for, table_key
+from volview.rendering.resident import Resident
+from volview.rendering.scalpel import Scalpel
+from volview.rendering.skip_map import skip_map
+from volview.rendering.table import Table
+from volview.scene.label_layer import LabelLayer
+from volview.scene.regions import Plane
+from volview.scene.scene import AnyLayer
+from volview.scene.windows import level_of
+
+WEAK_GRADIENT, STRONG_GRADIENT = 0.001, 0.03  # in widths of the transfer function per voxel
+_serial_numbers = itertools.count()
+
+
+@dataclass(frozen=True)
+class Role:
+    """How a scene uses a layer."""
+
+    mode: Mode
+    planes: Sequence[Plane]
+    is_overlay: bool = False
+    tints: bool = False
+    skips: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Props:
+    kind: str  # of the voxels
+    traits: dict[str, int]
+    setup: NDArray[np.void]
+    buffers: list[cl.Buffer]  # LAYER_PARAMETERS of stage.h
+    matter: Hashable  # equal where the extinction is the same everywhere
+
+    def traits_in_c(self) -> str:
+        return f"{{.voxels = {self.kind}_VOXELS{''.join(f', .{name} = {int(value)}' for name, value in self.traits.items())}}}"
+
+
+class PropRoom:
+    """What the device keeps of one frame for the ways in which it was last shown."""
+
+    def __init__(self, resident: Resident) -> None:
+        self.resident, self._scalpel, self._number = resident, Scalpel(resident), next(_serial_numbers)
+        self._tables: Kept[tuple[Table, cl.Buffer]] = Kept(6)
+        self._skip_maps: Kept[cl.Buffer] = Kept(3)
+
+    def props(self, layer: AnyLayer, role: Role, grid: Grid, view: NDArray[np.void], anchor: NDArray[np.float64]) -> Props:
+        resident, device, mode = self.resident, self.resident.device, role.mode
+
+        def uploaded() -> tuple[Table, cl.Buffer]:
+            table = table_for(layer, mode, role.is_overlay, resident, grid.length)
+            return table, device.upload(table.rows)
+
+        key = table_key(layer, mode, role.is_overlay), grid.length
+        table, rows = self._tables.get(key, uploaded)
+        carving = self._scalpel.carve(layer, grid)
+        ranges = clearances = device.nothing
+        if role.skips:
+            # Among holes, a projection's ray must still pass through what is erased, to know that it is there.
+            erased = None if resident.has_holes and mode == "xray" else carving.mask
+            edge = float(grid.edges.min()) if mode in SCATTERING else None
+            clearances = self._skip_maps.get((key, erased and carving.mask_key), lambda: skip_map(resident, table, erased, edge))
+            ranges = resident.ranges
+
+        placement = placement_struct(grid, anchor, role.planes)
+        placement["shape_count"], placement["first_live_shape"] = carving.shape_count, carving.first_live_shape
+        placement["mask_reach"] = carving.reach
+        material = self._material(layer, mode, table.width / grid.edges.min())
+        traits = {
+            "depth": resident.brickmap.depth,
+            "holes": resident.has_holes,
+            "gradient_opacity": table.header["gradient_points"] > 0,
+            "emission": table.glows,
+            "surfaces": mode in SCATTERING and layer.surface > 0,
+            "signed_values": not isinstance(layer, LabelLayer) and mode == "mip" and is_signed(layer, mode),
+            "planes": bool(role.planes),
+            "cuts": carving.shape_count > 0,
+            "live_cuts": carving.first_live_shape < carving.shape_count,
+            "mask": carving.mask is not None,
+            "tints": role.tints,
+        }
+        return Props(
+            resident.kind,
+            traits,
+            struct("Setup", layout=resident.layout, placement=placement, view=view, transfer=table.header, material=material),
+            [resident.index, resident.pool, ranges, clearances, rows, carving.mask or device.nothing, carving.shapes],
+            (self._number, key, grid.affine.tobytes(), tuple(role.planes), carving.mask_key, layer.cuts, role.tints),
+        )
+
+    def _material(self, layer: AnyLayer, mode: Mode, slope: float) -> NDArray[np.void]:
+        """`slope` is the gradient that crosses the whole transfer function in one voxel."""
+        named = ("ambient", "diffuse", "specular", "shininess", "anisotropy", "surface", "roughness")
+        material = struct("Material", **{name: getattr(layer, name) for name in named})
+        material["weak_gradient"], material["strong_gradient"] = np.clip(slope, 1e-9, 1e18) * np.array([WEAK_GRADIENT, STRONG_GRADIENT])
+        if isinstance(layer, LabelLayer):
+            material["flat_opacity"], material["outline_pixels"] = layer.opacity, layer.outline
+        else:
+            brickmap = self.resident.brickmap
+            material["level"] = brickmap.elements(level_of(layer) if mode == "iso" else 0).clip(-1e37, 1e37)
+            material["floor_value"] = floor_of(layer, brickmap) if mode == "xray" else 0
+        return material

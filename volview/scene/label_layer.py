@@ -1,0 +1,74 @@
+"""A label map and the look of each label."""
+
+import colorsys
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BeforeValidator, Field, PlainSerializer
+
+from volview.scene.layer import BaseLayer
+from volview.scene.model import Fraction, FromArray, Length
+from volview.volume.labels import labels_in
+
+DEFAULT_OPACITY = 0.9
+Color = tuple[float, float, float]
+_Rgba = Annotated[tuple[Fraction, Fraction, Fraction, Fraction], FromArray]
+
+
+def _pairs(mapping: Any) -> Any:
+    return tuple(mapping.items()) if hasattr(mapping, "items") else mapping
+
+
+# Given and saved as a dict, but held as pairs, so that a layer cannot change and can be hashed.
+_AsPairs = BeforeValidator(_pairs)
+_AsDict = PlainSerializer(dict)
+
+
+class LabelLayer(BaseLayer):
+    kind: Literal["labels"] = "labels"
+    colors: Annotated[tuple[tuple[int, _Rgba], ...], _AsPairs, _AsDict] | None = None
+    """{label: (r, g, b, opacity)}; others are not shown. By default all but 0 are, in the file's colours or ours."""
+    names: Annotated[tuple[tuple[int, str], ...], _AsPairs, _AsDict] = ()
+    """{label: name}, besides those of the file."""
+    hidden: Annotated[tuple[int, ...], FromArray] = ()
+    unit: Length = 1.0
+    """The length over which an opacity holds."""
+    tints: bool = False
+    """Colours the other layers, as strongly as each label is opaque, instead of being matter itself."""
+    opacity: Fraction = 0.35
+    """Of the fill in slices and projections."""
+    outline: Annotated[float, Field(ge=0, le=100)] = 1.5
+    """Its width in slices, in pixels."""
+
+    def rgba(self, labels: NDArray[np.int64] | list[int]) -> NDArray[np.float64]:
+        """How each of these labels is shown."""
+        given, hidden = dict(self.colors or ()), set(self.hidden)
+        rows = np.zeros((len(labels), 4))
+        for row, label in zip(rows, map(int, labels), strict=True):
+            if self.colors is not None:
+                row[:] = given.get(label, 0)
+            elif label:
+                known = self.volume.about.labels.get(label)
+                row[:] = *((known and known.color) or _distinct_color(label)), DEFAULT_OPACITY
+            row[3] *= label not in hidden
+        return rows
+
+    def name_of(self, label: int) -> str:
+        known = self.volume.about.labels.get(label)
+        return dict(self.names).get(label) or (known and known.name) or f"Label {label}"
+
+    def labels(self) -> list[int]:
+        """Those that the frame holds, without 0."""
+        return [label for label in labels_in(self.volume, self.frame).tolist() if label]
+
+    def entries(self) -> list[tuple[str, Color]]:
+        """The name and colour of each label that is shown, for a legend."""
+        labels = self.labels() if self.visible else []
+        rows = zip(labels, self.rgba(labels).tolist(), strict=True)
+        return [(self.name_of(label), (red, green, blue)) for label, (red, green, blue, opacity) in rows if opacity]
+
+
+def _distinct_color(label: int) -> Color:
+    """Hues in golden steps, so that neighbouring numbers differ most, with a little change in tone."""
+    return colorsys.hsv_to_rgb((label - 1) * 0.381966 % 1, 0.5 + 0.12 * (label % 3), 0.95 - 0.1 * (label // 3 % 2))

@@ -1,0 +1,102 @@
+"""Parts of space: planes and boxes to clip by, shapes to cut with, and masks."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import AfterValidator, Field, model_validator
+
+from volview.scene.camera import Camera
+from volview.scene.model import Direction, FromArray, Length, Part, Point
+from volview.volume import Volume
+
+MAX_PLANES = 16
+MAX_CUTS = 256
+MAX_LASSO_POINTS = 8192
+
+
+def _square_and_unit(axes: tuple[Point, Point, Point]) -> tuple[Point, Point, Point]:
+    if not np.allclose(np.array(axes) @ np.transpose(axes), np.eye(3), atol=1e-3):
+        raise ValueError("axes must be three unit vectors at right angles")
+    return axes
+
+
+Axes = Annotated[tuple[Direction, Direction, Direction], FromArray, AfterValidator(_square_and_unit)]
+Lengths = Annotated[tuple[Length, Length, Length], FromArray]
+_WORLD_AXES = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+
+
+class Plane(Part):
+    """Keeps the side that the normal points to."""
+
+    point: Point
+    normal: Direction
+
+
+Planes = Annotated[tuple[Plane, ...], Field(max_length=MAX_PLANES)]
+
+
+class Box(Part):
+    kind: Literal["box"] = "box"
+    center: Point
+    size: Lengths
+    axes: Axes = _WORLD_AXES
+
+    def planes(self) -> list[Plane]:
+        """The six that keep its inside."""
+        inward = [(side * np.array(axis), size) for axis, size in zip(self.axes, self.size, strict=True) for side in (1, -1)]
+        return [Plane(point=self.center - normal * size / 2, normal=normal) for normal, size in inward]
+
+
+class Ellipsoid(Part):
+    kind: Literal["ellipsoid"] = "ellipsoid"
+    center: Point
+    radii: Lengths
+    axes: Axes = _WORLD_AXES
+
+
+_OnPicture = Annotated[float, Field(ge=-1e4, le=1e4)]
+
+
+class Lasso(Part):
+    """All that a camera sees inside an outline. Points count picture heights right and up from the picture's centre."""
+
+    kind: Literal["lasso"] = "lasso"
+    camera: Camera
+    points: Annotated[tuple[Annotated[tuple[_OnPicture, _OnPicture], FromArray], ...], Field(min_length=3, max_length=MAX_LASSO_POINTS), FromArray]
+
+    @classmethod
+    def from_pixels(cls, camera: Camera, size: tuple[int, int], pixels: Any) -> Self:
+        """From (column, row) points of a picture of this size, counted from its top left corner."""
+        return cls(camera=camera, points=(np.asarray(pixels, float) - np.divide(size, 2)) * (1, -1) / size[1])
+
+    @model_validator(mode="after")
+    def _has_an_inside(self) -> Self:
+        if np.ptp(self.points, axis=0).min() < 1e-6:
+            raise ValueError("the outline encloses nothing")
+        return self
+
+    def outline(self) -> NDArray[np.float64]:
+        """In lengths of the world across the view, at a depth of 1 unless the camera is orthographic."""
+        camera = self.camera
+        return np.array(self.points) * (camera.height or camera.height_at_target / camera.distance)
+
+
+class Cut(Part):
+    """One stroke of the scalpel, in the world. The source file is never touched."""
+
+    shape: Annotated[Box | Ellipsoid | Lasso, Field(discriminator="kind")]
+    keeps: bool = False
+    """Whether to keep the inside and erase all else, or to erase the inside."""
+    is_draft: bool = False
+    """For a shape that is still being dragged: quicker to change, but slower to draw."""
+
+
+class Mask(Part):
+    """Another volume, on any grid, that says which part of a layer is shown."""
+
+    volume: Volume
+    labels: Annotated[tuple[int, ...], FromArray] = ()
+    """The values that count as its inside; by default all above 0, or in a map of probabilities above one half."""
+    keeps: bool = True
+    """Whether to show only the inside, or to hide it."""
