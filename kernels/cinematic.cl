@@ -78,7 +78,9 @@ INLINE void turn_around(const Stage *stage, Piece piece, Pixels pixels, Path *pa
     path->is_shadow = path->is_shadow && !ended;
 
     Vec3 toward = direction_of(&flight->rays);
+    Uints counter = path->random.counter;
     if (any_lane(collided)) scatter(stage, path, collided, &toward, sum);
+    keep_draws(&path->random, collided, counter);
     toward = either(ended && !path->is_shadow, path->onward, toward);
 
     Mask restarts = escaped || (ended && !path->is_shadow && largest(path->throughput) <= 0.0f);
@@ -102,6 +104,7 @@ INLINE void turn_around(const Stage *stage, Piece piece, Pixels pixels, Path *pa
     flight->until = !path->is_live ? flight->t : path->events == 0 ? least(flight->until, pixels.far * slant) : flight->until;
     Floats threshold = even_if(restarts, &path->random, EVEN_THRESHOLD) * (path->is_shadow ? ROULETTE_BELOW : (Floats)(1.0f));
     take_off(flight, ended, even_if(restarts, &path->random, EVEN_DEPTH), threshold);
+    keep_draws(&path->random, ended, counter);
 }
 
 PACKET_KERNEL void render(STAGE_PARAMETERS, Piece piece, global Floats *film) {

@@ -21,6 +21,9 @@ INLINE Floats next_random(Random *random) {
     return fraction_of(scrambled(random->counter));
 }
 
+// Takes back what was drawn for the lanes that had no use for it, so that no path depends on its neighbours.
+INLINE void keep_draws(Random *random, Mask used, Uints counter_before) { random->counter = used ? random->counter : counter_before; }
+
 // Low-discrepancy dimensions: a pixel's samples step around the unit interval by an irrational amount, from a
 // random start of their own. Each is the step in units of 2^-32. Those used together are known to pair well.
 #define EVEN_COLUMN 0xc13fa9a9u   // 1 / plastic number

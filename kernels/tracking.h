@@ -84,5 +84,7 @@ INLINE void advance(const Stage *stage, Flight *flight, Random *random) {
         *last = (Matter){collides ? matter.extinction : last->extinction, collides ? matter.value : last->value};
     }
     flight->through *= collides ? saturated(1.0f - extinction / most(rate, 1e-30f)) : 1.0f;
+    Uints counter = random->counter;
     flight->depth_left = collides ? exponential(next_random(random)) : flight->depth_left;
+    keep_draws(random, collides, counter);
 }

@@ -10,14 +10,14 @@ from volview.opencl.sources import struct
 from volview.rendering.sky import sky_table
 
 UNIFORM = np.random.default_rng(2).random((4, 2**17))
-LIGHTS = {"header": "lights.h", "defines": {"VOXEL": "float", "SKY_IMAGE": True}}
-STAGE = "Stage stage; stage.setup = setup; stage.sky = sky; stage.sky_aliases = aliases;"
-PARAMETERS = "constant Setup *setup, global const float4 *sky, global const float4 *aliases"
+LIGHTS = {"header": "lights.h", "defines": {"LAYERS": 1, "SKY_IMAGE": True}}
+STAGE = "Stage stage; stage.shared = shared; stage.sky = sky; stage.sky_aliases = aliases;"
+PARAMETERS = "constant Shared *shared, global const float4 *sky, global const float4 *aliases"
 
 
 def with_lights(device, body, inputs, outputs, lighting, table=None):
     tables = [device.nothing] * 2 if table is None else [device.upload(table.cells), device.upload(table.aliases)]
-    more = PARAMETERS, [device.upload(struct("Setup", lighting=lighting)), *tables]
+    more = PARAMETERS, [device.upload(struct("Shared", lighting=lighting)), *tables]
     return evaluated(device, body=STAGE + body, inputs=inputs, outputs=outputs, more=more, **LIGHTS)
 
 
@@ -26,7 +26,7 @@ def test_sun_sampler(renderer, degrees):
     axis, edge = np.array([6, 2, -3]) / 7, np.cos(np.radians(degrees))
     lighting = struct("Lighting", suns=[struct("Sun", toward=(*axis, edge))])
     toward = with_lights(
-        renderer.device, "out3(0, sample_sun(setup->lighting.suns, in(0), in(1)))", UNIFORM, 3, lighting
+        renderer.device, "out3(0, sample_sun(shared->lighting.suns, in(0), in(1)))", UNIFORM, 3, lighting
     )
     assert_drawn_from(toward, lambda each: (axis @ each > edge) / (2 * np.pi * (1 - edge)))
 

@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
     from volview.rendering.image_files import check_output
     from volview.rendering.renderer import Renderer
 
-    check_output(options.output, options.bits)
+    check_output(options.output, options.bits, options.size)
     if options.save_scene and options.save_scene.suffix.lower() != ".json":
         raise VolviewError(f"--save-scene takes a name that ends in .json, not {options.save_scene}")
     with progress_bar("Loading") as progress:
@@ -51,6 +51,6 @@ def run(options: argparse.Namespace) -> None:
     with progress_bar("Rendering") as progress:
         limits = {"seconds": options.seconds, "noise": options.noise}
         picture = renderer.render(scene, options.size, options.samples, options.seed, progress=progress, **limits)
-    picture.save(options.output, options.bits)
+    picture.save(options.output, options.bits, options.size)
     if options.save_scene:
         scene.save(options.save_scene)

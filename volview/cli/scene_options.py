@@ -1,6 +1,7 @@
 """The options that make or change a scene, shared by every command that shows one."""
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -104,9 +105,10 @@ def _annotated(scene: "Scene", options: argparse.Namespace) -> "Scene":
 
 
 def _positive(text: str) -> float:
-    if not 0 < float(text) < 1e30:
-        raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
-    return float(text)
+    with suppress(ValueError):
+        if 0 < float(text) < 1e30:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
 
 
 def _color(text: str) -> tuple[float, ...]:

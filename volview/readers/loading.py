@@ -57,20 +57,42 @@ def load(
 
     The options are those of `find_volumes`.
     """
+    return load_together(path, select, progress=progress, companions=False, **options)[0]
+
+
+def load_together(
+    path: str | os.PathLike[str],
+    select: str | int | None = None,
+    *,
+    progress: Progress = unwatched,
+    companions: bool = True,
+    **options: Any,
+) -> list[Volume]:
+    """What `load` gives, followed by what is shown with it unless `select` is given: the fire of a file's smoke."""
     sources = find_volumes(path, progress=part_of(progress, 0, 0.3), **options)
-    source = choose(sources, select, path)
-    if select is None and len(sources) > 1:
+    chosen = [choose(sources, select, path)]
+    fires = [source for source in sources if source.kind == "fire" and _file_of(source) == _file_of(chosen[0])]
+    if companions and select is None and chosen[0].kind == "fog" and fires:
+        chosen.append(choose(fires))
+    if select is None and len(sources) > len(chosen):
+        told = " with ".join(f"number {sources.index(source) + 1}, {source.name!r}" for source in chosen)
         warnings.warn(
-            f"{path} holds {len(sources)} volumes; this is number {sources.index(source) + 1}, {source.name!r} "
-            "(`volview info` lists them, and --select picks another)",
+            f"{path} holds {len(sources)} volumes; this is {told} (`volview info` lists them, and --select picks another)",
             VolviewWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
-    volume = source.load(part_of(progress, 0.3, 1))
-    if options.get("suv") and volume.about.units != "SUV":
-        warnings.warn(f"{source.name!r} is not a DICOM PET series, so it is not in SUV", VolviewWarning, stacklevel=2)
+    loading = part_of(progress, 0.3, 1)
+    volumes = [source.load(part_of(loading, n / len(chosen), (n + 1) / len(chosen))) for n, source in enumerate(chosen)]
+    if options.get("suv") and volumes[0].about.units != "SUV":
+        warnings.warn(
+            f"{chosen[0].name!r} is not a DICOM PET series, so it is not in SUV", VolviewWarning, stacklevel=3
+        )
     progress(1)
-    return volume
+    return volumes
+
+
+def _file_of(source: Source) -> Path | None:
+    return source.origin and source.origin.path
 
 
 def choose(sources: Sequence[Source], select: str | int | None = None, path: object = "the input") -> Source:

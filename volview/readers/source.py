@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from volview.errors import VolviewWarning
 from volview.progress import Progress, unwatched
 from volview.volume import Origin, Volume
+from volview.volume.about import Kind
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Source:
     shape: tuple[int, int, int] | None = None  # where the header alone tells
     frames: int = 1
     rank: float = 0  # the highest of a file or folder is its main volume; the first wins a tie
+    kind: Kind = "scalar"  # where the header alone tells
     origin: Origin | None = None  # set by `find_volumes`
 
     def load(self, progress: Progress = unwatched) -> Volume:

@@ -18,7 +18,9 @@ def cast_of(scene: Scene, camera: Camera) -> list[tuple[AnyLayer, Role]]:
     """The layers that are drawn, in the order that the mode wants."""
     planes = [*scene.clip, *(scene.crop.planes() if scene.crop else ())]
     if scene.mode == "slice" and scene.slab:
-        planes += [Plane(point=camera.target - side * scene.slab / 2, normal=side) for side in camera.axes[2] * [[1], [-1]]]
+        planes += [
+            Plane(point=camera.target - side * scene.slab / 2, normal=side) for side in camera.axes[2] * [[1], [-1]]
+        ]
     layers = [layer for layer in scene.layers if layer.visible]
     if not layers:  # one that is all clipped away gives the empty picture
         layers = [scene.layers[0]]

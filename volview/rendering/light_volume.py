@@ -27,7 +27,9 @@ class LightGrid:
         spacing = max(np.cbrt(extent.prod() / MOST_NODES), extent.max() / MOST_NODES_ALONG, length)
         self._counts = np.ceil(extent / spacing - 1e-6).astype(int) + 2 * RIM
         self._world_from_node = np.eye(4)
-        self._world_from_node[:3] = np.column_stack([axes * spacing, axes @ (along.min(axis=1) + (0.5 - RIM) * spacing)])
+        self._world_from_node[:3] = np.column_stack(
+            [axes * spacing, axes @ (along.min(axis=1) + (0.5 - RIM) * spacing)]
+        )
         self._length, self._spacing = length, spacing
 
     def place(self, setup: NDArray[np.void], affine: NDArray[np.float64], anchor: NDArray[np.float64]) -> None:
@@ -85,11 +87,15 @@ class LightVolume:
         def traced(name: str, strength: float, *before: cl.Buffer) -> cl.Buffer:
             built = nodes(1)
             if strength:
-                device.launch(kernels[name], sizes[0], shared_buffer, self._pyramids.get(matter, pyramid), *before, built)
+                device.launch(
+                    kernels[name], sizes[0], shared_buffer, self._pyramids.get(matter, pyramid), *before, built
+                )
             return built
 
         key = matter, bool(grid["occlusion"])
         occluded = self._occlusions.get(key, lambda: traced("occlusion", grid["occlusion"]))
         if not grid["shadows"]:
             return occluded
-        return self._shadows.get((key, shared["lighting"]["suns"]["toward"].tobytes()), lambda: traced("shadows", 1, occluded))
+        return self._shadows.get(
+            (key, shared["lighting"]["suns"]["toward"].tobytes()), lambda: traced("shadows", 1, occluded)
+        )

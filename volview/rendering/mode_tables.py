@@ -71,11 +71,18 @@ def _window_table(layer: Layer, mode: Mode, is_overlay: bool, brickmap: Brickmap
     (low, high), signed = window_of(layer, mode), is_signed(layer, mode)
     colors = colormap(layer.colormap)[:: -1 if layer.volume.about.inverted else 1]
     opacity = layer.opacity if layer.opacity is not None else OVERLAY_OPACITY if is_overlay else 1
-    transfer = TransferFunction(points=np.column_stack([np.linspace(low, high, len(colors)), colors, np.full(len(colors), opacity / 2)]), unit=length)
+    transfer = TransferFunction(
+        points=np.column_stack([np.linspace(low, high, len(colors)), colors, np.full(len(colors), opacity / 2)]),
+        unit=length,
+    )
     if is_overlay and not layer.threshold:
         start, fade = (0, OVERLAY_FADE * max(-low, high)) if signed else (low, OVERLAY_FADE * (high - low))
         values = np.unique([*np.linspace(low, high, len(colors)), start, start + fade, start - fade * signed])
-        transfer = transfer.replace(points=np.column_stack([values, transfer.rgba(values)[:, :3], (abs(values - start) / fade).clip(0, 1) * opacity / 2]))
+        transfer = transfer.replace(
+            points=np.column_stack(
+                [values, transfer.rgba(values)[:, :3], (abs(values - start) / fade).clip(0, 1) * opacity / 2]
+            )
+        )
     table = make_table(transfer.thresholded(layer.threshold), brickmap, length)
     if brickmap.encoding.hole is not None or (signed and mode != "xray"):
         # With holes, a ray must find out whether it meets anything else.

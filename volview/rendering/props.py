@@ -57,7 +57,9 @@ class PropRoom:
         self._tables: Kept[tuple[Table, cl.Buffer]] = Kept(6)
         self._skip_maps: Kept[cl.Buffer] = Kept(3)
 
-    def props(self, layer: AnyLayer, role: Role, grid: Grid, view: NDArray[np.void], anchor: NDArray[np.float64]) -> Props:
+    def props(
+        self, layer: AnyLayer, role: Role, grid: Grid, view: NDArray[np.void], anchor: NDArray[np.float64]
+    ) -> Props:
         resident, device, mode = self.resident, self.resident.device, role.mode
 
         def uploaded() -> tuple[Table, cl.Buffer]:
@@ -72,7 +74,9 @@ class PropRoom:
             # Among holes, a projection's ray must still pass through what is erased, to know that it is there.
             erased = None if resident.has_holes and mode == "xray" else carving.mask
             edge = float(grid.edges.min()) if mode in SCATTERING else None
-            clearances = self._skip_maps.get((key, erased and carving.mask_key), lambda: skip_map(resident, table, erased, edge))
+            clearances = self._skip_maps.get(
+                (key, erased and carving.mask_key), lambda: skip_map(resident, table, erased, edge)
+            )
             ranges = resident.ranges
 
         placement = placement_struct(grid, anchor, role.planes)
@@ -95,7 +99,14 @@ class PropRoom:
         return Props(
             resident.kind,
             traits,
-            struct("Setup", layout=resident.layout, placement=placement, view=view, transfer=table.header, material=material),
+            struct(
+                "Setup",
+                layout=resident.layout,
+                placement=placement,
+                view=view,
+                transfer=table.header,
+                material=material,
+            ),
             [resident.index, resident.pool, ranges, clearances, rows, carving.mask or device.nothing, carving.shapes],
             (self._number, key, grid.affine.tobytes(), tuple(role.planes), carving.mask_key, layer.cuts, role.tints),
         )
@@ -104,7 +115,9 @@ class PropRoom:
         """`slope` is the gradient that crosses the whole transfer function in one voxel."""
         named = ("ambient", "diffuse", "specular", "shininess", "anisotropy", "surface", "roughness")
         material = struct("Material", **{name: getattr(layer, name) for name in named})
-        material["weak_gradient"], material["strong_gradient"] = np.clip(slope, 1e-9, 1e18) * np.array([WEAK_GRADIENT, STRONG_GRADIENT])
+        material["weak_gradient"], material["strong_gradient"] = np.clip(slope, 1e-9, 1e18) * np.array(
+            [WEAK_GRADIENT, STRONG_GRADIENT]
+        )
         if isinstance(layer, LabelLayer):
             material["flat_opacity"], material["outline_pixels"] = layer.opacity, layer.outline
         else:

@@ -76,10 +76,11 @@ class Renderer:
         noise: float | None = None,
         progress: Progress = unwatched,
     ) -> Iterator[Picture]:
-        """As `render`, but yields ever better pictures, the first after one sample."""
+        """As `render`, but yields ever better pictures, the first after one sample. Only the last is denoised."""
         goal = Goal(scene, samples, seconds, noise, gradually=True)
+        draft = scene.replace(denoise=False)
         for film in self._exposures(scene, size, seed, goal, progress):
-            yield Picture(film if goal.is_reached else film.copy(), scene, goal.taken)
+            yield Picture(film, scene, goal.taken) if goal.is_reached else Picture(film.copy(), draft, goal.taken)
 
     def pick(
         self, scene: Scene, size: tuple[int, int], pixel: tuple[float, float]

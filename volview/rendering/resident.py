@@ -30,7 +30,13 @@ class Resident:
         self.index = device.upload(brickmap.index)
         self.pool = device.upload(self.labels.pool) if self.labels else device.upload(brickmap.pool, in_place=True)
         self.has_holes = brickmap.encoding.hole is not None and not as_labels
-        self.kind = "LABEL" if as_labels else "COLORED" if brickmap.is_colored else _TYPE_NAMES[brickmap.pool.dtype.name].upper()
+        self.kind = (
+            "LABEL"
+            if as_labels
+            else "COLORED"
+            if brickmap.is_colored
+            else _TYPE_NAMES[brickmap.pool.dtype.name].upper()
+        )
         self.cell_shift, self.cells = self._cell_grid()
         self.layout = struct(
             "Layout",
@@ -69,8 +75,14 @@ class Resident:
             "CELL_SHIFT": self.cell_shift,
         }
         pool = self.device.upload(brickmap.pool, in_place=True) if self.labels else self.pool
-        self.device.launch(self.device.kernels("ranges.cl", defines)["cell_ranges"], self.cells, self.layout, self.index, pool, ranges)
-        return self.device.upload(self._as_seen(self.device.download(ranges, shape, np.float32))) if self.labels else ranges
+        self.device.launch(
+            self.device.kernels("ranges.cl", defines)["cell_ranges"], self.cells, self.layout, self.index, pool, ranges
+        )
+        return (
+            self.device.upload(self._as_seen(self.device.download(ranges, shape, np.float32)))
+            if self.labels
+            else ranges
+        )
 
     def _as_seen(self, ranges: NDArray[np.float32]) -> NDArray[np.float32]:
         if not self.labels:

@@ -57,13 +57,19 @@ class Scalpel:
 
         # A weak reference stands for a mask's volume, which may be this layer's own and must be free to go.
         keys = [(weakref.ref(mask.volume), mask.labels, mask.keeps, mask.volume.affine.tobytes()) for mask in masks]
-        strokes: list[Callable[[], tuple[NDArray[np.void], cl.Buffer]]] = [partial(self._volume_shape, mask, layer, grid) for mask in masks]
+        strokes: list[Callable[[], tuple[NDArray[np.void], cl.Buffer]]] = [
+            partial(self._volume_shape, mask, layer, grid) for mask in masks
+        ]
         strokes += [partial(tuple, (shape, shapes)) for shape in structs[:committed]]  # type: ignore[misc]
         key = (place, *keys, *cuts[:committed])
         return Carving(shapes, len(cuts), committed, self._mask(key, strokes, grid, reach), key, reach)
 
     def _mask(
-        self, key: tuple[Hashable, ...], strokes: Sequence[Callable[[], tuple[NDArray[np.void], cl.Buffer]]], grid: Grid, reach: float
+        self,
+        key: tuple[Hashable, ...],
+        strokes: Sequence[Callable[[], tuple[NDArray[np.void], cl.Buffer]]],
+        grid: Grid,
+        reach: float,
     ) -> cl.Buffer | None:
         """The key is the place and then one item for each stroke."""
         done = next((count for count in range(len(strokes), 0, -1) if key[: count + 1] in self._masks), 0)
@@ -72,12 +78,16 @@ class Scalpel:
             mask = self._masks.get(key[: count + 1], lambda: self._committed(mask, *strokes[count - 1](), grid, reach))  # noqa: B023
         return mask
 
-    def _committed(self, old: cl.Buffer | None, shape: NDArray[np.void], data: cl.Buffer, grid: Grid, reach: float) -> cl.Buffer:
+    def _committed(
+        self, old: cl.Buffer | None, shape: NDArray[np.void], data: cl.Buffer, grid: Grid, reach: float
+    ) -> cl.Buffer:
         device, top = self._device, self._resident.layout["top"]
         kernels, bricks = device.kernels("commit.cl"), int(top[3])
         old = old or device.upload(np.full(bricks, _KEPT_BRICK, np.int32))
         found = device.empty(4 * bricks)
-        device.launch(kernels["coverage"], (bricks,), top, shape, data, reach, float(grid.edges.sum()) * BRICK / 2, old, found)
+        device.launch(
+            kernels["coverage"], (bricks,), top, shape, data, reach, float(grid.edges.sum()) * BRICK / 2, old, found
+        )
         entries = device.download(found, (bricks,), np.int32)
         mixed = np.flatnonzero(entries >= 0)
         entries[mixed] = np.arange(len(mixed))
@@ -99,7 +109,14 @@ class Scalpel:
         device.copy(device.upload(np.frombuffer(b"".join(shape.tobytes() for shape in structs), np.uint8)), buffer)
         for lasso, shape in lassos:
             points = device.upload(_outline(lasso, grid).astype(np.float32))
-            device.launch(device.kernels("commit.cl")["rasterise_lasso"], (side // device.lanes, side), shape, len(lasso.points), points, buffer)
+            device.launch(
+                device.kernels("commit.cl")["rasterise_lasso"],
+                (side // device.lanes, side),
+                shape,
+                len(lasso.points),
+                points,
+                buffer,
+            )
         return structs, buffer
 
     def _volume_shape(self, mask: Mask, layer: AnyLayer, grid: Grid) -> tuple[NDArray[np.void], cl.Buffer]:
@@ -110,7 +127,9 @@ class Scalpel:
         padded = np.pad(np.pad(inside.T, 1, "edge"), 1).view(np.uint8)
         rows = np.linalg.inv(mask.volume.affine) @ layer.volume.frame_affine(layer.frame) @ _shift(-grid.first)
         rows[:3, 3] += 2
-        shape = struct("Shape", rows=rows[:3], size=padded.shape[::-1], kind=constant("VOLUME_SHAPE"), sign=-1 if mask.keeps else 1)
+        shape = struct(
+            "Shape", rows=rows[:3], size=padded.shape[::-1], kind=constant("VOLUME_SHAPE"), sign=-1 if mask.keeps else 1
+        )
         return shape, self._device.upload(np.append(padded, np.zeros(16, np.uint8)))
 
 
@@ -134,7 +153,9 @@ def _shape_struct(cut: Cut, grid: Grid) -> NDArray[np.void]:
     shape = cut.shape
     if isinstance(shape, Box | Ellipsoid):
         axes, origin = np.array(shape.axes), shape.center
-        size = np.divide(shape.radii if isinstance(shape, Ellipsoid) else np.divide(shape.size, 2), grid.length).clip(1e-9, 1e15)
+        size = np.divide(shape.radii if isinstance(shape, Ellipsoid) else np.divide(shape.size, 2), grid.length).clip(
+            1e-9, 1e15
+        )
     else:
         axes, origin, outline = shape.camera.axes * [[1], [1], [-1]], shape.camera.position, _outline(shape, grid)
         size = np.append((outline.min(axis=0) + outline.max(axis=0)) / 2, 1.1 * np.ptp(outline, axis=0).max())

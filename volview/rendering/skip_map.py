@@ -17,7 +17,9 @@ def skip_map(resident: Resident, table: Table, mask: cl.Buffer | None, tracked_e
     cells, count, margin = resident.layout["cells"], int(np.prod(resident.cells)), constant("CELL_MARGIN")
     sixteens = (resident.cells[0] // 16, *resident.cells[1:])
     grids = device.zeros(len(CUBE_SIDES) * (count + margin) + margin)
-    device.launch(kernels["occupancy"], (count,), table.header, device.upload(_run_maxima(table.codes)), resident.ranges, grids)
+    device.launch(
+        kernels["occupancy"], (count,), table.header, device.upload(_run_maxima(table.codes)), resident.ranges, grids
+    )
     if mask:
         device.launch(kernels["erase_cells"], resident.cells, resident.layout, mask, grids)
     for number, growth in enumerate(np.diff(CUBE_SIDES).tolist(), 1):

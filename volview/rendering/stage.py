@@ -95,9 +95,13 @@ class Stagehand:
         arguments = [setups, *(buffer for each in props for buffer in each.buffers), device.upload(shared)]
         arguments += [sky.cells, sky.aliases or device.nothing, device.nothing, device.empty(8 * across * down)]
         if light_grid:
-            arguments[-2] = self._light_volume.updated(tuple(each.matter for each in props), shared, arguments, of_layers)
+            arguments[-2] = self._light_volume.updated(
+                tuple(each.matter for each in props), shared, arguments, of_layers
+            )
         if cast[0][1].skips:
-            device.launch(device.kernels("beams.cl", of_layers)["bound_beams"], (across // device.lanes, down), *arguments)
+            device.launch(
+                device.kernels("beams.cl", of_layers)["bound_beams"], (across // device.lanes, down), *arguments
+            )
 
         file, of_mode = _PROGRAMS["mip" if mode == "slice" and scene.slab else mode]
         if picks and mode not in (*PROJECTIONS, "iso"):
@@ -116,4 +120,7 @@ class Stagehand:
     def _room(self, layer: AnyLayer) -> PropRoom:
         volume, as_labels = layer.volume, isinstance(layer, LabelLayer)
         kept = self._rooms.setdefault(volume, Kept(max(2, FRAME_BYTES_KEPT // (4 * volume.nbytes + 2**23))))
-        return kept.get((layer.frame, as_labels), lambda: PropRoom(Resident(self.device, volume.voxels(layer.frame), as_labels=as_labels)))
+        return kept.get(
+            (layer.frame, as_labels),
+            lambda: PropRoom(Resident(self.device, volume.voxels(layer.frame), as_labels=as_labels)),
+        )

@@ -1,5 +1,7 @@
 """Colour maps by name."""
 
+import warnings
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,7 @@ def colormap(name: str) -> NDArray[np.float64]:
     import cmap
 
     try:
-        return np.asarray(cmap.Colormap(name)(np.linspace(0, 1, 64)), float)[:, :3]
+        with warnings.catch_warnings(action="ignore"):  # that several collections have the name
+            return np.asarray(cmap.Colormap(name)(np.linspace(0, 1, 64)), float)[:, :3]
     except ValueError:
         raise VolviewError(f"there is no colour map {name!r}; try gray, viridis, inferno, bone or hot") from None

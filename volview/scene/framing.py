@@ -57,7 +57,9 @@ def framed_camera(
     half_heights = (np.maximum(abs(right) / aspect, abs(top)) + voxel) * MARGIN
     distance = np.max(half_heights / np.tan(np.radians(aimed.fov / 2)) + nearness)
     if orthographic:
-        distance = max(distance, 2 * np.linalg.norm(np.ptp(np.concatenate([layer.corners() for layer in layers]), axis=0)))
+        distance = max(
+            distance, 2 * np.linalg.norm(np.ptp(np.concatenate([layer.corners() for layer in layers]), axis=0))
+        )
     target = centre @ aimed.axes
     return aimed.replace(
         position=target + aimed.axes[2] * distance,

@@ -10,7 +10,7 @@ from volview.choices import PRESETS, Preset
 from volview.errors import VolviewError
 from volview.scene.transfer import TransferFunction
 from volview.volume import Volume
-from volview.volume.survey import Survey, survey
+from volview.volume.survey import AIR_HU, Survey, survey
 
 UNITS_ACROSS = 400  # opacities hold per this fraction of the data's extent
 Row = tuple[float, float, float, float, float]
@@ -23,7 +23,7 @@ def _hounsfield(_: Survey) -> Span:
 
 def _from_floor(data: Survey) -> Span:
     """From the background to the bright end of what stands out from it."""
-    low = data.percentile(1) if data.background is None else data.background
+    low = AIR_HU if data.is_ct else data.percentile(1) if data.background is None else data.background
     rough = data.percentile(99.9, above=low)
     return low, data.percentile(99, above=low + 0.08 * (rough - low))
 

@@ -44,7 +44,9 @@ class Box(Part):
 
     def planes(self) -> list[Plane]:
         """The six that keep its inside."""
-        inward = [(side * np.array(axis), size) for axis, size in zip(self.axes, self.size, strict=True) for side in (1, -1)]
+        inward = [
+            (side * np.array(axis), size) for axis, size in zip(self.axes, self.size, strict=True) for side in (1, -1)
+        ]
         return [Plane(point=self.center - normal * size / 2, normal=normal) for normal, size in inward]
 
 
@@ -63,7 +65,11 @@ class Lasso(Part):
 
     kind: Literal["lasso"] = "lasso"
     camera: Camera
-    points: Annotated[tuple[Annotated[tuple[_OnPicture, _OnPicture], FromArray], ...], Field(min_length=3, max_length=MAX_LASSO_POINTS), FromArray]
+    points: Annotated[
+        tuple[Annotated[tuple[_OnPicture, _OnPicture], FromArray], ...],
+        Field(min_length=3, max_length=MAX_LASSO_POINTS),
+        FromArray,
+    ]
 
     @classmethod
     def from_pixels(cls, camera: Camera, size: tuple[int, int], pixels: Any) -> Self:

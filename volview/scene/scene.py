@@ -23,7 +23,9 @@ def _kind_of(layer: Any) -> Any:
 
 
 AnyLayer = Layer | LabelLayer
-_TaggedLayer = Annotated[Annotated[Layer, Tag("values")] | Annotated[LabelLayer, Tag("labels")], Discriminator(_kind_of)]
+_TaggedLayer = Annotated[
+    Annotated[Layer, Tag("values")] | Annotated[LabelLayer, Tag("labels")], Discriminator(_kind_of)
+]
 
 
 def _rig_by_name(lights: Any) -> Any:

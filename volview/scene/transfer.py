@@ -54,5 +54,10 @@ class TransferFunction(Part):
         if not threshold:
             return self
         (*low, low_opacity), (*high, high_opacity) = self.rgba([-threshold, threshold])
-        gap = [(-threshold, *low, low_opacity), (-threshold, *low, 0), (threshold, *high, 0), (threshold, *high, high_opacity)]
+        gap = [
+            (-threshold, *low, low_opacity),
+            (-threshold, *low, 0),
+            (threshold, *high, 0),
+            (threshold, *high, high_opacity),
+        ]
         return self.replace(points=[*(point for point in self.points if abs(point[0]) > threshold), *gap])

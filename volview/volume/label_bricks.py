@@ -51,7 +51,9 @@ def label_bricks(brickmap: Brickmap) -> LabelBricks:
 def _whole_values(brickmap: Brickmap, elements: NDArray[np.generic]) -> NDArray[np.int64]:
     """Empty space is label 0."""
     hole = brickmap.encoding.hole
-    values = np.where(elements == (FLOAT_HOLE if hole is None else hole), 0, elements.astype(float) * brickmap.scale + brickmap.offset)
+    values = np.where(
+        elements == (FLOAT_HOLE if hole is None else hole), 0, elements.astype(float) * brickmap.scale + brickmap.offset
+    )
     if (values != np.rint(values)).any() or abs(values).max() > MAX_LABEL:
         raise VolviewError(f"labels must be whole numbers up to {MAX_LABEL:,}, and this volume has other values")
     return values.astype(np.int64)

@@ -7,7 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from volview.volume.sparse import LEAF, SparseVoxels
+from volview.volume.brickmap import LEAF
+from volview.volume.sparse import SparseVoxels
 from volview.volume.volume import Volume
 
 AIR_HU = -1000.0

@@ -21,7 +21,8 @@ from volview.volume.volume import FRAMES_KEPT
 def find(path: Path) -> list[Source]:
     grids, notes = renderable(_grids(path))
     return [
-        Source(name, partial(_load, grid, grid.about(name, notes)), rank=grid.role[1]) for name, grid in grids.items()
+        Source(name, partial(_load, grid, grid.about(name, notes)), rank=grid.role[1], kind=grid.role[0])
+        for name, grid in grids.items()
     ]
 
 
@@ -35,7 +36,13 @@ def find_sequence(paths: list[Path]) -> list[Source]:
             named = _grids(path) | named
     grids, notes = renderable(named)
     return [
-        Source(name, partial(_Sequence, paths, name, grid.about(name, notes)), frames=len(paths), rank=grid.role[1])
+        Source(
+            name,
+            partial(_Sequence, paths, name, grid.about(name, notes)),
+            frames=len(paths),
+            rank=grid.role[1],
+            kind=grid.role[0],
+        )
         for name, grid in grids.items()
     ]
 
