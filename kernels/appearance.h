@@ -40,7 +40,7 @@ INLINE Vec3 slope_at(const Layer *layer, Vec3 position, Vec3 direction) {
     if (!any_lane(face.behind < FACE_DEPTH)) return gradient;
     Vec3 on_face = plus_scaled(position, transformed(layer->setup->placement.voxel_from_world, direction), -face.behind);
     Floats extinction = classified(layer, sample_at(layer, on_face).value).extinction;
-    Floats share = saturated(3.0f * (1.0f - face.behind / FACE_DEPTH)) * saturated(20.0f * extinction);
+    Floats share = saturated(3.0f * (1.0f - face.behind / FACE_DEPTH)) * saturated(8.0f * extinction - 0.6f);
     Floats steepness = root(inner(gradient, gradient)) + 2.0f * layer->setup->material.strong_gradient;
     return plus_scaled(scaled(gradient, 1.0f - share), face.normal, share * (inner(gradient, face.normal) < 0.0f ? -steepness : steepness));
 }

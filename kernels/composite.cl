@@ -1,14 +1,15 @@
 // `composite` and `shaded`: emission and absorption, front to back.
 #define STEPS 4
 #define STEPS_PER_PLANE 1
+#define SHADED_DEPTH 1.6f
 #define CLEAR_IS_NOTHING true
 #include "absorb.h"
 #include "each_ray.h"
 #include "shading.h"
 
 // Shading costs more than all else, so faint neighbouring steps are shaded as one, where their weight is centred.
-#define BUNDLE_WEIGHT 0.1f
-#define FAINT_WEIGHT 0.03f  // a stride with less waits for the second of its pair
+#define BUNDLE_WEIGHT 0.05f
+#define FAINT_WEIGHT 0.015f  // a stride with less waits for the second of its pair
 // Lanes finish bundles at different times. Each queues its own, so that a packet shades with most lanes busy.
 #define QUEUE (LANES == 1 ? STEPS + 1 : STEPS + 6)
 
@@ -53,12 +54,15 @@ INLINE void after_step(Tally *sum, int number) {
 }
 
 INLINE void shade_queue(const Stage *stage, int number, const Rays *rays, Tally *sum) {
+    const Layer *layer = &stage->layers[number];
+    const Ray *ray = &rays->in[number];
     Bundles *bundles = &sum->of[number];
     for (int n = 0; n < bundles->longest_queue; n++) {
         Bundle bundle = bundles->queue[n];
         Floats t = bundle.moment / most(bundle.weight, 1e-20f);
         Rgb color = tinted(stage, number, rays, t, bundle.color, bundle.weight, false);
-        sum->seen = plus(sum->seen, SHADED ? shade(stage, &stage->layers[number], &rays->in[number], t, color, bundle.weight) : color);
+        if (SHADED) color = shade(stage, layer, ray, t, slope_at(layer, point_on(ray, t), ray->direction), color, bundle.weight);
+        sum->seen = plus(sum->seen, color);
     }
     bundles->queued = bundles->longest_queue = 0;
 }

@@ -1,4 +1,5 @@
 // The first surface of a layer along a ray: a crossing of its level in either direction, or a visible label.
+#define SHADED_DEPTH 0.3f
 #include "each_ray.h"
 #include "shading.h"
 #include "track.h"
@@ -71,7 +72,10 @@ INLINE Rgba shaded_crossing(const Stage *stage, int number, const Sight *sight, 
     const Layer *layer = &stage->layers[number];
     Floats t = alpha > 0.0f ? crossing.t : 0.0f;
     Rgb color = tinted(stage, number, &sight->rays, t, scaled(color_of(classified(layer, crossing.value)), alpha), alpha, false);
-    return (Rgba){shade(stage, layer, &sight->rays.in[number], t, color, alpha), alpha};
+    const Ray *ray = &sight->rays.in[number];
+    // A level has no inside to cut open, but a label has.
+    Vec3 slope = is_labels(layer) ? slope_at(layer, point_on(ray, t), ray->direction) : gradient_at(layer, point_on(ray, t));
+    return (Rgba){shade(stage, layer, ray, t, slope, color, alpha), alpha};
 }
 
 // How projections show labels, which have no greatest or mean.

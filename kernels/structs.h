@@ -53,6 +53,7 @@ typedef struct {
     float first_value, bins_per_value;
     int bins;
     float visible_from, visible_to;  // values outside this open interval are clear
+    int has_no_gaps;                 // whether all inside it are visible
     float densest;                   // the greatest extinction
     float unit;
     int gradient_points;

@@ -39,6 +39,7 @@ INLINE void start_track(Track *track, const Ray *ray, Floats from, Floats until)
     track->until = least(until, ray->leave);
     track->is_active = most(from, ray->enter) < track->until;
     track->t[STEPS] = -FAR;
+    track->values[STEPS] = track->covers[STEPS] = track->kept[STEPS] = 0.0f;
 }
 
 // Just inside the next stride, and so past the wall of the last cell.
@@ -53,9 +54,18 @@ INLINE void skip_to(Track *track, Floats t) {
     track->stride = track->is_active ? most(track->stride, stride_holding(track, t)) : track->stride;
 }
 
+// Whether the last stride ended here on something visible, so that the map need not be asked.
+INLINE Mask ends_in_matter(const Layer *layer, const Track *track, Floats t) {
+    constant Transfer *transfer = &layer->setup->transfer;
+    Mask is_matter = t - track->t[STEPS] < track->step && track->values[STEPS] > transfer->visible_from &&
+                     track->values[STEPS] < transfer->visible_to && every_lane(transfer->has_no_gaps);
+    if (layer->has.holes) is_matter = is_matter && track->covers[STEPS] > 0.0f;
+    return is_cut(layer) ? is_matter && track->kept[STEPS] > 0.0f : is_matter;
+}
+
 // Each lane skips clear boxes by itself, so a packet meets a slanted surface in step.
 INLINE void skip_from(const Layer *layer, Track *track, const Ray *ray, Floats t) {
-    Mask skips = track->is_active && t < track->until && t > track->clear_until;
+    Mask skips = track->is_active && t < track->until && t > track->clear_until && !ends_in_matter(layer, track, t);
     t = most(t, track->clear_until);
     while (any_lane(skips)) {
         Box box = box_ahead(layer, ray, t);

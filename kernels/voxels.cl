@@ -1,4 +1,5 @@
 // `voxels`: each voxel is a cube of its own value, and a ray crosses them one by one.
+#define SHADED_DEPTH 0.5f
 #define CLEAR_IS_NOTHING true
 #include "each_ray.h"
 #include "shading.h"

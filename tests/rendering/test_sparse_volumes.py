@@ -33,7 +33,7 @@ def far_apart():
 
 def shown(renderer, volume, camera, mode, **fields):
     layer = vv.Layer(volume=volume, transfer=rainbow(), level=0.4, window=(0, 1), surface=0)
-    return exposed(renderer, layer, camera, mode, (40, 40), **fields)
+    return exposed(renderer, layer, camera, mode, (40, 40), 256 if mode == "cinematic" else None, **fields)
 
 
 @pytest.mark.parametrize("mode", ["shaded", "mip", "iso", "cinematic"])

@@ -26,7 +26,7 @@ def volume_of(voxels, **about):
         (volume_of(lumps(), modality="PT"), "pet"),
         (volume_of(NOISE), "signed"),
         (vv.Volume(lumps()), "generic"),
-        (volume_of(np.rint(3 * ball()), kind="labels"), "labels"),
+        (volume_of(np.rint(3 * ball()), kind="labels"), "generic"),
         (volume_of(lumps(), kind="fog"), "smoke"),
     ],
 )

@@ -51,6 +51,6 @@ def run(options: argparse.Namespace) -> None:
     with progress_bar("Rendering") as progress:
         limits = {"seconds": options.seconds, "noise": options.noise}
         picture = renderer.render(scene, options.size, options.samples, options.seed, progress=progress, **limits)
-    picture.save(options.output, options.bits, options.size)
+    picture.save(options.output, options.bits)
     if options.save_scene:
         scene.save(options.save_scene)

@@ -17,8 +17,8 @@ class Source:
     shape: tuple[int, int, int] | None = None  # where the header alone tells
     frames: int = 1
     rank: float = 0  # the highest of a file or folder is its main volume; the first wins a tie
-    kind: Kind = "scalar"  # where the header alone tells
     origin: Origin | None = None  # set by `find_volumes`
+    kind: Kind = "scalar"  # where the header alone tells
 
     def load(self, progress: Progress = unwatched) -> Volume:
         volume = self.read(progress)

@@ -83,7 +83,7 @@ def is_plainly_labels(volume: Volume, frame: int = 0) -> bool:
         return about.kind == "labels"
     data = survey(volume, frame)
     inside = data.values != 0
-    if data.lowest != 0 or not 0 < inside.mean() < 0.9 or (data.values != np.rint(data.values)).any():
+    if data.lowest != 0 or not 0 < inside.sum() < 0.9 * len(inside) or (data.values != np.rint(data.values)).any():
         return False
     # Of neighbours that are both inside, nearly all are equal. In a scan, few are.
     indices, values = data.indices[inside][::7].astype(np.int64), data.values[inside][::7]
