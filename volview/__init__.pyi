@@ -2,6 +2,8 @@ from .errors import Cancelled as Cancelled
 from .errors import MissingFile as MissingFile
 from .errors import VolviewError as VolviewError
 from .errors import VolviewWarning as VolviewWarning
+from .figures.sheets import Figure as Figure
+from .figures.sheets import render_sheet as render_sheet
 from .oneliners import render as render
 from .oneliners import view as view
 from .readers import find_volumes as find_volumes
@@ -26,6 +28,9 @@ from .scene.regions import Mask as Mask
 from .scene.regions import Plane as Plane
 from .scene.scene import Scene as Scene
 from .scene.slices import slice_scene as slice_scene
+from .scene.templates import Template as Template
+from .scene.templates import load_template as load_template
+from .scene.templates import refitted as refitted
 from .scene.transfer import TransferFunction as TransferFunction
 from .volume import About as About
 from .volume import SparseVoxels as SparseVoxels

@@ -35,22 +35,27 @@ def overlay(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> list[Spr
     """
     if scene.annotations is None:
         return []
-    *color, alpha = scene.background
-    on_light = alpha > 0.5 and float(np.dot(color, (0.3, 0.6, 0.1))) > 0.55
-    style = Style(max(1, round(max(SMALLEST_EM * scale, min(size) / EMS_ACROSS))), on_light)
     return [
         (x, y, pixels)
-        for x, y, pixels in _laid_out(scene, size, style)
+        for x, y, pixels in _laid_out(scene, size, style_for(scene, size, scale))
         if 0 <= x <= size[0] - pixels.shape[1] and 0 <= y <= size[1] - pixels.shape[0]
     ]
 
 
+def style_for(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> Style:
+    *color, alpha = scene.background
+    on_light = alpha > 0.5 and float(np.dot(color, (0.3, 0.6, 0.1))) > 0.55
+    return Style(max(1, round(max(SMALLEST_EM * scale, min(size) / EMS_ACROSS))), on_light)
+
+
 def draw_on(pixels: NDArray[Any], overlaid: Sequence[Sprite]) -> None:
-    """Blend sprites into straight RGBA of 8 or 16 bits."""
+    """Blend sprites into straight RGBA of 8 or 16 bits. What lies outside it is left out."""
     full = np.iinfo(pixels.dtype).max
     for x, y, sprite in overlaid:
+        sprite = sprite[max(-y, 0) :, max(-x, 0) :]
+        region = pixels[max(y, 0) :, max(x, 0) :][: sprite.shape[0], : sprite.shape[1]]
+        sprite = sprite[: region.shape[0], : region.shape[1]]
         covered = sprite[..., 3] > 0
-        region = pixels[y : y + sprite.shape[0], x : x + sprite.shape[1]]
         over, under = sprite[covered] / np.float32(255), region[covered] / np.float32(full)
         own, through = over[:, 3:], under[:, 3:] * (1 - over[:, 3:])
         color = (over[:, :3] * own + under[:, :3] * through) / (own + through)

@@ -37,7 +37,7 @@ def png_bytes(rgba: NDArray[Any]) -> bytes:
     return bytes(imagecodecs.png_encode(rgba, level=1))
 
 
-def write_image(path: Path, rgba: NDArray[Any]) -> None:
+def write_image(path: Path, rgba: NDArray[Any], dpi: float | None = None) -> None:
     """Straight RGBA of 8 or 16 bits, or for EXR premultiplied floats."""
     check_output(path, 16 if rgba.dtype == np.uint16 else 8, (rgba.shape[1], rgba.shape[0]))
     with written_whole(path) as draft:

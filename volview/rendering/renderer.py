@@ -86,7 +86,7 @@ class Renderer:
         self, scene: Scene, size: tuple[int, int], pixel: tuple[float, float]
     ) -> tuple[float, float, float] | None:
         """The world point of what is seen at a (column, row) of the picture, if anything is."""
-        size = _checked_size(size)
+        size = checked_size(size)
         camera = scene.camera_for(size[0] / size[1]).through_pixel(size, pixel)
         point = np.array(camera.target)
         if scene.mode != "slice":
@@ -113,7 +113,7 @@ class Renderer:
         self, scene: Scene, size: tuple[int, int], seed: int, goal: Goal, progress: Progress
     ) -> Iterator[Film]:
         """The one film, after each batch of samples."""
-        size, side = _checked_size(size), constant("GROUP_SIDE")
+        size, side = checked_size(size), constant("GROUP_SIDE")
         stage, film = self._stagehand.stage(scene, size), Film(self._spares, size)
         pacer = Pacer(film.packets[1] // side, film.packets[0] * side * self.device.lanes)
         piece = struct("Piece", band_stride=pacer.band_stride, bands=pacer.bands, seed=int(seed) % 2**32)
@@ -127,7 +127,7 @@ class Renderer:
             yield film
 
 
-def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
+def checked_size(size: tuple[int, int]) -> tuple[int, int]:
     if np.shape(size) != (2,) or not all(isinstance(side, int | np.integer) and 1 <= side <= MAX_SIDE for side in size):
         raise VolviewError(f"a picture's size is a width and a height of 1 to {MAX_SIDE:,} pixels, not {size}")
     return int(size[0]), int(size[1])

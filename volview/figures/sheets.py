@@ -1,0 +1,151 @@
+"""Several views of a scene side by side."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.choices import SLICE_PLANES, VIEWS, SlicePlane, View
+from volview.errors import VolviewError
+from volview.figures import sprites
+from volview.figures.annotations import draw_on, style_for
+from volview.progress import Progress, unwatched
+from volview.readers.stages import part_of
+from volview.rendering.image_files import png_bytes, write_image
+from volview.rendering.renderer import MAX_SIDE, Renderer, checked_size
+from volview.scene.annotations import Annotations
+from volview.scene.framing import framed_camera
+from volview.scene.label_layer import LabelLayer
+from volview.scene.scene import Scene
+from volview.scene.slices import slice_scene
+from volview.volume.survey import survey
+
+PANELS = ("scene", *VIEWS, *SLICE_PLANES)
+DEFAULT_PANELS = ("scene", "left", "superior", "coronal", "sagittal", "axial")
+# For a volume that has no anatomy.
+_PLAIN_NAMES = {
+    "anterior": "front", "posterior": "back", "superior": "top", "inferior": "bottom",
+    "coronal": "slice from the front", "sagittal": "slice from the left", "axial": "slice from below",
+}  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    pixels: NDArray[np.uint8]
+    """`[row, column, 4]` with straight alpha."""
+
+    def save(self, path: str | Path, *, dpi: float | None = None) -> None:
+        """Write a PNG, TIFF, JPEG or WebP file, whole or not at all."""
+        check_sheet_output(Path(path))
+        write_image(Path(path), self.pixels, dpi)
+
+    def _repr_png_(self) -> bytes:
+        """How Jupyter shows it."""
+        return png_bytes(self.pixels)
+
+
+def check_sheet_output(path: Path, bits: int = 8) -> None:
+    if bits != 8 or path.suffix.lower() == ".exr":
+        raise VolviewError(f"cannot write {path}: a sheet has 8 bits, as PNG, TIFF, JPEG or WebP")
+
+
+def render_sheet(
+    renderer: Renderer,
+    scene: Scene,
+    panels: Sequence[str | Scene] = DEFAULT_PANELS,
+    size: tuple[int, int] = (512, 512),
+    columns: int | None = None,
+    samples: int | None = None,
+    title: str = "",
+    progress: Progress = unwatched,
+    *,
+    seed: int = 0,
+) -> Figure:
+    """Panels of `size` each, row by row, under a title. A panel is a name from `PANELS`, or a scene as it is."""
+    width, height = checked_size(size)
+    scenes = panel_scenes(scene, panels, width / height)
+    if columns is None:
+        columns = len(scenes) if len(scenes) <= 3 else math.ceil(math.sqrt(len(scenes)))
+    if not isinstance(columns, int) or columns < 1:
+        raise VolviewError(f"a sheet has one column or more, not {columns}")
+    title = (title or (scene.annotations.title if scene.annotations else "")).strip()
+    style = style_for(scene, size)
+    style = style._replace(em=round(1.6 * style.em))
+    band = 2 * style.em if title else 0
+    shape = band + math.ceil(len(scenes) / columns) * height, columns * width
+    if max(shape) > MAX_SIDE:
+        raise VolviewError(f"the sheet would be {shape[1]:,} x {shape[0]:,} pixels; the most is {MAX_SIDE:,} a side")
+
+    pixels = np.empty((*shape, 4), np.uint8)
+    pixels[:] = np.rint(np.multiply(scene.background, 255)) * (scene.background[3] > 0)
+    for number, panel in enumerate(scenes):
+        part = part_of(progress, number / len(scenes), (number + 1) / len(scenes))
+        top, left = band + number // columns * height, number % columns * width
+        pixels[top : top + height, left : left + width] = renderer.render(
+            panel, size, samples, seed, progress=part
+        ).pixels
+    if title:
+        words = sprites.text(title, style, shape[1] - style.em)
+        draw_on(pixels, [((shape[1] - words.shape[1]) // 2, (band - len(words)) // 2, words)])
+    return Figure(pixels)
+
+
+def panel_scenes(scene: Scene, panels: Sequence[str | Scene], aspect: float) -> list[Scene]:
+    """Each named panel gets a caption. The legend and the colour bars are shown once, not in every panel."""
+    panels = [panels] if isinstance(panels, str) else list(panels)
+    if not panels:
+        raise VolviewError("a sheet needs at least one panel")
+    for panel in panels:
+        if not isinstance(panel, Scene) and panel not in PANELS:
+            raise VolviewError(f"there is no panel {panel!r}; choose from {', '.join(PANELS)}")
+    wanted = scene.annotations or Annotations()
+    if scene.annotations is None or (wanted.title and wanted == Annotations(title=wanted.title)):
+        wanted = Annotations(letters=True, scale_bar=True, color_bar=True, legend=True)
+    named = [number for number, panel in enumerate(panels) if isinstance(panel, str)]
+    slices = [number for number in named if panels[number] in SLICE_PLANES]
+    with_bars = [*[number for number in named if number not in slices][-1:], *slices[-1:]]
+
+    def annotated(number: int, name: str) -> Scene:
+        caption = (scene.view if scene.camera is None else "") if name == "scene" else name
+        if not scene.layers[0].volume.about.anatomical:
+            caption = _PLAIN_NAMES.get(caption, caption)
+        notes = wanted.replace(
+            title=caption.capitalize(),
+            color_bar=wanted.color_bar and number in with_bars,
+            legend=wanted.legend and number == named[0],
+        )
+        return _panel(scene, name, aspect).replace(annotations=notes)
+
+    return [panel if isinstance(panel, Scene) else annotated(number, panel) for number, panel in enumerate(panels)]
+
+
+def _panel(scene: Scene, name: str, aspect: float) -> Scene:
+    if name == "scene":
+        return scene
+    if name in SLICE_PLANES:
+        # Planes and crops open up a 3D view, but would only blank a slice.
+        layers = [layer.replace(clip=(), crop=None) for layer in scene.layers]
+        whole = scene.replace(layers=layers, clip=(), crop=None)
+        return slice_scene(whole, cast(SlicePlane, name), _point_of_interest(scene), aspect=aspect)
+    mode, is_flat = "shaded" if scene.mode == "slice" else scene.mode, bool(scene.camera and scene.camera.height)
+    camera = framed_camera(scene.layers, cast(View, name), aspect, mode=mode, orthographic=is_flat)
+    return scene.replace(camera=camera, mode=mode)
+
+
+def _point_of_interest(scene: Scene) -> NDArray[np.float64]:
+    """The centre of a voxel: amid the topmost labels, at a thresholded overlay's peak, or amid the first layer."""
+    layer = scene.layers[0]
+    index = np.array(layer.volume.frame_shape(layer.frame)) // 2
+    for each in (each for each in scene.layers if each.visible):
+        data = survey(each.volume, each.frame)
+        if isinstance(each, LabelLayer) or (each is scene.layers[0] and data.background is not None):
+            inside = data.indices[data.values != (data.background or 0)]
+            if len(inside):
+                layer, index = each, inside[((inside - inside.mean(axis=0)) ** 2).sum(axis=1).argmin()]
+        elif each.threshold and len(data.values):
+            layer, index = each, data.indices[abs(data.values).argmax()]
+    return np.asarray(layer.affine[:3] @ np.append(np.rint(index), 1))
