@@ -11,7 +11,7 @@ FOR_THE_WINDOW = [
     "libglx-mesa0", "libxcb-cursor0", "libxcb-icccm4", "libxcb-image0", "libxcb-keysyms1", "libxcb-render-util0",
     "libxcb-shape0", "libxcb-xinerama0", "libxkbcommon-x11-0",
 ]  # fmt: skip
-FOR_THE_TESTS = [*FOR_THE_WINDOW, "oclgrind", "xdotool", "xvfb"]
+FOR_THE_TESTS = [*FOR_THE_WINDOW, "chromium", "chromium-driver", "oclgrind", "xdotool", "xvfb"]
 
 
 def without(what: str, reason: str) -> None:

@@ -1,0 +1,1 @@
+"""From many scans to sheets, a report and a gallery, in worker processes here or on a Dask cluster."""

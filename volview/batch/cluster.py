@@ -1,0 +1,106 @@
+"""Tasks on dask.distributed.
+
+A Dask worker hands each task to a worker process of its own. So a scan that crashes never takes a Dask worker with it,
+and Dask has no cause to suspect the other tasks there. What a lost Dask worker held, Dask runs again.
+"""
+
+import socket
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import distributed
+import locket
+
+from volview.batch.process import Answer, TaskFailure, Worker
+from volview.errors import VolviewError, VolviewWarning
+
+_SECONDS_TO_CONNECT = 15
+_LEAST_ROOM = 16  # an adaptive cluster grows only while tasks wait
+
+# The state of a Dask worker.
+_idle: defaultdict[tuple[int, str | None], list[Worker]] = defaultdict(list)
+_places: dict[str, tuple[int, Any]] = {}
+_lock = Lock()
+
+
+class Cluster:
+    def __init__(self, address: str, device: str | None) -> None:
+        self._address, self._device = address, device
+        with self._reaching():
+            self._client: Any = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        self._executor = self._client.get_executor(pure=False)
+        if not self._threads():
+            warnings.warn(f"{address} has no workers yet; waiting for some", VolviewWarning, stacklevel=2)
+
+    def room(self) -> int:
+        return max(_LEAST_ROOM, 2 * self._threads())
+
+    def submit(self, task: bytes, timeout: float | None) -> Future[Answer]:
+        with self._reaching():
+            future: Future[Answer] = self._executor.submit(render_task, task, self._device, timeout)
+        return future
+
+    def answer(self, future: Future[Answer]) -> Answer:
+        with self._reaching():
+            try:
+                return future.result()
+            except distributed.KilledWorker:
+                return Answer(TaskFailure("the Dask workers that had it were lost, one after another"))
+
+    def close(self) -> None:
+        with suppress(Exception):  # a lost cluster has been reported, and has nothing to free
+            self._executor.shutdown(wait=False)
+            self._client.run(_close_idle, on_error="ignore", callback_timeout=_SECONDS_TO_CONNECT)
+        self._client.close()
+
+    def _threads(self) -> int:
+        with self._reaching():
+            return sum(self._client.nthreads().values())
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except VolviewError:
+            raise
+        except (Exception, CancelledError) as error:  # Dask has no base class for its errors
+            raise VolviewError(f"cannot use the Dask cluster at {self._address}: {error or 'it has gone'}") from error
+
+
+def render_task(task: bytes, device: str | None, timeout: float | None) -> Answer:
+    with _lock:
+        number = place_on_host(distributed.get_worker())
+        idle = _idle[number, device]
+        worker = idle.pop() if idle else Worker(number, device)
+    try:
+        return worker.run(task, timeout)
+    finally:
+        idle.append(worker)
+
+
+def place_on_host(dask_worker: Any) -> int:
+    """The lowest number that no other Dask worker of this machine holds, which picks the GPU. Death frees it."""
+    for number in count():
+        if dask_worker.id in _places:
+            break
+        claim = locket.lock_file(
+            Path(dask_worker.local_directory).parent / f"volview-{socket.gethostname()}-{number}.lock", timeout=0
+        )
+        with suppress(locket.LockError):
+            claim.acquire()
+            _places[dask_worker.id] = number, claim
+    return _places[dask_worker.id][0]
+
+
+def _close_idle() -> None:
+    with _lock:
+        for idle in _idle.values():
+            while idle:
+                idle.pop().close()
