@@ -77,7 +77,8 @@ def load_together(
     if select is None and len(sources) > len(chosen):
         told = " with ".join(f"number {sources.index(source) + 1}, {source.name!r}" for source in chosen)
         warnings.warn(
-            f"{path} holds {len(sources)} volumes; this is {told} (`volview info` lists them, and --select picks another)",
+            f"{path} holds {len(sources)} volumes; this is {told} "
+            "(`volview info` lists them, and --select picks another)",
             VolviewWarning,
             stacklevel=3,
         )
@@ -92,7 +93,7 @@ def load_together(
 
 
 def _file_of(source: Source) -> Path | None:
-    return source.origin and source.origin.path
+    return source.origin.path if source.origin else None
 
 
 def choose(sources: Sequence[Source], select: str | int | None = None, path: object = "the input") -> Source:

@@ -26,7 +26,7 @@ class Grid:
     @property
     def edges(self) -> NDArray[np.float64]:
         """Of a voxel, in lengths."""
-        return np.sqrt((self.affine[:3, :3] ** 2).sum(axis=0)) / self.length
+        return np.asarray(np.linalg.norm(self.affine[:3, :3], axis=0) / self.length)
 
     def voxel_at(self, world: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.linalg.solve(self.affine[:3, :3], world - self.affine[:3, 3]).astype(float)

@@ -34,7 +34,7 @@ class Goal:
         self._development = development_struct(scene)
         self._needed = float(self.samples)  # the best guess so far
         self._started, self._reported = 0.0, 0.0
-        self._earlier: tuple[int, NDArray[np.float32]] | None = None
+        self._earlier: tuple[int, NDArray[np.floating]] | None = None
 
     @property
     def is_reached(self) -> bool:

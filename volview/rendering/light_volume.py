@@ -1,4 +1,4 @@
-"""The coarse volume of occlusion and shadows that `shaded` and `iso` read. Each part is rebuilt only when it must be."""
+"""The coarse volume of occlusion and shadows for `shaded` and `iso`. Each part is rebuilt only when it must be."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -93,7 +93,7 @@ class LightVolume:
             return built
 
         key = matter, bool(grid["occlusion"])
-        occluded = self._occlusions.get(key, lambda: traced("occlusion", grid["occlusion"]))
+        occluded = self._occlusions.get(key, lambda: traced("occlusion", float(grid["occlusion"])))
         if not grid["shadows"]:
             return occluded
         return self._shadows.get(

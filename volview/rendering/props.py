@@ -46,7 +46,8 @@ class Props:
     matter: Hashable  # equal where the extinction is the same everywhere
 
     def traits_in_c(self) -> str:
-        return f"{{.voxels = {self.kind}_VOXELS{''.join(f', .{name} = {int(value)}' for name, value in self.traits.items())}}}"
+        others = "".join(f", .{name} = {int(value)}" for name, value in self.traits.items())
+        return f"{{.voxels = {self.kind}_VOXELS{others}}}"
 
 
 class PropRoom:
@@ -83,10 +84,10 @@ class PropRoom:
         placement["shape_count"], placement["first_live_shape"] = carving.shape_count, carving.first_live_shape
         placement["mask_reach"] = carving.reach
         material = self._material(layer, mode, table.width / grid.edges.min())
-        traits = {
+        traits: dict[str, int] = {
             "depth": resident.brickmap.depth,
             "holes": resident.has_holes,
-            "gradient_opacity": table.header["gradient_points"] > 0,
+            "gradient_opacity": bool(table.header["gradient_points"]),
             "emission": table.glows,
             "surfaces": mode in SCATTERING and layer.surface > 0,
             "signed_values": not isinstance(layer, LabelLayer) and mode == "mip" and is_signed(layer, mode),

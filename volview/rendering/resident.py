@@ -7,7 +7,7 @@ import pyopencl as cl
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
-from volview.opencl.device import Device
+from volview.opencl.device import Defines, Device
 from volview.opencl.sources import constant, struct
 from volview.volume import Voxels
 from volview.volume.brickmap import BRICK, NODE
@@ -64,11 +64,11 @@ class Resident:
         """The lowest and highest value of each cell."""
         brickmap, shape = self.brickmap, (*self.cells[::-1], 2)
         if brickmap.top_ranges is not None:
-            known = np.full(shape, np.finfo("f4").max * np.float32([1, -1]))
+            known = np.full(shape, np.finfo("f4").max * np.array([1, -1], "f4"))
             known[:, :, : brickmap.top_shape[2]] = brickmap.top_ranges
             return self.device.upload(self._as_seen(known))
         ranges = self.device.empty(int(np.prod(shape)) * 4)
-        defines = {
+        defines: Defines = {
             "VOXEL": _TYPE_NAMES[brickmap.pool.dtype.name],
             "COLORED": brickmap.is_colored,
             "HOLES": brickmap.encoding.hole is not None,

@@ -71,8 +71,8 @@ def make_table(transfer: TransferFunction, brickmap: Brickmap, length: float, *,
     ramps = _gradient_ramps(transfer, length / brickmap.scale)
     header = struct(
         "Transfer", first_value=walls[0], bins_per_value=1 / step, bins=count, visible_from=visible_from,
-        visible_to=visible_to, has_no_gaps=(np.diff(np.flatnonzero(bounds)) == 1).all(), densest=densest, unit=transfer.unit / length, gradient_points=len(ramps),
-        gradient_opacity=ramps,
+        visible_to=visible_to, has_no_gaps=(np.diff(np.flatnonzero(bounds)) == 1).all(), densest=densest,
+        unit=transfer.unit / length, gradient_points=len(ramps), gradient_opacity=ramps,
     )  # fmt: skip
     both = np.concatenate([rows(False), rows(True)]) if transfer.emission else rows(False)
     return Table(header, both, bool(transfer.emission), _codes(bounds / densest), step * count)

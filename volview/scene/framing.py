@@ -82,4 +82,4 @@ def _visible_points(layer: BaseLayer, mode: Mode) -> NDArray[np.float64]:
         return layer.corners()
     outermost = [*indices.argmin(axis=0), *indices.argmax(axis=0)]
     indices = np.concatenate([indices[outermost], indices[:: len(indices) // MOST_POINTS + 1]])
-    return indices @ layer.affine[:3, :3].T + layer.affine[:3, 3]
+    return np.asarray(indices @ layer.affine[:3, :3].T + layer.affine[:3, 3])

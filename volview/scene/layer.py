@@ -59,7 +59,7 @@ class BaseLayer(Part):
     def corners(self) -> NDArray[np.float64]:
         """The eight of its box, in the world."""
         ends = itertools.product(*((-0.5, size - 0.5) for size in self.volume.frame_shape(self.frame)))
-        return np.array(list(ends)) @ self.affine[:3, :3].T + self.affine[:3, 3]
+        return np.asarray(np.array(list(ends)) @ self.affine[:3, :3].T + self.affine[:3, 3])
 
     def own_points(self, world_points: ArrayLike) -> NDArray[np.float64]:
         """Where points of the scene were before `transform`, as `Volume.sample` wants them."""

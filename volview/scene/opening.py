@@ -46,7 +46,7 @@ def scene_of(
     reading = {name: fields.pop(name) for name in _READING if name in fields}
     of_layer = {name: fields.pop(name) for name in _OF_LAYER if name in fields}
     if isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".json":
-        source = load_scene(source, progress)
+        source = load_scene(Path(source), progress)
     if isinstance(source, Scene):
         if any(reading.values()):
             raise VolviewError("a scene says itself which volume it shows and how that is read")

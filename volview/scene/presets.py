@@ -34,7 +34,7 @@ def _around_zero(data: Survey) -> Span:
 
 def _uptake(data: Survey) -> Span:
     """A few times the body's ordinary uptake, which the bladder or a hot lesion would dwarf."""
-    body = data.percentile(50, above=np.mean(data.sorted_values))
+    body = data.percentile(50, above=float(np.mean(data.sorted_values)))
     return 0, 8 * body
 
 

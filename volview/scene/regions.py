@@ -85,7 +85,7 @@ class Lasso(Part):
     def outline(self) -> NDArray[np.float64]:
         """In lengths of the world across the view, at a depth of 1 unless the camera is orthographic."""
         camera = self.camera
-        return np.array(self.points) * (camera.height or camera.height_at_target / camera.distance)
+        return np.asarray(np.multiply(self.points, camera.height or camera.height_at_target / camera.distance))
 
 
 class Cut(Part):

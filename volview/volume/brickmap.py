@@ -49,7 +49,7 @@ class Brickmap:
 
     def elements(self, real: Any) -> NDArray[np.float64]:
         """Real values as the bricks would hold them."""
-        return (np.asarray(real, float) - self.offset) / self.scale
+        return np.asarray((np.asarray(real, float) - self.offset) / self.scale)
 
 
 class Pool:

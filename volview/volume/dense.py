@@ -84,9 +84,7 @@ class DenseVoxels:
         """Indices and real values of evenly spread voxels that are not empty space."""
         some, strides = self._thinned
         real = np.isfinite(some) if self.padding is None else np.isfinite(some) & (some != self.padding)
-        indices = np.stack([axis[real] for axis in np.indices(some.shape, np.float32)], axis=-1) * strides.astype(
-            np.float32
-        )
+        indices = np.argwhere(real).astype(np.float32) * strides.astype(np.float32)
         return indices, some[real].astype(float) * self.scale + self.offset
 
     @cached_property

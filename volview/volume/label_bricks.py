@@ -34,7 +34,7 @@ def label_bricks(brickmap: Brickmap) -> LabelBricks:
             raise VolviewError(f"this is no label map: {len(palette):,} different values lie within {SIDE} voxels")
         widths.append(next(width for width in _WIDTHS if len(palette) <= 2**width))
         palettes.append(palette)
-        packed.append(_packed(np.searchsorted(palette, brick).astype(np.uint8), widths[-1]))
+        packed.append(_packed(np.asarray(np.searchsorted(palette, brick), np.uint8), widths[-1]))
     palettes += list(singles[:, None])
     labels, numbers = np.unique(_whole_values(brickmap, np.concatenate(palettes)), return_inverse=True)
     if len(labels) > MAX_LABELS:
@@ -64,7 +64,7 @@ def _packed(indices: NDArray[np.uint8], width: int) -> NDArray[np.uint8]:
     if not width:
         return indices[:0]
     columns = np.append(indices, np.zeros(-len(indices) % 8, np.uint8)).reshape(-1, 8 // width).T
-    packed = columns[0].copy()
+    packed: NDArray[np.uint8] = columns[0].copy()
     for place, column in enumerate(columns[1:], 1):
         packed |= column << place * width
     return packed

@@ -69,7 +69,7 @@ class Volume:
     @property
     def spacing(self) -> NDArray[np.float64]:
         """The lengths of a voxel's three edges."""
-        return np.sqrt((self.affine[:3, :3] ** 2).sum(axis=0))
+        return np.asarray(np.linalg.norm(self.affine[:3, :3], axis=0))
 
     def voxels(self, frame: int = 0) -> Voxels:
         if not 0 <= frame < self.frames:
@@ -112,7 +112,7 @@ class Volume:
 
 def _as_frames(array: ArrayLike) -> NDArray[Any]:
     voxels = np.asarray(array)
-    if np.ma.is_masked(array):
+    if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
         voxels = np.where(np.ma.getmaskarray(array), np.float32("nan"), voxels)
     if not 2 <= voxels.ndim <= 4:
         raise VolviewError(f"a volume is an array [i, j, k] or [i, j, k, t], not one of shape {voxels.shape}")
