@@ -8,10 +8,11 @@ INLINE Pixels pixels_of_work_item(const Stage *stage, Piece piece, global Floats
     int band = (int)((piece.first_band + get_group_id(1)) * (ulong)piece.band_stride % piece.bands);
     int across = get_global_id(0), down = band * GROUP_SIDE + get_local_id(1);
     Ints column = across * PACKET_WIDTH + lane_numbers() % PACKET_WIDTH;
-    Ints row = down * PACKET_HEIGHT + lane_numbers() / PACKET_WIDTH;
+    int top = piece.top + down * PACKET_HEIGHT;
+    Ints row = top + lane_numbers() / PACKET_WIDTH;
     Uints hash = scrambled(as_uints(row * stage->layers[0].setup->view.width + column) ^ scrambled((Uints)(piece.seed + 1)));
     int beams_across = stage->shared->beams_across;
-    global const float *beam = stage->beams + down * PACKET_HEIGHT / BEAM_SIDE * 2 * beams_across + across * PACKET_WIDTH / BEAM_SIDE;
+    global const float *beam = stage->beams + top / BEAM_SIDE * 2 * beams_across + across * PACKET_WIDTH / BEAM_SIDE;
     return (Pixels){column, row, hash, film + 4 * (down * get_global_size(0) + across), beam[0], beam[beams_across]};
 }
 

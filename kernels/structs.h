@@ -64,7 +64,7 @@ typedef struct {
     float ambient, diffuse, specular, shininess;
     float weak_gradient, strong_gradient;
     float anisotropy, surface, roughness;
-    float level;        // of `iso`; of a signed projection, zero
+    float level, zero;  // of `iso`, and the real value 0
     float floor_value;  // projections count lower values as this one
     float flat_opacity;  // of labels in slices and projections
     float outline_pixels;
@@ -132,6 +132,7 @@ typedef struct {
     int first_sample, samples;
     uint seed;
     int jittered;
+    int top;  // the picture's row that is the film's first; a multiple of every band's height
 } Piece;
 
 typedef struct {

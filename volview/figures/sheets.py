@@ -124,7 +124,7 @@ def panel_scenes(scene: Scene, panels: Sequence[str | Scene], aspect: float) -> 
 
 
 def _panel(scene: Scene, name: str, aspect: float) -> Scene:
-    if name == "scene":
+    if name == "scene" and (scene.camera or scene.mode == "slice"):
         return scene
     if name in SLICE_PLANES:
         # Planes and crops open up a 3D view, but would only blank a slice.
@@ -132,8 +132,8 @@ def _panel(scene: Scene, name: str, aspect: float) -> Scene:
         whole = scene.replace(layers=layers, clip=(), crop=None)
         return slice_scene(whole, cast(SlicePlane, name), _point_of_interest(scene), aspect=aspect)
     mode, is_flat = "shaded" if scene.mode == "slice" else scene.mode, bool(scene.camera and scene.camera.height)
-    camera = framed_camera(scene.layers, cast(View, name), aspect, mode=mode, orthographic=is_flat)
-    return scene.replace(camera=camera, mode=mode)
+    camera = framed_camera(scene.layers, scene.view if name == "scene" else cast(View, name), aspect, mode=mode, orthographic=is_flat)
+    return scene.replace(camera=camera.zoomed(0.88), mode=mode)  # with room for the caption
 
 
 def _point_of_interest(scene: Scene) -> NDArray[np.float64]:

@@ -38,7 +38,7 @@ class Film:
     """Laid out as `film.h` says, and padded to whole work-groups."""
 
     def __init__(self, spares: Spares, size: tuple[int, int]) -> None:
-        self.device, self.size, self._spares = spares.device, size, spares
+        self.device, self.size, self.spares = spares.device, size, spares
         lanes, group = self.device.lanes, constant("GROUP_SIDE")
         self._packet = (min(lanes, 4), max(lanes // 4, 1))
         self.packets = tuple(
@@ -52,24 +52,25 @@ class Film:
         return self._cropped(planar.transpose(0, 3, 1, 4, 2).reshape(*self._padded, 4))
 
     def copy(self) -> "Film":
-        film = Film(self._spares, self.size)
+        film = Film(self.spares, self.size)
         self.device.copy(self.buffer, film.buffer)
         return film
 
-    def holding(self, raw: NDArray[np.float32]) -> "Film":
-        """Another film, with this picture on it."""
-        film = Film(self._spares, self.size)
-        padded = np.zeros((*self._padded, 4), np.float32)
-        padded[: self.size[1], : self.size[0]] = raw
-        split = padded.reshape(self.packets[1], self._packet[1], self.packets[0], self._packet[0], 4)
-        film.buffer = self.device.upload(split.transpose(0, 2, 4, 1, 3))
+    @classmethod
+    def of(cls, spares: Spares, raw: NDArray[np.float32]) -> "Film":
+        """A film with this picture on it."""
+        film = cls(spares, (raw.shape[1], len(raw)))
+        padded = np.zeros((*film._padded, 4), np.float32)
+        padded[: len(raw), : raw.shape[1]] = raw
+        split = padded.reshape(film.packets[1], film._packet[1], film.packets[0], film._packet[0], 4)
+        film.buffer = film.device.upload(split.transpose(0, 2, 4, 1, 3))
         return film
 
     def developed(self, how: NDArray[np.void], bits: int = 8) -> NDArray[Any]:
         """Straight RGBA of 8 or 16 bits."""
         kernel = self.device.kernels("develop.cl")[f"develop_{bits}_bits"]
         borrower = np.empty(0)  # the buffers go back when this call ends
-        words = [self._spares.take(self._padded[0] * self._padded[1] * 4, borrower) for _ in range(bits // 8)]
+        words = [self.spares.take(self._padded[0] * self._padded[1] * 4, borrower) for _ in range(bits // 8)]
         self.device.launch(kernel, self.packets, how, self.buffer, *words, group=(constant("GROUP_SIDE"),) * 2)
         parts = [
             self.device.download(each, (*self._padded, 32 // bits), np.uint8 if bits == 8 else np.uint16)

@@ -1,5 +1,8 @@
-"""Pictures as files."""
+"""Pictures as files. They carry no metadata but their DPI."""
 
+import itertools
+import struct
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -14,13 +17,15 @@ _DEEP = (".png", ".tif", ".tiff")
 _SUFFIXES = (*_DEEP, ".jpg", ".jpeg", ".webp", ".exr")
 _LONGEST_SIDE = {".webp": 16_383, ".jpg": 65_500, ".jpeg": 65_500}
 _SETTINGS: dict[str, dict[str, Any]] = {
-    ".png": {"format": "png", "compress_level": 1},  # level 6 takes five times as long
     ".jpg": {"format": "jpeg", "quality": 95, "subsampling": 0},
     ".webp": {"format": "webp", "lossless": True, "method": 0},
 }
+MAX_DPI = 65_535  # of a JPEG
+STRIP_ROWS = 32  # compressed at a time; every tile but the last has a multiple of this
+Tiles = Iterable[NDArray[Any]]
 
 
-def check_output(path: Path, bits: int = 8, size: tuple[int, int] = (1, 1)) -> None:
+def check_output(path: Path, bits: int = 8, size: tuple[int, int] = (1, 1), dpi: float | None = None) -> None:
     """Refuse a name that cannot be written, before a long render."""
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
@@ -29,44 +34,113 @@ def check_output(path: Path, bits: int = 8, size: tuple[int, int] = (1, 1)) -> N
         raise VolviewError(f"cannot write {path} with {bits} bits: pictures have 8, or as PNG and TIFF 16")
     if max(size) > _LONGEST_SIDE.get(suffix, np.inf):
         raise VolviewError(f"cannot write {path}: that format holds at most {_LONGEST_SIDE[suffix]:,} pixels a side")
+    if dpi is not None and not 1 <= dpi <= MAX_DPI:
+        raise VolviewError(f"cannot write {path}: DPI must be from 1 to {MAX_DPI:,}, not {dpi:g}")
 
 
 def png_bytes(rgba: NDArray[Any]) -> bytes:
-    import imagecodecs
-
-    return bytes(imagecodecs.png_encode(rgba, level=1))
+    return b"".join(_png_chunks(_strips([rgba]), rgba.shape, rgba.dtype, None))
 
 
 def write_image(path: Path, rgba: NDArray[Any], dpi: float | None = None) -> None:
     """Straight RGBA of 8 or 16 bits, or for EXR premultiplied floats."""
-    check_output(path, 16 if rgba.dtype == np.uint16 else 8, (rgba.shape[1], rgba.shape[0]))
+    write_tiles(path, [rgba], len(rgba), dpi)
+
+
+def write_tiles(path: Path, tiles: Tiles, height: int, dpi: float | None = None) -> None:
+    """The same from tiles as wide as the picture, top first. PNG and TIFF never hold more than one."""
+    strips = _strips(tiles)
+    first = next(strips)
+    shape, suffix = (height, *first.shape[1:]), path.suffix.lower().replace(".jpeg", ".jpg")
+    check_output(path, 16 if first.dtype == np.uint16 else 8, (shape[1], height), dpi)
     with written_whole(path) as draft:
         try:
-            _encode(draft, np.ascontiguousarray(rgba), path.suffix.lower().replace(".jpeg", ".jpg"))
+            _encode(draft, itertools.chain([first], strips), shape, first.dtype, suffix, dpi)
         except (RuntimeError, ValueError) as error:
             raise VolviewError(f"cannot write {path}: {' '.join(str(error).split())}") from error
 
 
-def _encode(path: Path, rgba: NDArray[Any], suffix: str) -> None:
-    if suffix == ".exr":
+def over_white(rgba: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """RGB, for the formats that have no alpha."""
+    from PIL import Image
+
+    image = Image.fromarray(rgba)
+    return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB"))
+
+
+def _strips(tiles: Tiles) -> Iterator[NDArray[Any]]:
+    for tile in tiles:
+        for top in range(0, len(tile), STRIP_ROWS):
+            yield np.ascontiguousarray(tile[top : top + STRIP_ROWS])
+
+
+def _encode(
+    path: Path, strips: Tiles, shape: tuple[int, ...], dtype: np.dtype[Any], suffix: str, dpi: float | None
+) -> None:
+    if suffix == ".png":
+        with path.open("wb") as stream:
+            stream.writelines(_png_chunks(strips, shape, dtype, dpi))
+    elif suffix in (".tif", ".tiff"):
+        import tifffile
+        from isal import isal_zlib
+
+        tifffile.imwrite(
+            path,
+            (isal_zlib.compress(strip.data.cast("B")) for strip in strips),
+            shape=shape,
+            dtype=dtype,
+            rowsperstrip=STRIP_ROWS,
+            photometric="rgb",
+            extrasamples=["unassalpha"],
+            compression="zlib",
+            metadata=None,
+            resolution=(dpi, dpi) if dpi else None,
+            resolutionunit="inch" if dpi else None,
+        )
+    elif suffix == ".exr":
         import OpenEXR
 
         header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
+        header |= {"xDensity": float(dpi)} if dpi else {}
         # Through Python's file, so that a full disk is an OSError.
         with path.open("wb") as stream:
-            OpenEXR.File(header, {"RGBA": rgba}).write(stream)
-    elif suffix in (".tif", ".tiff"):
-        import tifffile
-
-        tifffile.imwrite(path, rgba, photometric="rgb", extrasamples=["unassalpha"], compression="zlib", metadata=None)
-    elif rgba.dtype == np.uint16:
-        path.write_bytes(png_bytes(rgba))
+            OpenEXR.File(header, {"RGBA": _joined(strips, shape, dtype)}).write(stream)
     else:
-        from PIL import Image
+        from PIL import ExifTags, Image
 
-        image = Image.fromarray(rgba)
-        if suffix == ".jpg":  # which has no alpha
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+        image, row = Image.new("RGB" if suffix == ".jpg" else "RGBA", (shape[1], shape[0])), 0
+        for strip in strips:
+            image.paste(Image.fromarray(over_white(strip) if suffix == ".jpg" else strip), (0, row))
+            row += len(strip)
+        exif, tags = Image.Exif(), ExifTags.Base  # WebP has no other place for a resolution
+        exif.update({tags.XResolution: dpi, tags.YResolution: dpi, tags.ResolutionUnit: 2} if dpi else {})
         # Pillow's own writing of a JPEG does not notice a full disk.
-        image.save(encoded := BytesIO(), **_SETTINGS[suffix])
+        image.save(encoded := BytesIO(), **_SETTINGS[suffix], **({"dpi": (dpi, dpi), "exif": exif} if dpi else {}))
         path.write_bytes(encoded.getbuffer())
+
+
+def _joined(strips: Tiles, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    whole = np.empty(shape, dtype)
+    for top, strip in zip(range(0, shape[0], STRIP_ROWS), strips, strict=True):
+        whole[top : top + STRIP_ROWS] = strip
+    return whole
+
+
+def _png_chunks(strips: Tiles, shape: tuple[int, ...], dtype: np.dtype[Any], dpi: float | None) -> Iterator[bytes]:
+    """The libraries want the whole picture at once, and none of them writes 16-bit colour with a DPI."""
+    from isal import isal_zlib
+
+    def chunk(kind: bytes, data: bytes) -> bytes:
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", isal_zlib.crc32(kind + data))
+
+    yield b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBBxxx", shape[1], shape[0], 8 * dtype.itemsize, 6))
+    if dpi:
+        yield chunk(b"pHYs", struct.pack(">IIB", *[round(dpi / 0.0254)] * 2, 1))
+    packer, above = isal_zlib.compressobj(2), np.zeros(shape[1] * 4 * dtype.itemsize, np.uint8)
+    for strip in strips:
+        rows = strip.astype(dtype.newbyteorder(">"), copy=False).view(np.uint8).reshape(len(strip), -1)
+        lines = np.full((len(rows), 1 + len(above)), 2, np.uint8)  # filter 2: the difference from the row above
+        lines[0, 1:], lines[1:, 1:], above = rows[0] - above, rows[1:] - rows[:-1], rows[-1]
+        if packed := packer.compress(lines.data.cast("B")):
+            yield chunk(b"IDAT", packed)
+    yield chunk(b"IDAT", packer.flush()) + chunk(b"IEND", b"")

@@ -1,5 +1,6 @@
 """The result of a render."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volview.choices import SCATTERING
-from volview.rendering.effects import with_effects
-from volview.rendering.film import Film, development_struct
-from volview.rendering.image_files import check_output, png_bytes, write_image
+from volview.progress import Progress
+from volview.rendering.effects import tiles_with_effects, with_effects
+from volview.rendering.film import Film, Spares, development_struct
+from volview.rendering.image_files import check_output, png_bytes, write_tiles
+from volview.rendering.spool import Spool
 from volview.rendering.table import linear_from_srgb
 from volview.scene.scene import Scene
 
@@ -20,49 +23,65 @@ class Picture:
     """`[row, column, 4]` with straight alpha, as saved. Row 0 is the top."""
     samples: int
     """For each pixel."""
+    size: tuple[int, int]
+    """Its width and height."""
 
     def __init__(self, film: Film, scene: Scene, samples: int) -> None:
-        self.samples, self._film, self._shown = samples, film, film
+        self._prepare(scene, film.size, samples)
+        self._film = self._shown = film
+        if self._has_effects:
+            self._shown = Film.of(film.spares, with_effects(self.raw, scene))
+        self.pixels = self._developed(0, self._shown, 8)
+
+    def _prepare(self, scene: Scene, size: tuple[int, int], samples: int) -> None:
+        self.size, self.samples = size, samples
         self._is_linear = scene.mode in SCATTERING
+        self._has_effects = self._is_linear and bool(scene.denoise or scene.bloom)
         self._development = development_struct(scene)
-        if self._is_linear and (scene.denoise or scene.bloom):
-            self._shown = film.holding(with_effects(self.raw, scene))
         self._sprites = []
         if scene.annotations:
             from volview.figures.annotations import overlay
 
-            self._sprites = overlay(scene, film.size)
-        self.pixels = self._developed(8)
+            self._sprites = overlay(scene, size)
 
     @cached_property
     def raw(self) -> NDArray[np.float32]:
         """`[row, column, 4]`, premultiplied, before the background, denoising, exposure and the tone map."""
         return self._film.raw()
 
-    def save(self, path: str | Path, bits: int = 8) -> None:
+    def save(self, path: str | Path, bits: int = 8, *, dpi: float | None = None) -> None:
         """Write a PNG, TIFF, JPEG, WebP or EXR file, whole or not at all. PNG and TIFF can have 16 `bits`."""
         path = Path(path)
-        check_output(path, bits)
+        check_output(path, bits, self.size, dpi)
+        tiles: Iterator[NDArray[Any]]
         if path.suffix.lower() == ".exr":
-            write_image(path, self._linear_light())
+            tiles = (self._linear_light(film) for _, film in self._films())
         else:
-            write_image(path, self.pixels if bits == 8 else self._developed(bits))
+            tiles = self._tiles() if bits == 8 else (self._developed(top, film, bits) for top, film in self._films())
+        write_tiles(path, tiles, self.size[1], dpi)
 
     def _repr_png_(self) -> bytes:
         """How Jupyter shows it."""
         return png_bytes(self.pixels)
 
-    def _developed(self, bits: int) -> NDArray[Any]:
-        pixels = self._shown.developed(self._development, bits)
+    def _films(self) -> Iterator[tuple[int, Film]]:
+        """The first row of each tile, and its light as it is shown."""
+        yield 0, self._shown
+
+    def _tiles(self) -> Iterator[NDArray[np.uint8]]:
+        yield self.pixels
+
+    def _developed(self, top: int, film: Film, bits: int) -> NDArray[Any]:
+        pixels = film.developed(self._development, bits)
         if self._sprites:
             from volview.figures.annotations import draw_on
 
-            draw_on(pixels, self._sprites)
+            draw_on(pixels, [(x, y - top, sprite) for x, y, sprite in self._sprites])
         return pixels
 
-    def _linear_light(self) -> NDArray[np.float32]:
+    def _linear_light(self, film: Film) -> NDArray[np.float32]:
         """Premultiplied and exposed, over the background, with no tone map."""
-        light, background = self._shown.raw(), self._development["background"]
+        light, background = film.raw(), self._development["background"]
         alpha = light[..., 3:]
         if self._is_linear:
             light[..., :3] *= self._development["exposure"]
@@ -70,3 +89,33 @@ class Picture:
             light[..., :3] = linear_from_srgb(light[..., :3].clip(0) / alpha.clip(1e-6)) * alpha
         light += (1 - alpha) * background[3] * np.append(linear_from_srgb(background[:3]), 1)
         return light
+
+
+class TiledPicture(Picture):
+    """Waits in temporary files, and is saved tile by tile. `pixels` and `raw` take memory only when asked for."""
+
+    def __init__(self, raw: Spool, spares: Spares, scene: Scene, samples: int, progress: Progress) -> None:
+        self._prepare(scene, (raw.width, raw.height), samples)
+        self._spares, self._raw, self._pixels = spares, raw, Spool()
+        self._light = Spool() if self._has_effects else raw
+        for top, light in tiles_with_effects(raw, scene, progress) if self._has_effects else raw:
+            if self._has_effects:
+                self._light.append(light)
+            self._pixels.append(self._developed(top, Film.of(self._spares, light), 8))
+            if not self._has_effects:
+                progress((top + len(light)) / raw.height)
+
+    @cached_property
+    def pixels(self) -> NDArray[np.uint8]:  # type: ignore[override]
+        return self._pixels.rows(0, self.size[1])
+
+    @cached_property
+    def raw(self) -> NDArray[np.float32]:
+        return self._raw.rows(0, self.size[1])
+
+    def _films(self) -> Iterator[tuple[int, Film]]:
+        return ((top, Film.of(self._spares, light)) for top, light in self._light)
+
+    def _tiles(self) -> Iterator[NDArray[np.uint8]]:
+        # Once `pixels` is out, its owner may have drawn on it.
+        return super()._tiles() if "pixels" in vars(self) else (tile for _, tile in self._pixels)

@@ -11,16 +11,23 @@ from volview.opencl.device import open_device
 from volview.opencl.devices import choose_device
 from volview.opencl.sources import constant, struct
 from volview.progress import Progress, unwatched
+from volview.readers.stages import part_of
+from volview.rendering.effects import denoiser
 from volview.rendering.film import Film, Spares
 from volview.rendering.goal import Goal
 from volview.rendering.pacer import Pacer
-from volview.rendering.picture import Picture
+from volview.rendering.picture import Picture, TiledPicture
+from volview.rendering.spool import Spool
 from volview.rendering.stage import Stage, Stagehand
 from volview.scene.scene import Scene
 from volview.volume import DenseVoxels
 
 MAX_SIDE = 16_384
 FAINTEST_PICKED = 0.02
+MOST_UNTILED = 2**23  # pixels; enough for 3840 x 2160
+MOST_REFINED = 2**25  # and for an 8K screen
+TILE_PIXELS = 2**21
+TILE_ROWS = 32  # every tile has a multiple, which holds whole bands of packets
 
 
 class Renderer:
@@ -62,7 +69,13 @@ class Renderer:
         `cinematic` take 64 samples and the other modes one, in the pixel's centre; more smooth their edges.
         """
         goal = Goal(scene, samples, seconds, noise, gradually=False)
-        *_, film = self._exposures(scene, size, seed, goal, progress)
+        size = checked_size(size)
+        if scene.denoise and scene.mode in SCATTERING:
+            denoiser()  # better to miss it before the render than after
+        if size[0] * size[1] > MOST_UNTILED:
+            samples = self._samples_within(scene, size, goal.samples, seconds, noise) if seconds or noise else goal.samples
+            return self._tiled(scene, size, samples, seed, progress)
+        *_, film = self._exposures(self._stagehand.stage(scene, size), scene, size, seed, goal, progress)
         return Picture(film, scene, goal.taken)
 
     def refine(
@@ -78,8 +91,11 @@ class Renderer:
     ) -> Iterator[Picture]:
         """As `render`, but yields ever better pictures, the first after one sample. Only the last is denoised."""
         goal = Goal(scene, samples, seconds, noise, gradually=True)
-        draft = scene.replace(denoise=False)
-        for film in self._exposures(scene, size, seed, goal, progress):
+        size, draft = checked_size(size), scene.replace(denoise=False)
+        if size[0] * size[1] > MOST_REFINED:
+            yield self.render(scene, size, samples, seed, seconds=seconds, noise=noise, progress=progress)
+            return
+        for film in self._exposures(self._stagehand.stage(scene, size), scene, size, seed, goal, progress):
             yield Picture(film, scene, goal.taken) if goal.is_reached else Picture(film.copy(), draft, goal.taken)
 
     def pick(
@@ -109,14 +125,35 @@ class Renderer:
         )
         self.device.finish()
 
+    def _samples_within(
+        self, scene: Scene, size: tuple[int, int], most: int, seconds: float | None, noise: float | None
+    ) -> int:
+        """Tiles with different numbers of samples would show their seams, so a small trial sets one number for all."""
+        small = max(size[0] // 8, 1), max(size[1] // 8, 1)
+        scene = scene.replace(camera=scene.camera_for(size[0] / size[1]))
+        goal = Goal(scene, most, seconds and seconds / 65, noise, gradually=False)
+        *_, _ = self._exposures(self._stagehand.stage(scene, small), scene, small, 0, goal, unwatched)
+        return goal.taken
+
+    def _tiled(self, scene: Scene, size: tuple[int, int], samples: int, seed: int, progress: Progress) -> Picture:
+        """Tiles are as wide as the picture and share its stage, so each pixel gets the very rays that it would without."""
+        (width, height), stage, raw = size, self._stagehand.stage(scene, size), Spool()
+        rows = max(TILE_PIXELS // width // TILE_ROWS, 1) * TILE_ROWS
+        share = 0.5 if scene.denoise and scene.mode in SCATTERING else 0.9
+        for top in range(0, height, rows):
+            tile, goal = (width, min(rows, height - top)), Goal(scene, samples, None, None, gradually=False)
+            part = part_of(progress, share * top / height, share * (top + tile[1]) / height)
+            *_, film = self._exposures(stage, scene, tile, seed, goal, part, top)
+            raw.append(film.raw())
+        return TiledPicture(raw, self._spares, scene, samples, part_of(progress, share, 1))
+
     def _exposures(
-        self, scene: Scene, size: tuple[int, int], seed: int, goal: Goal, progress: Progress
+        self, stage: Stage, scene: Scene, size: tuple[int, int], seed: int, goal: Goal, progress: Progress, top: int = 0
     ) -> Iterator[Film]:
-        """The one film, after each batch of samples."""
-        size, side = checked_size(size), constant("GROUP_SIDE")
-        stage, film = self._stagehand.stage(scene, size), Film(self._spares, size)
+        """The one film, after each batch of samples. It has `size`, and starts at the picture's row `top`."""
+        film, side = Film(self._spares, size), constant("GROUP_SIDE")
         pacer = Pacer(film.packets[1] // side, film.packets[0] * side * self.device.lanes)
-        piece = struct("Piece", band_stride=pacer.band_stride, bands=pacer.bands, seed=int(seed) % 2**32)
+        piece = struct("Piece", band_stride=pacer.band_stride, bands=pacer.bands, seed=int(seed) % 2**32, top=top)
         piece["jittered"] = scene.mode in SCATTERING or goal.samples > 1
         for batch in goal.batches():
             piece["first_sample"], piece["samples"] = goal.taken, batch
