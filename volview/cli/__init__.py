@@ -7,10 +7,10 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from volview.cli import devices, info, render, view
+from volview.cli import devices, info, movie, render, view
 from volview.errors import VolviewError, VolviewWarning
 
-COMMANDS = {"view": view, "render": render, "info": info, "devices": devices}
+COMMANDS = {"view": view, "render": render, "movie": movie, "info": info, "devices": devices}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from volview.choices import SLICE_PLANES, VIEWS, SlicePlane, View
+from volview.choices import SLICE_PLANES, VIEWS, View
 from volview.errors import VolviewError
 from volview.figures import sprites
 from volview.figures.annotations import draw_on, style_for
@@ -123,16 +123,20 @@ def panel_scenes(scene: Scene, panels: Sequence[str | Scene], aspect: float) -> 
     return [panel if isinstance(panel, Scene) else annotated(number, panel) for number, panel in enumerate(panels)]
 
 
+def unclipped(scene: Scene) -> Scene:
+    """Planes and crops open up a 3D view, but would only blank a slice."""
+    return scene.replace(layers=[layer.replace(clip=(), crop=None) for layer in scene.layers], clip=(), crop=None)
+
+
 def _panel(scene: Scene, name: str, aspect: float) -> Scene:
     if name == "scene" and (scene.camera or scene.mode == "slice"):
         return scene
     if name in SLICE_PLANES:
-        # Planes and crops open up a 3D view, but would only blank a slice.
-        layers = [layer.replace(clip=(), crop=None) for layer in scene.layers]
-        whole = scene.replace(layers=layers, clip=(), crop=None)
-        return slice_scene(whole, cast(SlicePlane, name), _point_of_interest(scene), aspect=aspect)
+        return slice_scene(unclipped(scene), name, _point_of_interest(scene), aspect=aspect)
     mode, is_flat = "shaded" if scene.mode == "slice" else scene.mode, bool(scene.camera and scene.camera.height)
-    camera = framed_camera(scene.layers, scene.view if name == "scene" else cast(View, name), aspect, mode=mode, orthographic=is_flat)
+    camera = framed_camera(
+        scene.layers, scene.view if name == "scene" else cast(View, name), aspect, mode=mode, orthographic=is_flat
+    )
     return scene.replace(camera=camera.zoomed(0.88), mode=mode)  # with room for the caption
 
 

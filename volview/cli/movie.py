@@ -1,0 +1,86 @@
+"""Make a movie: a turntable, a passage through saved scenes, a slice sweep or a time series."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from volview.choices import SLICE_PLANES
+from volview.cli.batch import add_worker_options
+from volview.cli.progress_bar import progress_bar
+from volview.cli.render import add_picture_options
+from volview.cli.scene_options import add_scene_options, scene_from
+
+if TYPE_CHECKING:
+    from volview.movies.shots import Shots
+    from volview.scene.scene import Scene
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    inputs = "a scan and others to lay over it, a scene (.json), or several scenes to pass through"
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help=inputs)
+    formats = ".mp4, .webp, .gif, or NAME.png for NAME_0000.png and so on"
+    parser.add_argument("-o", "--output", type=Path, required=True, help=formats)
+    group = parser.add_argument_group("the motion", "By default a turntable, or for several scenes keyframes.")
+    motion = group.add_mutually_exclusive_group()
+    motion.add_argument("--turntable", type=float, nargs="?", const=360.0, metavar="DEGREES", help="default: 360")
+    motion.add_argument("--keyframes", action="store_true", help="pass smoothly from each input to the next")
+    motion.add_argument("--sweep", choices=SLICE_PLANES, nargs="?", const="axial", help="slice by slice")
+    motion.add_argument("--time", action="store_true", help="the frames of a 4D volume or a sequence of grids")
+    group.add_argument("--frames", type=int, metavar="N", help="in all (default: what suits the motion)")
+    group.add_argument("--fps", type=float, help="frames a second (default: 25, and 10 in a time series)")
+    add_picture_options(parser)
+    add_worker_options(parser)
+    add_scene_options(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from volview.movies.encoders import check_movie_output
+    from volview.movies.saving import save_movie
+
+    check_movie_output(options.output, options.size, 1 if options.fps is None else options.fps)
+    shots = _shots(options)
+    settings = {name: getattr(options, name) for name in ("fps", "seconds", "noise", "device", "jobs", "scheduler")}
+    with progress_bar("Rendering") as progress:
+        save_movie(shots, options.output, options.size, options.samples, options.seed, progress=progress, **settings)
+
+
+def _shots(options: argparse.Namespace) -> "Shots":
+    from volview.movies import motions
+    from volview.movies.keyframes import keyframes
+
+    aspect, slab = options.size[0] / options.size[1], options.slab
+    are_scenes = [Path(name).suffix.lower() == ".json" for name in options.inputs]
+    if options.sweep:  # its slab moves with the slice
+        options.slab = None
+
+    def opened(names: list[str]) -> "Scene":
+        with progress_bar("Loading") as progress:
+            return scene_from(names, options, aspect, progress)
+
+    is_chosen = options.turntable is not None or options.sweep or options.time
+    if options.keyframes or (len(are_scenes) > 1 and all(are_scenes) and not is_chosen):
+        return keyframes((opened([name]) for name in options.inputs), options.frames, aspect=aspect)
+    scene = opened(options.inputs)
+    if options.sweep:
+        return motions.slice_sweep(scene.replace(slab=slab or scene.slab), options.sweep, options.frames, aspect=aspect)
+    if options.time:
+        scene = scene if any(are_scenes) or options.frame is not None else _fitted_to_brightest(scene, options)
+        return motions.time_series(scene, options.frames, aspect=aspect)
+    frames = motions.TURN_FRAMES if options.frames is None else options.frames
+    return motions.turntable(scene, frames, 360 if options.turntable is None else options.turntable, aspect=aspect)
+
+
+def _fitted_to_brightest(scene: "Scene", options: argparse.Namespace) -> "Scene":
+    """The first frame of a simulation or of an injection is faint, and a poor guide to the rest."""
+    from volview.movies.motions import brightest_frame
+    from volview.scene.layer import Layer
+    from volview.scene.measures import fitted_like
+
+    for number, layer in enumerate(scene.layers):
+        if isinstance(layer, Layer) and layer.volume.frames > 1:
+            fitted = Layer.from_preset(layer.volume, None if number else options.preset, brightest_frame(layer.volume))
+            level = fitted.level if options.level is None or number else layer.level
+            scene = scene.with_layer(number, frame=fitted.frame, transfer=fitted.transfer, level=level)
+    if scene.camera:  # it was framed for the first frame
+        scene = scene.replace(camera=fitted_like(scene, options.size[0] / options.size[1]).zoomed(options.zoom))
+    return scene

@@ -1,0 +1,1 @@
+"""Movies: motions make a scene for each frame, and `save_movie` renders and encodes them."""

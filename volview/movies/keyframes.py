@@ -1,0 +1,142 @@
+"""A smooth passage from scene to scene."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.errors import VolviewError
+from volview.movies.shots import Shots, with_fixed_windows
+from volview.scene.camera import Camera
+from volview.scene.model import Part
+from volview.scene.regions import Box, Plane
+from volview.scene.scene import Scene
+from volview.scene.transfer import TransferFunction
+from volview.volume import Volume
+
+FRAMES_BETWEEN = 50
+_SWITCHED = ("camera", "transform", "cuts", "masks", "hidden", "names", "annotations", "axes")
+_DIRECTIONS = ("normal", "toward")
+Points = NDArray[np.float64]
+
+
+def keyframes(scenes: Iterable[Scene], frames: int | None = None, *, aspect: float = 1.0) -> Shots:
+    """Through the scenes at even intervals. What cannot be blended, such as the mode, changes half way."""
+    seen: list[Volume] = []
+    keys = [with_fixed_windows(_sharing_volumes(scene, seen)) for scene in scenes]
+    if len(keys) < 2:
+        raise VolviewError("keyframes need two scenes or more")
+    count = FRAMES_BETWEEN * (len(keys) - 1) + 1 if frames is None else frames
+    camera_at = _camera_path([key.camera_for(aspect) for key in keys])
+    corners = np.concatenate([layer.corners() for key in keys for layer in key.layers])
+
+    def scene_at(number: int) -> Scene:
+        time = number * (len(keys) - 1) / max(count - 1, 1)
+        before = min(int(time), len(keys) - 2)
+        first, second, part = keys[before], keys[before + 1], time - before
+        if first.lights != second.lights and part % 1:
+            first, second = (key.replace(lights=key.lights_in_use()) for key in (first, second))
+        scene: Scene = _between(first, second, part * part * (3 - 2 * part), corners)
+        return scene.replace(camera=camera_at(time))
+
+    return Shots(count, scene_at)
+
+
+def _sharing_volumes(scene: Scene, seen: list[Volume]) -> Scene:
+    """Scenes that were loaded one by one each hold their own copy of a file."""
+
+    def shared(volume: Volume) -> Volume:
+        twin = next((each for each in seen if each.origin and _source(each) == _source(volume)), None)
+        seen.append(twin or volume)
+        return seen[-1]
+
+    return scene.replace(layers=[layer.replace(volume=shared(layer.volume)) for layer in scene.layers])
+
+
+def _source(volume: Volume) -> object:
+    return volume.origin and (volume.origin.path.resolve(), volume.origin.select, volume.origin.options)
+
+
+def _camera_path(cameras: Sequence[Camera]) -> Callable[[float], Camera]:
+    """Orbits rather than cuts across, starts and ends at rest, and neither stops at a key nor overshoots one."""
+    from scipy.interpolate import PchipInterpolator
+    from scipy.spatial.transform import Rotation
+
+    start = cameras[0].axes
+    turns = Rotation.from_matrix([camera.axes.T @ start for camera in cameras]).as_quat()
+    for number in range(1, len(turns)):  # the shorter way round
+        turns[number] *= -1 if turns[number] @ turns[number - 1] < 0 else 1
+    rows = [
+        [*turn, *camera.target, camera.fov, *np.log([camera.distance, camera.height_at_target])]
+        for turn, camera in zip(turns, cameras, strict=True)
+    ]
+    curve = PchipInterpolator(np.arange(-1, len(rows) + 1), [rows[0], *rows, rows[-1]])
+
+    def camera_at(time: float) -> Camera:
+        if time % 1 == 0:
+            return cameras[int(time)]
+        turn, target, (fov,), sizes = np.split(curve(time), [4, 7, 8])
+        (_, up, back), (distance, height) = start @ Rotation.from_quat(turn).as_matrix().T, np.exp(sizes)
+        if not cameras[round(time)].height:
+            distance, height = height / 2 / np.tan(np.radians(fov / 2)), None
+        return Camera(position=target + back * distance, target=target, up=up, fov=fov, height=height)
+
+    return camera_at
+
+
+def _between(first: Any, second: Any, part: float, corners: Points, name: str = "") -> Any:
+    """A field of a scene, `part` of the way. `corners` enclose all that is shown."""
+    nearer = first if part < 0.5 else second
+    if name in _SWITCHED or part in (0, 1) or first == second:
+        return nearer
+    if name == "clip":
+        first, second = _with_planes_of(first, second, corners), _with_planes_of(second, first, corners)
+    elif name == "crop":
+        first, second = first or _around(corners, second), second or _around(corners, first)
+    if name in _DIRECTIONS:
+        return _turned(first, second, part)
+    if name == "frame":
+        return round(first + (second - first) * part)
+    if {type(first), type(second)} == {int, float} or (type(first) is type(second) is float):
+        return first + (second - first) * part
+    if type(first) is not type(second) or getattr(first, "volume", None) is not getattr(second, "volume", None):
+        return nearer
+    if isinstance(first, tuple) and len(first) == len(second):
+        return tuple(_between(*pair, part, corners) for pair in zip(first, second, strict=True))
+    if isinstance(first, TransferFunction):
+        first, second = _with_points_of(first, second), _with_points_of(second, first)
+    if isinstance(first, Part):
+        return nearer.replace(
+            **{field: _between(value, getattr(second, field), part, corners, field) for field, value in first}
+        )
+    return nearer
+
+
+def _with_points_of(transfer: TransferFunction, other: TransferFunction) -> TransferFunction:
+    """Functions with as many points slide into each other. Others are given the same values, and so fade."""
+    if len(transfer.points) != len(other.points):
+        values = np.unique([point[0] for point in (*transfer.points, *other.points)])
+        values = np.union1d(values, np.nextafter(values, -np.inf))  # which keeps steps
+        transfer = transfer.replace(points=np.column_stack([values, transfer.rgba(values).clip(0, 1)]))
+    if len(transfer.emission) != len(other.emission):
+        values = np.unique([point[0] for point in (*transfer.emission, *other.emission)])
+        transfer = transfer.replace(emission=np.column_stack([values, transfer.glow(values)]))
+    return transfer
+
+
+def _with_planes_of(planes: tuple[Plane, ...], others: tuple[Plane, ...], corners: Points) -> tuple[Plane, ...]:
+    """A plane that only one scene has slides in from where it cuts nothing."""
+    extra = others[len(planes) :]
+    return *planes, *(plane.replace(point=corners[(corners @ plane.normal).argmin()]) for plane in extra)
+
+
+def _around(corners: Points, box: Box) -> Box:
+    along = corners @ np.transpose(box.axes)
+    return box.replace(center=(along.min(axis=0) + along.max(axis=0)) / 2 @ box.axes, size=np.ptp(along, axis=0))
+
+
+def _turned(first: Any, second: Any, part: float) -> Any:
+    from scipy.spatial.transform import Rotation
+
+    return (Rotation.align_vectors([second], [first])[0] ** part).apply(np.array(first, float))

@@ -1,0 +1,73 @@
+"""From scenes to a movie file."""
+
+from collections.abc import Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+from volview.errors import VolviewError
+from volview.movies.encoders import Frame, check_movie_output, encoder, files_of
+from volview.movies.farming import Exposure, farmed_frames
+from volview.movies.shots import DEFAULT_FPS
+from volview.progress import Progress, unwatched
+from volview.rendering.goal import Goal
+from volview.rendering.renderer import Renderer, checked_size
+from volview.scene.scene import Scene
+
+
+def save_movie(
+    scenes: Sequence[Scene],
+    path: str | Path,
+    size: tuple[int, int] = (1024, 1024),
+    samples: int | None = None,
+    seed: int = 0,
+    *,
+    fps: float | None = None,
+    seconds: float | None = None,
+    noise: float | None = None,
+    device: str | int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = unwatched,
+) -> list[Path]:
+    """Render a frame of each scene to an MP4, WebP or GIF file or to numbered PNGs, and return the files.
+
+    `samples`, `seconds` and `noise` limit each frame. With `jobs` or a Dask `scheduler`, workers render the frames.
+    """
+    path, exposure = Path(path), Exposure(checked_size(size), samples, seed, seconds, noise)
+    fps = getattr(scenes, "fps", DEFAULT_FPS) if fps is None else fps
+    check_movie_output(path, exposure.size, fps)
+    if not scenes:
+        raise VolviewError("a movie needs at least one scene")
+    Goal(scenes[0], samples, seconds, noise, gradually=False)  # checks the limits before any worker starts
+    files = files_of(path, len(scenes))
+    check_not_inputs(files, scenes[0])
+    frames = (
+        farmed_frames(scenes, exposure, path.parent, jobs=jobs, scheduler=scheduler, device=device)
+        if scheduler or jobs not in (None, 1)
+        else _own_frames(scenes, exposure, device)
+    )
+    with encoder(path, exposure.size, fps, len(scenes)) as add, ThreadPoolExecutor(1) as thread, closing(frames):
+        encoding: Future[None] = thread.submit(lambda: None)
+        for number, frame in enumerate(frames, 1):
+            encoding.result()
+            encoding = thread.submit(add, frame)
+            progress(number / len(scenes))
+        encoding.result()
+    return files
+
+
+def check_not_inputs(outputs: Sequence[Path], scene: Scene) -> None:
+    """A stack of pictures is read from a folder or a pattern, so one of its slices could be an output's name."""
+    for origin in filter(None, (layer.volume.origin for layer in scene.layers)):
+        source = origin.path.resolve()
+        for output in (output.resolve() for output in outputs if output.exists()):
+            if output == source or (output.parent == source.parent and output.match(source.name)):
+                raise VolviewError(f"{output} is an input; choose another name for the movie")
+            if output.parent == source and output.suffix.lower() == ".png":
+                raise VolviewError(f"{output} may be a slice of the input; choose another name for the movie")
+
+
+def _own_frames(scenes: Sequence[Scene], exposure: Exposure, device: str | int | None) -> Generator[Frame, None, None]:
+    renderer = Renderer.for_scene(scenes[0], device)
+    return (exposure.frame(renderer, scene) for scene in scenes)

@@ -1,0 +1,50 @@
+"""The scenes of a movie's frames."""
+
+from collections.abc import Callable, Sequence
+from typing import overload
+
+import numpy as np
+
+from volview.choices import PROJECTIONS
+from volview.errors import VolviewError
+from volview.scene.layer import Layer
+from volview.scene.scene import Scene
+from volview.scene.windows import window_of
+
+DEFAULT_FPS = 25
+MAX_FRAMES = 1_000_000
+
+
+class Shots(Sequence[Scene]):
+    """Each is made when it is asked for, as making one may read a frame of a volume."""
+
+    def __init__(self, frames: int, scene_at: Callable[[int], Scene], fps: float = DEFAULT_FPS) -> None:
+        if not (isinstance(frames, int | np.integer) and 1 <= frames <= MAX_FRAMES):
+            raise VolviewError(f"a movie has 1 to {MAX_FRAMES:,} frames, not {frames}")
+        self._numbers, self._scene_at = range(frames), scene_at
+        self.fps = fps  # a speed that suits the motion
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> Scene: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Shots": ...
+    def __getitem__(self, index: int | slice) -> "Scene | Shots":
+        chosen = self._numbers[index]
+        if isinstance(chosen, range):
+            return Shots(len(chosen), lambda number: self._scene_at(chosen[number]), self.fps)
+        return self._scene_at(chosen)
+
+
+def with_fixed_windows(scene: Scene) -> Scene:
+    """A default window follows each frame's data, which would hide the very change that a movie is to show."""
+    if scene.mode not in PROJECTIONS:
+        return scene
+    return scene.replace(
+        layers=[
+            layer.replace(window=window_of(layer, scene.mode)) if isinstance(layer, Layer) else layer
+            for layer in scene.layers
+        ]
+    )
