@@ -4,10 +4,13 @@ import argparse
 import re
 from pathlib import Path
 
+from volview.choices import SLICE_PLANES, VIEWS
 from volview.cli.devices import add_device_option
 from volview.cli.progress_bar import progress_bar
 from volview.cli.scene_options import add_scene_options, scene_from
 from volview.errors import VolviewError
+
+PANELS = ("scene", *VIEWS, *SLICE_PLANES)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,12 +19,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--save-scene", type=Path, metavar="FILE.json", help="also write the scene of this picture")
     add_picture_options(parser)
     parser.add_argument("--bits", type=int, choices=(8, 16), default=8, help="of a PNG or TIFF")
+    parser.add_argument("--dpi", type=float, help="the resolution that the file states, for print")
+    panels = f"several views, each of --size: {', '.join(PANELS)} (default: three views and three slices)"
+    parser.add_argument("--sheet", nargs="*", choices=PANELS, metavar="PANEL", help=panels)
+    parser.add_argument("--columns", type=int, metavar="N", help="of a sheet")
     add_scene_options(parser)
 
 
 def add_picture_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--size", type=picture_size, default=(1024, 1024), metavar="WxH", help="default: 1024x1024")
-    parser.add_argument("--samples", type=int, help="for each pixel (default: 64 in lit and cinematic, else 1)")
+    parser.add_argument(
+        "--samples",
+        type=int,
+        help="for each pixel; several smooth the edges (default: 64 in lit and cinematic, else 1)",
+    )
     parser.add_argument("--seconds", type=float, help="stop sampling after this time")
     parser.add_argument("--noise", type=float, help="stop sampling at this error, for example 0.01")
     parser.add_argument("--seed", type=int, default=0)
@@ -36,10 +47,17 @@ def picture_size(text: str) -> tuple[int, int]:
 
 
 def run(options: argparse.Namespace) -> None:
+    from volview.figures.sheets import DEFAULT_PANELS, check_sheet_output, render_sheet
     from volview.rendering.image_files import check_output
     from volview.rendering.renderer import Renderer
 
-    check_output(options.output, options.bits, options.size)
+    check_output(options.output, options.bits, options.size, options.dpi)
+    if options.sheet is not None:
+        check_sheet_output(options.output, options.bits)
+        if options.seconds or options.noise:
+            raise VolviewError("a sheet takes --samples, not --seconds or --noise")
+    elif options.columns is not None:
+        raise VolviewError("--columns needs --sheet")
     if options.save_scene and options.save_scene.suffix.lower() != ".json":
         raise VolviewError(f"--save-scene takes a name that ends in .json, not {options.save_scene}")
     with progress_bar("Loading") as progress:
@@ -49,8 +67,13 @@ def run(options: argparse.Namespace) -> None:
         raise VolviewError(f"{options.output} is the input; choose another name for the picture")
     renderer = Renderer.for_scene(scene, options.device)
     with progress_bar("Rendering") as progress:
-        limits = {"seconds": options.seconds, "noise": options.noise}
-        picture = renderer.render(scene, options.size, options.samples, options.seed, progress=progress, **limits)
-    picture.save(options.output, options.bits)
+        if options.sheet is None:
+            limits = {"seconds": options.seconds, "noise": options.noise}
+            picture = renderer.render(scene, options.size, options.samples, options.seed, progress=progress, **limits)
+            picture.save(options.output, options.bits, dpi=options.dpi)
+        else:
+            layout = options.sheet or DEFAULT_PANELS, options.size, options.columns
+            sheet = render_sheet(renderer, scene, *layout, options.samples, progress=progress, seed=options.seed)
+            sheet.save(options.output, dpi=options.dpi)
     if options.save_scene:
         scene.save(options.save_scene)

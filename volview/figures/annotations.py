@@ -1,6 +1,6 @@
 """A scene's annotations as sprites, for the window and for saved pictures alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -24,7 +24,8 @@ from volview.volume.survey import survey
 Sprite = tuple[int, int, Pixels]
 SMALLEST_EM = 11
 EMS_ACROSS = 42
-_default_windows: WeakKeyDictionary[Volume, dict[tuple[int, Mode], tuple[float, float]]] = WeakKeyDictionary()
+MOST_COLOR_BARS = 3
+_default_windows: WeakKeyDictionary[Volume, dict[Hashable, tuple[float, float]]] = WeakKeyDictionary()
 
 
 def overlay(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> list[Sprite]:
@@ -37,7 +38,7 @@ def overlay(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> list[Spr
         return []
     return [
         (x, y, pixels)
-        for x, y, pixels in _laid_out(scene, size, style_for(scene, size, scale))
+        for x, y, pixels in _laid_out(scene, size, scale)
         if 0 <= x <= size[0] - pixels.shape[1] and 0 <= y <= size[1] - pixels.shape[0]
     ]
 
@@ -62,10 +63,11 @@ def draw_on(pixels: NDArray[Any], overlaid: Sequence[Sprite]) -> None:
         region[covered] = np.rint(np.hstack([color, own + through]) * full)
 
 
-def _laid_out(scene: Scene, size: tuple[int, int], style: Style) -> Iterator[Sprite]:
+def _laid_out(scene: Scene, size: tuple[int, int], scale: float) -> Iterator[Sprite]:
     """The title on top, letters mid-edge, and one of the others in each corner."""
     wanted, about, (width, height) = scene.annotations, scene.layers[0].volume.about, size
     assert wanted is not None
+    style = style_for(scene, size, scale)
     camera, margin = scene.camera_for(width / height), round(0.6 * style.em)
     left, top, right, bottom = margin, margin, width - margin, height - margin
 
@@ -94,12 +96,15 @@ def _laid_out(scene: Scene, size: tuple[int, int], style: Style) -> Iterator[Spr
         yield _pinned(marker, left, bottom, 0, 1)
     if wanted.scale_bar:
         yield from _scale_bar(camera, about.length_unit, size, (right, bottom), style)
-    colored = [layer for layer in scene.layers if getattr(layer, "transfer", None)]
-    if wanted.color_bar and colored:
-        bar = _color_bar(colored[-1], scene.mode, max(round(0.28 * height), 3 * style.em), style)
+    for layer in _with_color_bars(scene) if wanted.color_bar else ():
+        bar = _color_bar(layer, scene.mode, max(round(0.28 * height), 3 * style.em), style)
         yield _pinned(bar, right - beside_letter(bar), top, 1, 0)
+        right -= bar.shape[1] + margin
     if wanted.legend and (entries := _entries(scene)):
-        legend = sprites.legend(entries, style, (round(0.36 * width), bottom - top - 6 * style.em * wanted.marker))
+        room = round(0.36 * width), bottom - top - 6 * style.em * wanted.marker
+        # A long legend gets smaller text before it loses rows.
+        em = max(int((room[1] // len(entries)) / sprites.LINE), round(SMALLEST_EM * scale), round(0.6 * style.em))
+        legend = sprites.legend(entries, style._replace(em=min(em, style.em)), room)
         yield _pinned(legend, left + beside_letter(legend), top, 0, 0)
 
 
@@ -120,30 +125,37 @@ def _scale_bar(
     yield _pinned(words, middle, corner[1] - len(bar), 0.5, 1)
 
 
+def _with_color_bars(scene: Scene) -> list[Layer]:
+    """The overlays, topmost first; or else the scan, which under them is only a backdrop."""
+    shown = [layer for layer in scene.layers if isinstance(layer, Layer) and layer.visible]
+    return [layer for layer in (shown[1:] or shown)[::-1] if layer.volume.about.kind != "rgb"][:MOST_COLOR_BARS]
+
+
 def _color_bar(layer: Layer, mode: Mode, rows: int, style: Style) -> Pixels:
     about = layer.volume.about
     if mode in PROJECTIONS:
         low, high = layer.window or _default_window(layer, mode)
-        colors = _map_colors(layer.colormap, about.inverted, rows)
+        colors = _map_colors(layer.colormap, about.inverted, rows, low, high, layer.threshold or 0)
     else:
-        low, high, colors = _transfer_colors(layer.transfer, rows)
+        low, high, colors = _transfer_colors(layer.transfer.thresholded(layer.threshold), rows)
+    thresholds = tuple(at for at in (-layer.threshold, layer.threshold) if low <= at <= high) if layer.threshold else ()
     units = about.units or ("HU" if survey(layer.volume, layer.frame).is_ct else "")
-    return sprites.color_bar(colors, float(low), float(high), units, style)
+    return sprites.color_bar(colors, float(low), float(high), units, style, thresholds)
 
 
 def _default_window(layer: Layer, mode: Mode) -> tuple[float, float]:
     """Kept, as that of `xray` takes longer than a frame."""
-    known = _default_windows.setdefault(layer.volume, {})
-    if (layer.frame, mode) not in known:
-        known[layer.frame, mode] = window_of(layer, mode)
-    return known[layer.frame, mode]
+    known, key = _default_windows.setdefault(layer.volume, {}), (layer.frame, mode, layer.colormap, layer.threshold)
+    if key not in known:
+        known[key] = window_of(layer, mode)
+    return known[key]
 
 
 @lru_cache(16)
-def _map_colors(name: str, inverted: bool, rows: int) -> bytes:
+def _map_colors(name: str, inverted: bool, rows: int, low: float, high: float, threshold: float) -> bytes:
     table = colormap(name)[:: -1 if inverted else 1]
     channels = [np.interp(np.linspace(1, 0, rows), np.linspace(0, 1, len(table)), channel) for channel in table.T]
-    return _bytes(np.column_stack([*channels, np.ones(rows)]))
+    return _bytes(np.column_stack([*channels, abs(np.linspace(high, low, rows)) >= threshold]))
 
 
 @lru_cache(16)
@@ -160,11 +172,12 @@ def _transfer_colors(transfer: TransferFunction, rows: int) -> tuple[float, floa
 
 
 def _entries(scene: Scene) -> tuple[tuple[str, sprites.Rgb], ...]:
-    return tuple(
+    entries = (
         (name, (round(255 * red), round(255 * green), round(255 * blue)))
         for layer in scene.layers
         for name, (red, green, blue) in getattr(layer, "entries", list)()
     )
+    return tuple(dict.fromkeys(entries))
 
 
 def _bytes(fractions: NDArray[np.float64]) -> bytes:

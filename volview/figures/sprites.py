@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from volview.figures.wording import ticks
+from volview.figures.wording import number_text, ticks
 
 Pixels = NDArray[np.uint8]
 Rgb = tuple[int, int, int]
@@ -89,10 +89,15 @@ def bar(length: int, style: Style) -> Pixels:
 
 
 @lru_cache(16)
-def color_bar(colors: bytes, low: float, high: float, units: str, style: Style) -> Pixels:
-    """`colors` is RGBA for each row of pixels, from `high` at the top down to `low`."""
+def color_bar(
+    colors: bytes, low: float, high: float, units: str, style: Style, marked: tuple[float, ...] = ()
+) -> Pixels:
+    """`colors` is RGBA for each row of pixels, from `high` at the top down to `low`. `marked` values have ticks."""
     em, edge, rows, marks = style.em, style.edge, len(colors) // 4, ticks(low, high)
     marks = marks[:: math.ceil(len(marks) * em / rows)]
+    for value in marked:
+        apart = [mark for mark in marks if abs(mark[0] - value) / (high - low) * rows >= em]
+        marks = [*apart, (value, number_text(value, 4))]
     units = _shortened(units, style, 8 * em)
     thickness, tick, top = round(0.8 * em), round(0.3 * em), round(em * (0.7 + LINE * bool(units)))
     width = max(

@@ -36,4 +36,8 @@ def ticks(low: float, high: float) -> list[tuple[float, str]]:
     values = [number * step for number in range(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)]
     # Enough digits to tell the ticks of a narrow range apart.
     digits = max(6, math.ceil(math.log10(max(abs(low), abs(high)) / step)) + 1)
-    return [(value, f"{value:.{digits}g}".replace("-", "\N{MINUS SIGN}", value < 0)) for value in values]
+    return [(value, number_text(value, digits)) for value in values]
+
+
+def number_text(value: float, digits: int) -> str:
+    return f"{value:.{digits}g}".replace("-", "\N{MINUS SIGN}", value < 0)

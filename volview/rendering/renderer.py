@@ -73,7 +73,9 @@ class Renderer:
         if scene.denoise and scene.mode in SCATTERING:
             denoiser()  # better to miss it before the render than after
         if size[0] * size[1] > MOST_UNTILED:
-            samples = self._samples_within(scene, size, goal.samples, seconds, noise) if seconds or noise else goal.samples
+            samples = (
+                self._samples_within(scene, size, goal.samples, seconds, noise) if seconds or noise else goal.samples
+            )
             return self._tiled(scene, size, samples, seed, progress)
         *_, film = self._exposures(self._stagehand.stage(scene, size), scene, size, seed, goal, progress)
         return Picture(film, scene, goal.taken)
@@ -136,7 +138,7 @@ class Renderer:
         return goal.taken
 
     def _tiled(self, scene: Scene, size: tuple[int, int], samples: int, seed: int, progress: Progress) -> Picture:
-        """Tiles are as wide as the picture and share its stage, so each pixel gets the very rays that it would without."""
+        """Tiles are as wide as the picture and share its stage, so each pixel gets the same rays as without."""
         (width, height), stage, raw = size, self._stagehand.stage(scene, size), Spool()
         rows = max(TILE_PIXELS // width // TILE_ROWS, 1) * TILE_ROWS
         share = 0.5 if scene.denoise and scene.mode in SCATTERING else 0.9

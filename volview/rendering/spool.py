@@ -23,7 +23,7 @@ class Spool:
     def append(self, tile: NDArray[Any]) -> None:
         import imagecodecs
 
-        packed = memoryview(imagecodecs.lz4_encode(np.ascontiguousarray(tile).data.cast("B")))
+        packed = memoryview(imagecodecs.lz4_encode(tile.tobytes()))
         rows = range(self.height, self.height + len(tile))
         self._tiles.append((rows, self._file.seek(0, 2), len(packed), tile.dtype))
         self.height, self.width = rows.stop, tile.shape[1]
@@ -31,7 +31,9 @@ class Spool:
             while packed:
                 packed = packed[self._file.write(packed) :]
         except OSError as error:
-            raise VolviewError(f"cannot keep the picture's tiles in {tempfile.gettempdir()}: {error.strerror}") from error
+            raise VolviewError(
+                f"cannot keep the picture's tiles in {tempfile.gettempdir()}: {error.strerror}"
+            ) from error
 
     def __iter__(self) -> Iterator[tuple[int, NDArray[Any]]]:
         """Each tile's first row, and the tile."""
