@@ -9,6 +9,7 @@ from .movies.motions import slice_sweep as slice_sweep
 from .movies.motions import time_series as time_series
 from .movies.motions import turntable as turntable
 from .movies.saving import save_movie as save_movie
+from .meshes import mesh_of as mesh_of
 from .oneliners import render as render
 from .oneliners import view as view
 from .readers import find_volumes as find_volumes
@@ -20,6 +21,7 @@ from .scene.camera import Camera as Camera
 from .scene.file import load_scene as load_scene
 from .scene.framing import framed_camera as framed_camera
 from .scene.label_layer import LabelLayer as LabelLayer
+from .scene.label_tables import with_table as with_table
 from .scene.layer import Layer as Layer
 from .scene.lights import Sky as Sky
 from .scene.lights import Sun as Sun

@@ -17,6 +17,7 @@ from volview.volume.survey import AIR_HU, survey
 from volview.volume.volume import Volume
 
 FLESH_HU = (-250, 200)
+BLURRED_FLESH_HU = -450
 FAINT_HU = -750  # a thin shell, once it is averaged with the air around it
 LUNG_HU = (-940, -500)
 FLOOR_HU = -1024  # what lies outside the field of view is here or lower
@@ -29,6 +30,7 @@ MOST_CELLS = 5_000_000
 FRAMES_KEPT = 4
 
 Cells = NDArray[np.bool]
+_ONE_CELL = np.ones(3, np.int64)
 _masks: WeakKeyDictionary[Volume, dict[int, Volume]] = WeakKeyDictionary()
 
 
@@ -85,19 +87,22 @@ def _patient(values: NDArray[np.float32], spacing: NDArray[np.float64]) -> Cells
     body = _filled(body)
 
     # Blurred skin would join all that touches it, so pieces are told apart beyond it.
-    skin = _grown(body, np.ones(3, int))
+    skin, far = _grown(body, _ONE_CELL), ~grown(body, EAR_MM)
     loose = _Pieces((values > FAINT_HU) & ~skin, corners=True)
-    is_far = loose.count(~grown(body, EAR_MM)) > 0
-    is_flesh = (loose.count(solid) > 0.15 * loose.sizes) & (loose.count(_grown(skin, np.ones(3, int)) & solid) > 0)
-    body |= loose.where(is_flesh & ~is_far)
-    foreign = loose.where(is_far)
+    foreign = loose.where(loose.count(far) > 0)
+    # An ear may lean on a head rest, which is harder.
+    soft = _Pieces((values > BLURRED_FLESH_HU) & ~skin & ~_grown((values > FLESH_HU[1]) & foreign, _ONE_CELL))
+    is_attached = soft.count(_grown(skin, _ONE_CELL) & solid) > 0
+    body |= soft.where(is_attached & (soft.count(far) == 0) & (soft.count(solid) > 0.4 * soft.sizes))
+    skin = _grown(body, _ONE_CELL)
 
-    # A lung that the field of view cuts open is not enclosed, but it is denser than air and foam.
+    # What the field of view cuts open is not enclosed. But a lung is denser than air and foam, and gas is a pocket.
     spaces = _Pieces(~skin & (values > FLOOR_HU))
     is_lung = spaces.count((values > LUNG_HU[0]) & (values < LUNG_HU[1])) > 0.6 * spaces.sizes
-    lungs = spaces.where(is_lung & (spaces.count(grown(body, LIMB_MM)) > 0.1 * spaces.sizes))
+    is_lung &= spaces.count(grown(body, LIMB_MM)) > 0.1 * spaces.sizes
+    inner = spaces.where(is_lung | (spaces.count(far) == 0))
     margin = _grown(body, np.maximum(np.rint(SKIN_MM / spacing), 1).astype(int))
-    return np.asarray(skin | lungs | (margin & ~foreign))
+    return np.asarray(skin | inner | (margin & ~foreign))
 
 
 class _Pieces:

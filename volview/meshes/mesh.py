@@ -1,0 +1,115 @@
+"""Triangles in the world, and the files that hold them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.errors import VolviewError
+from volview.files import written_whole
+from volview.scene.label_layer import Color
+from volview.volume import About
+
+_SPACE = "SPACE=RAS"  # without this in the header, 3D Slicer takes a mesh to be LPS
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Closed, with its triangles counter-clockwise when seen from outside."""
+
+    name: str
+    color: Color  # sRGB
+    label: int  # 0 for an iso-surface
+    vertices: NDArray[np.float64]  # [n, 3], in the world
+    faces: NDArray[np.int64]  # [m, 3]
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    surfaces: tuple[Surface, ...]
+    about: About
+    is_blocky: bool = False
+
+    @property
+    def vertices(self) -> NDArray[np.float64]:
+        return np.concatenate([surface.vertices for surface in self.surfaces])
+
+    @property
+    def faces(self) -> NDArray[np.int64]:
+        starts = np.cumsum([0, *(len(surface.vertices) for surface in self.surfaces)])
+        return np.concatenate([surface.faces + start for surface, start in zip(self.surfaces, starts, strict=False)])
+
+    def save(self, path: str | Path) -> None:
+        """The suffix chooses among STL, PLY and GLB."""
+        encoded = encoder_for(Path(path))(self)
+        with written_whole(Path(path)) as draft:
+            draft.write_bytes(encoded)
+
+
+def encoder_for(path: Path) -> Callable[[Mesh], bytes]:
+    encoders = {".stl": _stl, ".ply": _ply, ".glb": _glb}
+    if path.suffix.lower() not in encoders:
+        raise VolviewError(f"cannot write {path}: the name of a mesh ends in .stl, .ply or .glb")
+    return encoders[path.suffix.lower()]
+
+
+def _stl(mesh: Mesh) -> bytes:
+    corners = mesh.vertices[mesh.faces]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    rows = np.zeros(len(corners), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+    rows["normal"], rows["corners"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300), corners
+    return f"volview {_SPACE}".ljust(80).encode() + len(rows).to_bytes(4, "little") + rows.tobytes()
+
+
+def _ply(mesh: Mesh) -> bytes:
+    counts = [len(surface.vertices) for surface in mesh.surfaces]
+    vertices = np.zeros(sum(counts), [("place", "<f4", 3), ("color", "u1", 3), ("label", "<i4")])
+    vertices["place"] = mesh.vertices
+    vertices["color"] = np.repeat(np.rint(np.multiply([each.color for each in mesh.surfaces], 255)), counts, axis=0)
+    vertices["label"] = np.repeat([surface.label for surface in mesh.surfaces], counts)
+    faces = np.zeros(len(mesh.faces), [("count", "u1"), ("corners", "<i4", 3)])
+    faces["count"], faces["corners"] = 3, mesh.faces
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        f"comment {_SPACE}",
+        *(f"comment label {each.label} {_comment(each.name)}" for each in mesh.surfaces if each.label),
+        f"element vertex {len(vertices)}",
+        *(f"property float {axis}" for axis in "xyz"),
+        *(f"property uchar {channel}" for channel in ("red", "green", "blue")),
+        "property int label",
+        f"element face {len(faces)}",
+        "property list uchar int vertex_indices",
+        "end_header\n",
+    ]
+    return "\n".join(header).encode("ascii", "backslashreplace") + vertices.tobytes() + faces.tobytes()
+
+
+def _comment(name: str) -> str:
+    """On one line, and without the words that readers look for anywhere in a header."""
+    return " ".join(name.replace("_", " ").replace("=", " ").split())[:200]
+
+
+def _glb(mesh: Mesh) -> bytes:
+    """The vertices stay as they are, and each node turns them into glTF's metres, with Y up and the front at +z."""
+    import trimesh
+
+    placed = np.eye(4)
+    if mesh.about.up == "z":
+        placed[:3, :3] = [[-1, 0, 0], [0, 0, 1], [0, 1, 0]]
+    placed[:3] *= 0.001 if mesh.about.length_unit == "mm" else 1
+    scene, names = trimesh.Scene(base_frame="volview root"), [surface.name for surface in mesh.surfaces]
+    for surface in mesh.surfaces:
+        color = np.array(surface.color)
+        linear = np.where(color <= 0.04045, color / 12.92, ((color + 0.055) / 1.055) ** 2.4)
+        material = trimesh.visual.material.PBRMaterial(
+            baseColorFactor=[*linear, 1.0], metallicFactor=0.0, roughnessFactor=0.5
+        )
+        visual = trimesh.visual.TextureVisuals(material=material)
+        name = surface.name if names.count(surface.name) == 1 else f"{surface.name} ({surface.label})"
+        part = trimesh.Trimesh(surface.vertices, surface.faces, visual=visual, process=False)
+        scene.add_geometry(part, node_name=name, geom_name=name, transform=placed)
+    # Without normals, a viewer shades each triangle flat.
+    return bytes(trimesh.exchange.gltf.export_glb(scene, include_normals=not mesh.is_blocky))
