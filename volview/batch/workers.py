@@ -3,7 +3,7 @@
 import os
 import pickle
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
@@ -48,7 +48,7 @@ def run_tasks(
     scheduler: str | None = None,
     device: str | int | None = None,
     timeout: float | None = None,
-) -> Iterator[tuple[int, Result | TaskFailure]]:
+) -> Generator[tuple[int, Result | TaskFailure], None, None]:
     """Each item's index with `function(renderer, item)`, in the order in which they finish.
 
     `function` must be importable, and items and results picklable. Each worker process keeps one renderer. `items` is

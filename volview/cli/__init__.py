@@ -7,10 +7,18 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from volview.cli import devices, info, movie, render, view
+from volview.cli import batch, devices, info, mesh, movie, render, view
 from volview.errors import VolviewError, VolviewWarning
 
-COMMANDS = {"view": view, "render": render, "movie": movie, "info": info, "devices": devices}
+COMMANDS = {
+    "view": view,
+    "render": render,
+    "movie": movie,
+    "mesh": mesh,
+    "batch": batch,
+    "info": info,
+    "devices": devices,
+}
 
 
 class _Parser(argparse.ArgumentParser):

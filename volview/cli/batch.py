@@ -1,9 +1,167 @@
 """Make a sheet of every scan in folders, patterns or CSV lists, with a report and a gallery."""
 
 import argparse
+import signal
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from volview.choices import PRESETS, SLICE_PLANES, VIEWS
+from volview.cli.devices import add_device_option
+from volview.cli.info import _details
+from volview.cli.inputs import reading_options
+from volview.cli.render import picture_size
+from volview.cli.scene_options import add_scene_options, scene_from
+from volview.errors import VolviewError
+from volview.progress import unwatched
+
+if TYPE_CHECKING:
+    from volview.batch.drawing import Style
+    from volview.batch.journal import Row
+    from volview.batch.run import Watcher
+    from volview.scene.scene import Scene
+    from volview.scene.templates import Template
+    from volview.volume import Volume
+
+_WORKER_OPTIONS = ("jobs", "scheduler", "device", "timeout")
+_PANELS = ("scene", *VIEWS, *SLICE_PLANES)
 
 
-def add_worker_options(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="folders, files, quoted patterns or CSV lists")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the same one goes on later")
+    parser.add_argument("--template", type=Path, metavar="SCENE.json", help="a saved scene whose look every scan gets")
+    sheet = parser.add_argument_group("the sheet")
+    sheet.add_argument("--panels", nargs="+", choices=_PANELS, metavar="NAME", help=", ".join(_PANELS))
+    sheet.add_argument("--columns", type=_count, metavar="N")
+    sheet.add_argument("--size", type=picture_size, default=(512, 512), metavar="WxH", help="of a panel (default: 512)")
+    sheet.add_argument("--samples", type=_count, help="for each pixel (default: 64 in lit and cinematic, else 1)")
+    sheet.add_argument("--format", choices=("png", "jpg", "webp", "tif"), default="png")
+    add_worker_options(parser).add_argument(
+        "--timeout", type=_count, metavar="SECONDS", help="give up a scan that takes longer"
+    )
+    add_device_option(parser)
+    add_scene_options(parser)
+
+
+def add_worker_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
     group = parser.add_argument_group("the workers")
-    group.add_argument("-j", "--jobs", type=int, metavar="N", help="worker processes on this machine")
-    group.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead; needs the dask extra")
+    where = group.add_mutually_exclusive_group()
+    where.add_argument("-j", "--jobs", type=_count, metavar="N", help="worker processes on this machine")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead; needs the dask extra")
+    return group
+
+
+def run(options: argparse.Namespace) -> None:
+    from volview.batch.finding import find_parcels
+    from volview.batch.journal import GALLERY, REPORT
+    from volview.batch.lists import absolute
+    from volview.batch.run import check_apart, run_batch
+
+    folder = absolute(options.output)
+    check_apart(folder, options.inputs)
+    style, look = _style(options)
+    parcels = find_parcels(options.inputs, raw=bool(options.shape or options.dtype))
+    with _stopping_tidily(), _progress() as watch:
+        workers = {name: getattr(options, name) for name in _WORKER_OPTIONS}
+        summary = run_batch(parcels, folder, style, look, watch, **workers)
+    counts = Counter(row.status for row in summary.rows)
+    tally = {"drawn": summary.drawn, "up to date": counts["ok"] - summary.drawn, "skipped": counts["skipped"]}
+    told = ", ".join(f"{count} {word}" for word, count in tally.items() if count or word == "drawn")
+    print(f"{told}: {options.output / GALLERY}")
+    if counts["failed"]:
+        scans = counts["ok"] + counts["failed"]
+        raise VolviewError(f"{counts['failed']} of {scans} scans failed; see {options.output / REPORT}")
+    if not counts["ok"]:
+        raise VolviewError(f"every scan was skipped; {options.output / REPORT} says why")
+
+
+def _style(options: argparse.Namespace) -> tuple["Style", str]:
+    """With a digest of all that it depends on. What is wrong for every scan is refused here, and once."""
+    from importlib.metadata import version
+
+    import numpy as np
+
+    from volview.batch.drawing import Style
+    from volview.batch.finding import digest, stamp_of
+    from volview.figures.sheets import DEFAULT_PANELS
+    from volview.scene.layer import Layer
+    from volview.scene.preset_files.choosing import _located
+    from volview.scene.templates import load_template
+    from volview.volume import Volume
+
+    template = options.template and load_template(options.template)
+    colors = {"colormap": options.colormap} if options.colormap else {}
+    Layer.from_preset(Volume(np.arange(8.0).reshape(2, 2, 2)), options.preset, **colors)
+    of_the_run = ("run", "inputs", "output", "template", *_WORKER_OPTIONS)
+    given = {name: value for name, value in sorted(vars(options).items()) if name not in of_the_run}
+    # The scans are read before their scenes are made.
+    unread = dict.fromkeys([*reading_options(options), "select", "title"])
+    style = Style(
+        scene_of=partial(_scene, argparse.Namespace(**given | unread), template),
+        facts_of=_details,
+        reading=reading_options(options),
+        select="" if options.select is None else str(options.select),
+        panels=options.panels or DEFAULT_PANELS,
+        size=options.size,
+        columns=options.columns,
+        samples=options.samples,
+        title=options.title,
+        suffix=f".{options.format}",
+    )
+    files = [light["image"] for light in options.lights] if isinstance(options.lights, list) else []
+    files += [getattr(light, "image", None) for light in (template and template.scene["lights"]) or ()]
+    files += [_located(options.preset)[0]] if options.preset and options.preset not in PRESETS else []
+    saved = options.template and options.template.read_bytes()
+    return style, digest(version("volview"), given, saved, stamp_of(filter(None, files)))
+
+
+def _scene(options: argparse.Namespace, template: "Template | None", volumes: Sequence["Volume"]) -> "Scene":
+    from volview.scene.templates import refitted
+
+    aspect = options.size[0] / options.size[1]
+    return scene_from(refitted(template, volumes, aspect) if template else list(volumes), options, aspect, unwatched)
+
+
+@contextmanager
+def _progress() -> Iterator["Watcher"]:
+    """A log file gets a line now and then."""
+    from tqdm import tqdm
+
+    pause = 0.1 if sys.stderr.isatty() else 30
+    layout = "{n} of {total} |{bar}| {elapsed} gone, {remaining} left"
+    with tqdm(total=1, bar_format=layout, delay=pause, mininterval=pause, miniters=0, leave=False, smoothing=0) as bar:
+
+        def watch(rows: Sequence["Row"], left: int) -> None:
+            done = [row for row in rows if row.status != "skipped"]
+            for row in done:
+                if row.status == "failed":
+                    line = f"volview: failed: {row.error if row.input in row.error else f'{row.title}: {row.error}'}"
+                    bar.write("".join(each if each.isprintable() else "?" for each in line), file=sys.stderr)
+            bar.total = bar.n + len(done) + left
+            bar.update(len(done))
+
+        yield watch
+
+
+@contextmanager
+def _stopping_tidily() -> Iterator[None]:
+    """A job's time limit sends SIGTERM, and should leave a report as Ctrl-C does."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("volview: stopped; the same command goes on from here", file=sys.stderr)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 10**6):
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1 to 999,999")
+    return int(text)

@@ -1,0 +1,88 @@
+"""What an output folder holds already, so that a run goes on where the last one stopped."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from volview.errors import VolviewError
+from volview.files import written_whole
+
+JOURNAL = ".volview-batch.jsonl"
+SHEETS, THUMBNAILS, REPORT, GALLERY = OWN_NAMES = ("sheets", "thumbnails", "report.csv", "index.html")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One scan in the report."""
+
+    input: str
+    title: str
+    status: Literal["ok", "failed", "skipped", "pending"]
+    series: str = ""
+    overlay: str = ""
+    output: str = ""  # relative to the output folder, as is the thumbnail
+    thumbnail: str = ""
+    error: str = ""
+    shape: list[int] = field(default_factory=list)
+    frames: int | None = None
+    spacing: list[float] = field(default_factory=list)
+    range: list[float] = field(default_factory=list)
+    units: str = ""
+    modality: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of a task: its rows, and the scans that are tasks of their own."""
+
+    rows: list[Row] = field(default_factory=list)
+    parts: list[str] = field(default_factory=list)
+
+
+class Journal:
+    """A line for each finished task, added at once, so that a kill loses at most the tasks in flight."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._path = folder, folder / JOURNAL
+        self._lines: dict[str, str] = {}
+        if self._path.exists():
+            for line in self._path.read_text(encoding="ascii", errors="replace").splitlines():
+                with suppress(ValueError, KeyError, TypeError):  # cut short by a kill
+                    self._lines[json.loads(line)["key"]] = line + "\n"
+        elif taken := [name for name in OWN_NAMES if (folder / name).exists()]:
+            raise VolviewError(f"{folder / taken[0]} was not written by a batch; choose another folder, or move it")
+        with written_whole(self._path) as draft:
+            draft.write_text("".join(self._lines.values()), encoding="ascii")
+        for name in (SHEETS, THUMBNAILS):
+            for draft in (folder / name).glob(f".{'[0-9a-f]' * 12}.*"):  # of workers that were killed
+                draft.unlink(missing_ok=True)
+
+    def recalled(self, key: str, stamp: str) -> Outcome | None:
+        """Unless it failed, or its inputs or pictures have changed since."""
+        with suppress(KeyError, TypeError):
+            entry = json.loads(self._lines[key])
+            outcome = Outcome([Row(**row) for row in entry["rows"]], entry["parts"])
+            if entry["stamp"] == stamp and entry["pictures"] == self._state_of(outcome) is not None:
+                return None if any(row.status == "failed" for row in outcome.rows) else outcome
+        return None
+
+    def add(self, key: str, stamp: str, outcome: Outcome) -> None:
+        entry = {"key": key, "stamp": stamp, "pictures": self._state_of(outcome), **asdict(outcome)}
+        try:
+            with self._path.open("a", encoding="ascii") as file:
+                file.write(json.dumps(entry) + "\n")
+        except OSError as error:
+            raise VolviewError(f"cannot write {self._path}: {error.strerror}") from error
+
+    def _state_of(self, outcome: Outcome) -> list[list[int]] | None:
+        """A run with other options may have replaced a picture, and been killed before it could say so."""
+        try:
+            states = [
+                (self._folder / name).stat() for row in outcome.rows for name in (row.output, row.thumbnail) if name
+            ]
+        except OSError:
+            return None
+        return [[state.st_size, state.st_mtime_ns] for state in states]

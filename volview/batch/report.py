@@ -1,0 +1,54 @@
+"""The report as a table and as a page. Names and header text stay text in both."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+
+from volview.batch.journal import GALLERY, REPORT, Row
+from volview.files import written_whole
+
+COLUMNS = (
+    "input", "output", "status", "error", "shape", "spacing", "range", "warnings",
+    "title", "series", "overlay", "modality", "units", "frames",
+)  # fmt: skip
+# Where a spreadsheet may start a cell: some split at semicolons or tabs, whatever the quotes say.
+_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
+
+
+def write_report(folder: Path, rows: Sequence[Row]) -> None:
+    cells = [_cells(row) for row in rows]
+    with (
+        written_whole(folder / REPORT) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        table = csv.writer(file)
+        table.writerow(COLUMNS)
+        table.writerows([_FORMULA.sub(r"\1'", each[name]) for name in COLUMNS] for each in cells)
+    scans = [each | _for_the_page(row) for each, row in zip(cells, rows, strict=True)]
+    data = re.sub("[<>&]", lambda sign: f"\\u{ord(sign[0]):04x}", json.dumps(scans, separators=(",", ":")))
+    page = resources.files("volview.batch").joinpath("gallery.html").read_text(encoding="utf-8")
+    with written_whole(folder / GALLERY) as draft:
+        draft.write_text(page.replace("__SCANS__", data), encoding="utf-8")
+
+
+def _cells(row: Row) -> dict[str, str]:
+    return {name: str(getattr(row, name) or "") for name in COLUMNS} | {
+        "shape": " x ".join(map(str, row.shape)),
+        "spacing": " x ".join(f"{length:.4g}" for length in row.spacing),
+        "range": "[{:.6g}, {:.6g}]".format(*row.range) if row.range else "",  # a minus sign first would be a formula
+        "warnings": " | ".join(row.warnings),
+    }
+
+
+def _for_the_page(row: Row) -> dict[str, object]:
+    """With the numbers that it sorts by."""
+    numbers = {
+        "voxels": math.prod(row.shape) if row.shape else math.nan,
+        "coarsest": max(row.spacing, default=math.nan),
+        **dict(zip(("lowest", "highest"), row.range, strict=False)),
+    }
+    return {"thumbnail": row.thumbnail} | {name: value for name, value in numbers.items() if math.isfinite(value)}
