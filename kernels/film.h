@@ -24,6 +24,10 @@ INLINE Spot spot_of_sample(Piece piece, Pixels pixels, const Random *random) {
     if (piece.jittered) {
         right = even_random(random, EVEN_COLUMN);
         down = even_random(random, EVEN_ROW);
+    } else if (piece.pattern > 1) {  // even about the centre, and the same in every pixel, so that edges are not ragged
+        uint last = piece.pattern - 1, first = piece.seed * piece.pattern;  // each seed takes the next stretch
+        right = fraction_of((random->sample + first) * EVEN_COLUMN + (0x80000000u - last * (EVEN_COLUMN / 2)));
+        down = fraction_of((random->sample + first) * EVEN_ROW + (0x80000000u - last * (EVEN_ROW / 2)));
     }
     return (Spot){to_floats(pixels.column) + right, to_floats(pixels.row) + down};
 }

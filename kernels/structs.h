@@ -132,6 +132,7 @@ typedef struct {
     int first_sample, samples;
     uint seed;
     int jittered;
+    int pattern;  // without jitter, how many samples all pixels spread in the same way; 0 or 1 is the centre
     int top;  // the picture's row that is the film's first; a multiple of every band's height
 } Piece;
 

@@ -7,7 +7,7 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import ExifTags, Image
-from small_scenes import OBLIQUE, lumpy_layer, scene
+from small_scenes import OBLIQUE, box, haze, lumpy_layer, parallel, scene
 
 import volview as vv
 from volview.rendering import renderer as renderer_module
@@ -96,3 +96,11 @@ def test_a_transparent_picture_over_a_colour_is_the_picture_on_that_colour(rende
     clear = renderer.render(lumpy(), SIZE, 3).pixels / 255
     solid = renderer.render(lumpy().replace(background=(*color, 1)), SIZE, 3).pixels / 255
     assert_allclose(clear[..., :3] * clear[..., 3:] + color * (1 - clear[..., 3:]), solid[..., :3], atol=1.5 / 255)
+
+
+@pytest.mark.parametrize(("samples", "error"), [(4, 0.13), (64, 0.03)])
+def test_samples_give_a_straight_edge_one_even_shade(renderer, samples, error):
+    block = scene(box((4, 40, 4), haze(6)), parallel(height=16, target=(0.3, 0, 0)))
+    alpha = renderer.render(block, (16, 16), samples).raw[..., 3]
+    assert_allclose(alpha, alpha[:1].repeat(16, axis=0), atol=1e-3)
+    assert_allclose(alpha[0, 4:11], [0, 0.3, 1, 1, 1, 0.7, 0], atol=error)

@@ -156,7 +156,7 @@ class Renderer:
         film, side = Film(self._spares, size), constant("GROUP_SIDE")
         pacer = Pacer(film.packets[1] // side, film.packets[0] * side * self.device.lanes)
         piece = struct("Piece", band_stride=pacer.band_stride, bands=pacer.bands, seed=int(seed) % 2**32, top=top)
-        piece["jittered"] = scene.mode in SCATTERING or goal.samples > 1
+        piece["jittered"], piece["pattern"] = scene.mode in SCATTERING, goal.samples
         for batch in goal.batches():
             piece["first_sample"], piece["samples"] = goal.taken, batch
             for piece["first_band"], bands in pacer.pieces(batch):
