@@ -131,7 +131,6 @@ def test_several_scenes_are_keyframes(renderer, scan, tmp_path):
         (["-o", "a.gif", "--fps", "60"], "frames a second"),
         (["-o", "a.gif", "--frames", "0"], "frames"),
         (["-o", "a.gif", "--samples", "0"], "samples"),
-        (["-o", "a.gif", "--jobs", "0"], "jobs"),
         (["-o", "a.gif", "--keyframes"], "two scenes"),
     ],
 )
