@@ -13,13 +13,19 @@ INLINE Face nearer_face(Face face, Floats distance, Vec3 normal, Vec3 direction)
     return (Face){is_nearer ? behind : face.behind, either(is_nearer, normal, face.normal)};
 }
 
-INLINE Face face_behind(const Layer *layer, Vec3 position, Vec3 direction) {
+INLINE Face plane_behind(const Layer *layer, Vec3 position, Vec3 direction) {
     constant Placement *placement = &layer->setup->placement;
     Face face = {FACE_DEPTH, direction};
     for (int n = 0; layer->has.planes && n < placement->plane_count; n++) {
         Vec3 normal = transformed_by_transpose(placement->voxel_from_world, spread(placement->planes[n]));
         face = nearer_face(face, affine_row(placement->planes[n], position), normal, direction);
     }
+    return face;
+}
+
+INLINE Face face_behind(const Layer *layer, Vec3 position, Vec3 direction) {
+    constant Placement *placement = &layer->setup->placement;
+    Face face = plane_behind(layer, position, direction);
     if (!layer->has.cuts) return face;
     Floats kept[4];
     ROLLED for (int n = 0; n < 4; n++) {

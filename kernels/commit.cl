@@ -5,17 +5,20 @@
 
 #define MIXED_BRICK 0
 
-// A volume shape is bytes of 0 and 1, with a rim of zeros.
+// A volume shape is bytes of 0 and 1, with a rim that repeats the outermost. Its inside ends where their cubes do.
 INLINE Floats kept_by_volume(Shape shape, global const uchar *voxels, Vec3 voxel, float reach) {
     int4 sizes = convert_int4(shape.size);
-    Vec3 at = inside_box(in_shape_space(shape, voxel), (float4)(0.0f), shape.size - 1.01f), whole = floored(at), f = minus(at, whole);
+    Vec3 at = inside_box(in_shape_space(shape, voxel), (float4)(0.0f), shape.size - 1.01f);
+    Vec3 whole = floored(at), f = minus(at, whole);
     Uints first = (as_uints(to_ints(whole.z)) * sizes.y + as_uints(to_ints(whole.y))) * sizes.x + as_uints(to_ints(whole.x));
     Floats along[4];
     UNROLLED for (int n = 0; n < 4; n++) {
         Quad row = neighbours_uchar(voxels + ((size_t)(n >> 1) * sizes.y + (n & 1)) * sizes.x, first, 2);
         along[n] = lerp(row.a, row.b, f.x);
     }
-    return shape.sign * reach * (1.0f - 2.0f * lerp(lerp(along[0], along[1], f.y), lerp(along[2], along[3], f.y), f.z));
+    Floats inside = lerp(lerp(along[0], along[1], f.y), lerp(along[2], along[3], f.y), f.z);
+    Floats in_box = least(smallest(at), smallest(minus(spread(shape.size - 1.01f), at)));
+    return shape.sign * reach * (1.0f - 2.0f * least(inside, in_box));
 }
 
 INLINE Floats kept_by(Shape shape, global const uchar *data, Vec3 voxel, float reach) {
@@ -69,7 +72,7 @@ PACKET_KERNEL void fill_mixed(int4 top, Shape shape, global const uchar *data, f
 }
 
 // The length from each point of a lasso's raster to its outline, below 0 inside by the even-odd rule.
-PACKET_KERNEL void rasterise_lasso(Shape shape, int count, global const float2 *points, global float *rasters) {
+PACKET_KERNEL void rasterise_lasso(Shape shape, int count, global const float2 *points, global float *raster) {
     float step = shape.size.z / (LASSO_SIDE - 1);
     Floats x = shape.size.x + step * (to_floats((int)get_global_id(0) * LANES + lane_numbers()) - 0.5f * (LASSO_SIDE - 1));
     float y = shape.size.y + step * (get_global_id(1) - 0.5f * (LASSO_SIDE - 1));
@@ -80,5 +83,5 @@ PACKET_KERNEL void rasterise_lasso(Shape shape, int count, global const float2 *
         nearest2 = least(nearest2, squared(x - from.x - along * edge.x) + squared(y - from.y - along * edge.y));
         if ((from.y > y) != (to.y > y)) side = x < from.x + (y - from.y) / edge.y * edge.x ? -side : side;
     }
-    store_lanes(side * root(nearest2), rasters + shape.raster + get_global_id(1) * LASSO_SIDE + get_global_id(0) * LANES);
+    store_lanes(side * root(nearest2), raster + get_global_id(1) * LASSO_SIDE + get_global_id(0) * LANES);
 }

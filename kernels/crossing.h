@@ -23,26 +23,34 @@ INLINE Mask is_kept_along(const Layer *layer, const Track *track, int step, Floa
     return is_cut(layer) ? lerp(track->kept[step], track->kept[step + 1], fraction) > 0.0f : every_lane(true);
 }
 
+// A signed layer has a second surface, as far below zero as its level is above.
+INLINE Floats over_level(const Layer *layer, Floats value) {
+    constant Material *material = &layer->setup->material;
+    return (layer->has.signed_values ? most(value, 2.0f * material->zero - value) : value) - material->level;
+}
+
 INLINE Crossing first_level(const Layer *layer, Track *track, const Ray *ray) {
-    float level = layer->setup->material.level;
     Bracket bracket = {0.0f, 0.0f, 1.0f, -1.0f};
     Mask has_hit = every_lane(false);
     while (next_stride(layer, track, ray)) {
         UNROLLED for (int step = 0; step < STEPS; step++) {
             Ends ends = ends_of_step(layer, track, step);
-            Mask crosses = track->is_active && (ends.front < level) != (ends.back < level) &&
-                           is_kept_along(layer, track, step, share_before(ends.front - level, ends.back - level));
-            bracket = narrowed(crosses, bracket, (Bracket){track->t[step], track->t[step + 1], ends.front - level, ends.back - level});
+            Floats front = over_level(layer, ends.front), back = over_level(layer, ends.back);
+            Mask crosses = track->is_active && (front < 0.0f) != (back < 0.0f) &&
+                           is_kept_along(layer, track, step, share_before(front, back));
+            bracket = narrowed(crosses, bracket, (Bracket){track->t[step], track->t[step + 1], front, back});
             has_hit = has_hit || crosses;
             track->is_active = track->is_active && !crosses;
         }
     }
     for (int n = 0; n < REFINEMENTS && any_lane(has_hit); n++) {
-        Floats t = crossing_in(bracket), excess = sample_at(layer, point_on(ray, t)).value - level;
+        Floats t = crossing_in(bracket), excess = over_level(layer, sample_at(layer, point_on(ray, t)).value);
         Bracket near_half = {bracket.near, t, bracket.near_excess, excess}, far_half = {t, bracket.far, excess, bracket.far_excess};
         bracket = narrowed((excess < 0.0f) == (bracket.near_excess < 0.0f), near_half, far_half);
     }
-    return (Crossing){has_hit ? crossing_in(bracket) : FAR, level};
+    Floats t = crossing_in(bracket), value = layer->setup->material.level;
+    if (layer->has.signed_values) value = sample_at(layer, point_on(ray, t)).value;
+    return (Crossing){has_hit ? t : FAR, value};
 }
 
 INLINE Crossing first_label(const Layer *layer, Track *track, const Ray *ray) {
@@ -81,5 +89,6 @@ INLINE Rgba shaded_crossing(const Stage *stage, int number, const Sight *sight, 
 // How projections show labels, which have no greatest or mean.
 INLINE Rgba label_veil(const Stage *stage, int number, const Sight *sight) {
     Crossing crossing = first_crossing(stage, number, sight, FAR);
+    if (PICKS) return painted(all_three(crossing.t), one_if(crossing.t < FAR));
     return shaded_crossing(stage, number, sight, crossing, one_if(crossing.t < FAR) * stage->layers[number].setup->material.flat_opacity);
 }

@@ -6,7 +6,7 @@
 #include "crossing.h"
 
 INLINE Floats score(const Layer *layer, Floats value) {
-    return layer->has.signed_values ? absolute(value - layer->setup->material.level) : SIGN * value;
+    return layer->has.signed_values ? absolute(value - layer->setup->material.zero) : SIGN * value;
 }
 
 INLINE Floats best_score_in(const Layer *layer, Ints cell) {
@@ -31,7 +31,7 @@ INLINE bool next_contender(const Layer *layer, Track *track, const Ray *ray, Flo
 
 INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
     Floats record = -FAR, record_t = ray->enter;
-    Floats record_value = layer->has.signed_values ? layer->setup->material.level : -SIGN * FAR;
+    Floats record_value = layer->has.signed_values ? layer->setup->material.zero : -SIGN * FAR;
     Track track;
     start_track(&track, ray, sight->near, sight->far);
     while (next_contender(layer, &track, ray, record)) {
@@ -44,18 +44,19 @@ INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
             record_t = beats ? track.t[n] : record_t;
         }
     }
-    if (PICKS) return painted(all_three(record_t), one_if(record > -FAR));
-    // Without holes, all that was skipped lies beyond the window's end; with them, only holes are skipped.
-    Floats shows = one_if(layer->has.holes ? record > -FAR : ray->enter < ray->leave);
     Rgba color = flat_color_at(layer, point_on(ray, record_t), record_value);
+    if (PICKS) return painted(all_three(record_t), one_if(record > -FAR && color.alpha > 0.0f));
+    // What was skipped lies beyond the window's end. But with holes, and in a `minip` with cuts, it is not there.
+    bool may_be_empty = layer->has.holes || (SIGN < 0 && is_cut(layer));
+    Floats shows = one_if(may_be_empty ? record > -FAR : ray->enter < ray->leave);
     return (Rgba){scaled(color.rgb, shows), color.alpha * shows};
 }
 
 INLINE Rgba trace(const Stage *stage, Sight *sight) {
     Rgba seen = nothing();
     FOR_EACH_LAYER(l) {
-        if (!is_labels(&stage->layers[l])) seen = over(projected(&stage->layers[l], sight, &sight->rays.in[l]), seen);
-        else if (!PICKS) seen = over(label_veil(stage, l, sight), seen);
+        const Layer *layer = &stage->layers[l];
+        seen = over(is_labels(layer) ? label_veil(stage, l, sight) : projected(layer, sight, &sight->rays.in[l]), seen);
     }
     return seen;
 }

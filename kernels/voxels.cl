@@ -30,13 +30,20 @@ INLINE Floats openness(const Layer *layer, Vec3 centre, Vec3 outward, Vec3 posit
 }
 
 INLINE void light_face(const Stage *stage, const Layer *layer, const Ray *ray, Vec3 centre, Floats t, Mask is_new, Matter matter, Lit *lit) {
-    // The ray came in by the wall that it crossed last.
-    Vec3 walls = minus(times(minus(centre, ray->origin), ray->slowness), scaled(magnitudes(ray->slowness), 0.5f));
+    // The ray came in by the wall that it crossed last; the nudge rules out one that it only runs along.
+    Vec3 half_ways = scaled(magnitudes(ray->slowness), 0.5f + layer->setup->placement.nudge);
+    Vec3 walls = minus(times(minus(centre, ray->origin), ray->slowness), half_ways);
     Mask by_x = walls.x >= most(walls.y, walls.z), by_y = !by_x && walls.y >= walls.z;
     Vec3 axis = {one_if(by_x), one_if(by_y), one_if(!by_x && !by_y)};
     Vec3 outward = scaled(axis, inner(axis, ray->velocity) > 0.0f ? (Floats)(-1.0f) : 1.0f), position = point_on(ray, t);
     Facet facet = {unit(transformed_by_transpose(layer->setup->placement.voxel_from_world, outward)), scaled(ray->direction, -1.0f), 1.0f};
     Floats open = openness(layer, centre, outward, position, matter.extinction);
+    if (layer->has.planes) {  // which slice cubes open
+        Face face = plane_behind(layer, position, ray->direction);
+        Mask is_on_plane = t <= ray->enter && face.behind < 0.05f;
+        facet.normal = either(is_on_plane, scaled(face.normal, -1.0f), facet.normal);
+        open = is_on_plane ? 1.0f : open;
+    }
     lit->gain = either(is_new, shade_facet(stage, layer, position, facet, all_three(open), 0.0f), lit->gain);
     lit->highlight = either(is_new, shade_facet(stage, layer, position, facet, all_three(0.0f), open), lit->highlight);
 }

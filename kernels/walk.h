@@ -1,6 +1,5 @@
 // Following a ray through all layers at once. Each stride is that of the layer that is first to hold anything, the
-// finest if several do, and ends where another layer begins; the others are sampled at the same places. The host
-// lists the layers from fine to coarse.
+// finest along the ray if several do, and ends where another layer begins; the others are sampled at the same places.
 #include "track.h"
 
 typedef struct {
@@ -16,14 +15,15 @@ INLINE void start_walk(const Stage *stage, Walk *walk, const Rays *rays, Floats 
 
 INLINE bool next_shared_stride(const Stage *stage, Walk *walk, const Rays *rays) {
     if (LAYERS == 1) return walk->is_sampled[0] = next_stride(&stage->layers[0], &walk->in[0], &rays->in[0]);
-    Floats points[STEPS + 1], starts[LAYERS];
+    Floats points[STEPS + 1], starts[LAYERS], finest = FAR;
     UNROLLED for (int n = 0; n <= STEPS; n++) points[n] = FAR;
     FOR_EACH_MATERIAL(l) {
         Track *track = &walk->in[l];
         const Ray *ray = &rays->in[l];
         skip_from(&stage->layers[l], track, ray, most(resumed_at(track, ray), walk->reached));
         starts[l] = track->is_active ? most(lattice_point(track, ray, 0), walk->reached) : FAR;
-        Mask leads = starts[l] < points[0];
+        Mask leads = starts[l] < points[0] || (track->is_active && starts[l] == points[0] && track->step < finest);
+        finest = leads ? track->step : finest;
         UNROLLED for (int n = 0; n <= STEPS; n++) points[n] = leads ? most(lattice_point(track, ray, n), starts[l]) : points[n];
     }
     if (!any_lane(points[0] < FAR)) return false;

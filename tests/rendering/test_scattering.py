@@ -111,7 +111,7 @@ def test_emission_is_in_proportion_to_extinction(renderer, mode):
 
 
 @pytest.mark.parametrize("mode", ["lit", "cinematic"])
-@pytest.mark.parametrize("unit", [1, 1e-3])
+@pytest.mark.parametrize("unit", [1, 1e-9])
 def test_the_densest_matter_ends_and_stays_finite(renderer, mode, unit):
     picture = exposed(renderer, vv.Layer(volume=placed(ball()), transfer=haze(np.inf, unit=unit)), mode=mode, samples=4)
     assert np.isfinite(picture).all()

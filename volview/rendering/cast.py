@@ -28,7 +28,7 @@ def cast_of(scene: Scene, camera: Camera) -> list[tuple[AnyLayer, Role]]:
     is_flat = scene.mode in PROJECTIONS
     if is_flat:  # labels go on top
         layers.sort(key=lambda layer: isinstance(layer, LabelLayer))
-    else:
+    else:  # the light volume follows the axes of the first
         layers.sort(key=lambda layer: abs(np.linalg.det(layer.affine)))
     can_tint = not is_flat and not all(isinstance(layer, LabelLayer) and layer.tints for layer in layers)
     return [
@@ -47,11 +47,19 @@ def cast_of(scene: Scene, camera: Camera) -> list[tuple[AnyLayer, Role]]:
 
 
 def warn_if_apart(layers: list[AnyLayer]) -> None:
-    """Layers that do not meet were most likely never registered to each other."""
-    for first, second in itertools.combinations(layers, 2):
-        ours, theirs = first.corners(), second.corners()
-        gaps = np.maximum(ours.min(axis=0) - theirs.max(axis=0), theirs.min(axis=0) - ours.max(axis=0)).clip(0)
-        if gaps.max() > 1e-6 * np.ptp(ours):
+    """Layers that do not meet, even by way of others, were most likely never registered to each other."""
+    joined, others = layers[:1], layers[1:]
+    while others:
+        pairs = itertools.product(joined, range(len(others)))
+        first, number = min(pairs, key=lambda pair: _gap(pair[0], others[pair[1]]))
+        joined.append(second := others.pop(number))
+        if (gap := _gap(first, second)) > 1e-6 * np.ptp(first.corners(), axis=0).max():
             names = " and ".join(repr(layer.volume.about.name or "a layer") for layer in (first, second))
-            apart = f"{np.linalg.norm(gaps):.4g} {first.volume.about.length_unit}".strip()
+            apart = f"{gap:.4g} {first.volume.about.length_unit}".strip()
             warnings.warn(f"{names} do not overlap: they are {apart} apart", VolviewWarning, stacklevel=1)
+
+
+def _gap(first: AnyLayer, second: AnyLayer) -> float:
+    ours, theirs = first.corners(), second.corners()
+    gaps = np.maximum(ours.min(axis=0) - theirs.max(axis=0), theirs.min(axis=0) - ours.max(axis=0))
+    return float(np.linalg.norm(gaps.clip(0)))

@@ -26,8 +26,16 @@ def table_key(layer: AnyLayer, mode: Mode, is_overlay: bool) -> Hashable:
     if isinstance(layer, LabelLayer):
         return layer.colors, layer.hidden, layer.unit, mode in SCATTERING
     if mode in PROJECTIONS:
-        return mode, layer.window, layer.colormap, layer.threshold, layer.opacity, is_overlay
-    return layer.transfer, layer.threshold, mode in SCATTERING, mode == "iso" and (level_of(layer),)
+        return (
+            mode,
+            layer.window,
+            layer.colormap,
+            layer.threshold,
+            layer.opacity,
+            is_overlay,
+            _is_cut_minip(layer, mode),
+        )
+    return layer.transfer, layer.threshold, mode in SCATTERING, mode == "iso" and (level_of(layer), layer.colormap)
 
 
 def table_for(layer: AnyLayer, mode: Mode, is_overlay: bool, resident: Resident, length: float) -> Table:
@@ -41,12 +49,25 @@ def table_for(layer: AnyLayer, mode: Mode, is_overlay: bool, resident: Resident,
     return make_table(layer.transfer.thresholded(layer.threshold), resident.brickmap, length, linear=mode in SCATTERING)
 
 
-def is_signed(layer: Layer, mode: Mode) -> bool:
-    """Whether what stands out is far from zero on either side."""
-    if mode not in PROJECTIONS or not (layer.threshold or layer.colormap == "signed"):
+def is_signed(layer: AnyLayer, mode: Mode) -> bool:
+    """Whether what stands out in `iso` or a projection is far from zero on either side. The air of a CT is not."""
+    if isinstance(layer, LabelLayer) or not (layer.threshold or layer.colormap == "signed"):
         return False
-    low, high = window_of(layer, mode)
-    return low < 0 < high
+    data = survey(layer.volume, layer.frame)
+    low, high = (data.lowest, shown_level(layer)) if mode == "iso" else window_of(layer, mode)
+    return low < 0 < high and not data.is_ct
+
+
+def shown_level(layer: Layer) -> float:
+    """The level of `iso`, moved out of what a threshold makes clear."""
+    level = level_of(layer)
+    if layer.level is None and layer.colormap == "signed":
+        level = abs(level)
+    return float(np.copysign(max(abs(level), layer.threshold or 0), level))
+
+
+def _is_cut_minip(layer: Layer, mode: Mode) -> bool:
+    return mode == "minip" and bool(layer.cuts or layer.masks or layer.remove_table)
 
 
 def floor_of(layer: Layer, brickmap: Brickmap) -> float:
@@ -56,13 +77,20 @@ def floor_of(layer: Layer, brickmap: Brickmap) -> float:
 
 
 def _level_table(layer: Layer, brickmap: Brickmap, length: float) -> Table:
-    level = level_of(layer)
-    # Only the light volume looks at the opacity: solid on the side of the level that is inside.
-    color, inside = layer.transfer.rgba(level)[:3], -1 if layer.volume.about.kind == "level-set" else 1
+    level, inside = shown_level(layer), -1 if layer.volume.about.kind == "level-set" else 1
     reach = (brickmap.encoding.highest - brickmap.encoding.lowest) * brickmap.scale / 256 or 1
-    points = [(level - inside * reach, *color, 0), (level, *color, 0.5), (level + inside * reach, *color, 0.9)]
+
+    def wall(at: float, rise: float) -> list[tuple[float, ...]]:
+        """Only the light volume looks at the opacity: solid on the side of the level that is inside."""
+        color = layer.transfer.rgba(at)[:3]
+        return [(at - rise, *color, 0), (at, *color, 0.5), (at + rise, *color, 0.9)]
+
+    if is_signed(layer, "iso"):
+        reach = min(reach, level / 2)
+        both = TransferFunction(points=wall(level, reach) + wall(-level, -reach), unit=length)
+        return make_table(both, brickmap, length)
     element = np.float32(brickmap.elements(level).clip(-1e37, 1e37))
-    table = make_table(TransferFunction(points=points, unit=length), brickmap, length)
+    table = make_table(TransferFunction(points=wall(level, inside * reach), unit=length), brickmap, length)
     return _needing(table, float(np.nextafter(element, -np.inf)), float(np.nextafter(element, np.inf)))
 
 
@@ -84,8 +112,8 @@ def _window_table(layer: Layer, mode: Mode, is_overlay: bool, brickmap: Brickmap
             )
         )
     table = make_table(transfer.thresholded(layer.threshold), brickmap, length)
-    if brickmap.encoding.hole is not None or (signed and mode != "xray"):
-        # With holes, a ray must find out whether it meets anything else.
+    if brickmap.encoding.hole is not None or _is_cut_minip(layer, mode) or (signed and mode != "xray"):
+        # With holes or cuts, a ray must find out whether it meets anything else.
         return _needing(table, -np.inf, np.inf)
     if mode == "xray":
         return _needing(table, floor_of(layer, brickmap), np.inf)

@@ -12,7 +12,7 @@ from volview.choices import SCATTERING, Mode
 from volview.opencl.sources import struct
 from volview.rendering.geometry import Grid, placement_struct
 from volview.rendering.kept import Kept
-from volview.rendering.mode_tables import floor_of, is_signed, table_for, table_key
+from volview.rendering.mode_tables import floor_of, is_signed, shown_level, table_for, table_key
 from volview.rendering.resident import Resident
 from volview.rendering.scalpel import Scalpel
 from volview.rendering.skip_map import skip_map
@@ -20,7 +20,6 @@ from volview.rendering.table import Table
 from volview.scene.label_layer import LabelLayer
 from volview.scene.regions import Plane
 from volview.scene.scene import AnyLayer
-from volview.scene.windows import level_of
 
 WEAK_GRADIENT, STRONG_GRADIENT = 0.001, 0.03  # in widths of the transfer function per voxel
 _serial_numbers = itertools.count()
@@ -90,7 +89,7 @@ class PropRoom:
             "gradient_opacity": bool(table.header["gradient_points"]),
             "emission": table.glows,
             "surfaces": mode in SCATTERING and layer.surface > 0,
-            "signed_values": not isinstance(layer, LabelLayer) and mode == "mip" and is_signed(layer, mode),
+            "signed_values": role.skips and mode in ("mip", "slice", "iso") and is_signed(layer, mode),
             "planes": bool(role.planes),
             "cuts": carving.shape_count > 0,
             "live_cuts": carving.first_live_shape < carving.shape_count,
@@ -122,7 +121,7 @@ class PropRoom:
         if isinstance(layer, LabelLayer):
             material["flat_opacity"], material["outline_pixels"] = layer.opacity, layer.outline
         else:
-            brickmap = self.resident.brickmap
-            material["level"] = brickmap.elements(level_of(layer) if mode == "iso" else 0).clip(-1e37, 1e37)
+            brickmap, level = self.resident.brickmap, shown_level(layer) if mode == "iso" else 0
+            material["level"], material["zero"] = brickmap.elements([level, 0]).clip(-1e37, 1e37)
             material["floor_value"] = floor_of(layer, brickmap) if mode == "xray" else 0
         return material

@@ -23,20 +23,15 @@ class Resident:
 
     def __init__(self, device: Device, voxels: Voxels, *, as_labels: bool = False) -> None:
         self.device, self.shape = device, voxels.shape
-        self.brickmap = brickmap = voxels.brickmap
+        self.labels = compressed(voxels) if as_labels else None
+        self.brickmap = brickmap = (self.labels or voxels).brickmap
         if brickmap.pool.size >= 2**32:
             raise VolviewError(f"the volume needs {brickmap.bricks:,} bricks, which is more than can be addressed")
-        self.labels = compressed(voxels) if as_labels else None
         self.index = device.upload(brickmap.index)
         self.pool = device.upload(self.labels.pool) if self.labels else device.upload(brickmap.pool, in_place=True)
         self.has_holes = brickmap.encoding.hole is not None and not as_labels
-        self.kind = (
-            "LABEL"
-            if as_labels
-            else "COLORED"
-            if brickmap.is_colored
-            else _TYPE_NAMES[brickmap.pool.dtype.name].upper()
-        )
+        of_values = "COLORED" if brickmap.is_colored else _TYPE_NAMES[brickmap.pool.dtype.name].upper()
+        self.kind = "LABEL" if as_labels else of_values
         self.cell_shift, self.cells = self._cell_grid()
         self.layout = struct(
             "Layout",

@@ -10,7 +10,7 @@ import pyopencl as cl
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
-from volview.opencl.sources import constant, struct, struct_type
+from volview.opencl.sources import constant, struct
 from volview.rendering.geometry import Grid
 from volview.rendering.kept import Kept
 from volview.rendering.resident import Resident
@@ -20,7 +20,9 @@ from volview.scene.scene import AnyLayer
 from volview.volume.brickmap import BRICK
 
 REACH_VOXELS = 2  # a mask holds lengths to a cut up to this, so that interpolating them finds it exactly
+RASTERS_KEPT = 48
 _KEPT_BRICK = -1
+Stroke = Callable[[], tuple[NDArray[np.void], cl.Buffer]]  # gives a Shape struct and the data that it refers to
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,7 @@ class Scalpel:
     def __init__(self, resident: Resident) -> None:
         self._resident, self._device = resident, resident.device
         self._shapes: Kept[tuple[list[NDArray[np.void]], cl.Buffer]] = Kept(2)
+        self._rasters: Kept[bytes] = Kept(RASTERS_KEPT)
         self._masks: Kept[cl.Buffer] = Kept(4)
 
     def carve(self, layer: AnyLayer, grid: Grid) -> Carving:
@@ -57,37 +60,26 @@ class Scalpel:
 
         # A weak reference stands for a mask's volume, which may be this layer's own and must be free to go.
         keys = [(weakref.ref(mask.volume), mask.labels, mask.keeps, mask.volume.affine.tobytes()) for mask in masks]
-        strokes: list[Callable[[], tuple[NDArray[np.void], cl.Buffer]]] = [
-            partial(self._volume_shape, mask, layer, grid) for mask in masks
-        ]
-        strokes += [partial(tuple, (shape, shapes)) for shape in structs[:committed]]  # type: ignore[misc]
+        strokes: list[Stroke] = [partial(self._volume_shape, mask, layer, grid) for mask in masks]
+        strokes += [partial(lambda shape: (shape, shapes), shape) for shape in structs[:committed]]
         key = (place, *keys, *cuts[:committed])
         return Carving(shapes, len(cuts), committed, self._mask(key, strokes, grid, reach), key, reach)
 
-    def _mask(
-        self,
-        key: tuple[Hashable, ...],
-        strokes: Sequence[Callable[[], tuple[NDArray[np.void], cl.Buffer]]],
-        grid: Grid,
-        reach: float,
-    ) -> cl.Buffer | None:
+    def _mask(self, key: tuple[Hashable, ...], strokes: list[Stroke], grid: Grid, reach: float) -> cl.Buffer | None:
         """The key is the place and then one item for each stroke."""
-        done = next((count for count in range(len(strokes), 0, -1) if key[: count + 1] in self._masks), 0)
+        done = next((count for count in range(len(strokes), 0, -1) if key[: count + 1] in self._masks), 1)
         mask = None
-        for count in range(max(done, 1), len(strokes) + 1):
-            mask = self._masks.get(key[: count + 1], lambda: self._committed(mask, *strokes[count - 1](), grid, reach))  # noqa: B023
+        for count in range(done, len(strokes) + 1):
+            mask = self._masks.get(key[: count + 1], partial(self._committed, mask, strokes[count - 1], grid, reach))
         return mask
 
-    def _committed(
-        self, old: cl.Buffer | None, shape: NDArray[np.void], data: cl.Buffer, grid: Grid, reach: float
-    ) -> cl.Buffer:
-        device, top = self._device, self._resident.layout["top"]
+    def _committed(self, old: cl.Buffer | None, stroke: Stroke, grid: Grid, reach: float) -> cl.Buffer:
+        device, top, (shape, data) = self._device, self._resident.layout["top"], stroke()
         kernels, bricks = device.kernels("commit.cl"), int(top[3])
         old = old or device.upload(np.full(bricks, _KEPT_BRICK, np.int32))
         found = device.empty(4 * bricks)
-        device.launch(
-            kernels["coverage"], (bricks,), top, shape, data, reach, float(grid.edges.sum()) * BRICK / 2, old, found
-        )
+        radius = float(grid.edges.sum()) * BRICK / 2
+        device.launch(kernels["coverage"], (bricks,), top, shape, data, reach, radius, old, found)
         entries = device.download(found, (bricks,), np.int32)
         mixed = np.flatnonzero(entries >= 0)
         entries[mixed] = np.arange(len(mixed))
@@ -98,35 +90,30 @@ class Scalpel:
 
     def _uploaded(self, cuts: Sequence[Cut], grid: Grid) -> tuple[list[NDArray[np.void]], cl.Buffer]:
         """The shapes' structs, and a buffer of them followed by the lassos' rasters."""
-        device, side = self._device, constant("LASSO_SIDE")
         if not cuts:
-            return [], device.nothing
-        structs, end = [_shape_struct(cut, grid) for cut in cuts], len(cuts) * struct_type("Shape").itemsize // 4
-        lassos = [(cut.shape, shape) for cut, shape in zip(cuts, structs, strict=True) if isinstance(cut.shape, Lasso)]
-        for number, (_, shape) in enumerate(lassos):
-            shape["raster"] = end + number * side**2
-        buffer = device.empty(4 * (end + len(lassos) * side**2) + 16)
-        device.copy(device.upload(np.frombuffer(b"".join(shape.tobytes() for shape in structs), np.uint8)), buffer)
-        for lasso, shape in lassos:
-            points = device.upload(_outline(lasso, grid).astype(np.float32))
-            device.launch(
-                device.kernels("commit.cl")["rasterise_lasso"],
-                (side // device.lanes, side),
-                shape,
-                len(lasso.points),
-                points,
-                buffer,
-            )
-        return structs, buffer
+            return [], self._device.nothing
+        structs, rasters = [_shape_struct(cut, grid) for cut in cuts], list[bytes]()
+        for cut, shape in zip(cuts, structs, strict=True):
+            if isinstance(lasso := cut.shape, Lasso):
+                shape["raster"] = (len(cuts) * shape.nbytes + sum(map(len, rasters))) // 4
+                rasters.append(self._rasters.get((lasso, grid.length), partial(self._raster, lasso, shape, grid)))
+        whole = b"".join([*(shape.tobytes() for shape in structs), *rasters, bytes(16)])
+        return structs, self._device.upload(np.frombuffer(whole, np.uint8))
+
+    def _raster(self, lasso: Lasso, shape: NDArray[np.void], grid: Grid) -> bytes:
+        device, side = self._device, constant("LASSO_SIDE")
+        kernel, raster = device.kernels("commit.cl")["rasterise_lasso"], device.empty(4 * side**2)
+        points = device.upload(_outline(lasso, grid).astype(np.float32))
+        device.launch(kernel, (side // device.lanes, side), shape, len(lasso.points), points, raster)
+        return device.download(raster, (side, side), np.float32).tobytes()
 
     def _volume_shape(self, mask: Mask, layer: AnyLayer, grid: Grid) -> tuple[NDArray[np.void], cl.Buffer]:
         """A mask moves with its layer's transform, as it was made for that volume."""
         values = mask.volume.to_numpy()
         inside = np.isin(values, mask.labels) if mask.labels else values > (0.5 if values.dtype.kind == "f" else 0)
-        # The outermost voxels fill their cubes whole, so the edge of a mask does not shave its scan's last slice.
-        padded = np.pad(np.pad(inside.T, 1, "edge"), 1).view(np.uint8)
+        padded = np.pad(inside.T, 1, "edge").view(np.uint8)
         rows = np.linalg.inv(mask.volume.affine) @ layer.volume.frame_affine(layer.frame) @ _shift(-grid.first)
-        rows[:3, 3] += 2
+        rows[:3, 3] += 1
         shape = struct(
             "Shape", rows=rows[:3], size=padded.shape[::-1], kind=constant("VOLUME_SHAPE"), sign=-1 if mask.keeps else 1
         )
@@ -153,9 +140,8 @@ def _shape_struct(cut: Cut, grid: Grid) -> NDArray[np.void]:
     shape = cut.shape
     if isinstance(shape, Box | Ellipsoid):
         axes, origin = np.array(shape.axes), shape.center
-        size = np.divide(shape.radii if isinstance(shape, Ellipsoid) else np.divide(shape.size, 2), grid.length).clip(
-            1e-9, 1e15
-        )
+        halves = np.array(shape.radii) if isinstance(shape, Ellipsoid) else np.divide(shape.size, 2)
+        size = (halves / grid.length).clip(1e-9, 1e15)
     else:
         axes, origin, outline = shape.camera.axes * [[1], [1], [-1]], shape.camera.position, _outline(shape, grid)
         size = np.append((outline.min(axis=0) + outline.max(axis=0)) / 2, 1.1 * np.ptp(outline, axis=0).max())

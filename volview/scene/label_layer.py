@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, PlainSerializer
 
-from volview.scene.layer import BaseLayer
-from volview.scene.model import Fraction, FromArray, Length
+from volview.scene.layer import BaseLayer, Roughness, Shininess
+from volview.scene.model import Amount, Fraction, FromArray, Length
 from volview.volume.labels import labels_in
 
 DEFAULT_OPACITY = 0.9
@@ -40,6 +40,11 @@ class LabelLayer(BaseLayer):
     """Of the fill in slices and projections."""
     outline: Annotated[float, Field(ge=0, le=100)] = 1.5
     """Its width in slices, in pixels."""
+
+    # Matte, as highlights would pick out the terraces that slices leave on a mask.
+    specular: Amount = 0.04
+    shininess: Shininess = 8
+    roughness: Roughness = 0.7
 
     def rgba(self, labels: NDArray[np.int64] | list[int]) -> NDArray[np.float64]:
         """How each of these labels is shown."""

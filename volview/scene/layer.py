@@ -22,6 +22,8 @@ def _invertible(matrix: Any) -> Any:
 
 
 _Row = Annotated[tuple[Number, Number, Number, Number], FromArray]
+Shininess = Annotated[float, Field(ge=1, le=1000)]
+Roughness = Annotated[float, Field(ge=0.05, le=1)]
 
 
 class BaseLayer(Part):
@@ -41,14 +43,14 @@ class BaseLayer(Part):
     ambient: Amount = 0.25
     diffuse: Amount = 0.75
     specular: Amount = 0.2
-    shininess: Annotated[float, Field(ge=1, le=1000)] = 30
+    shininess: Shininess = 30
     """These four light `shaded` and `iso`."""
 
     anisotropy: Annotated[float, Field(ge=-0.99, le=0.99)] = 0
     """Of the Henyey-Greenstein phase function; above 0 scatters forward."""
     surface: Fraction = 1
     """How much of a strong gradient reflects as a glossy surface in `lit` and `cinematic`; 0 for smoke and fire."""
-    roughness: Annotated[float, Field(ge=0.05, le=1)] = 0.4
+    roughness: Roughness = 0.4
 
     @property
     def affine(self) -> NDArray[np.float64]:

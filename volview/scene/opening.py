@@ -26,6 +26,7 @@ Showable = Scene | Source | Sequence[Source | Scene] | ArrayLike
 _MODES: dict[str, Mode] = {"fog": "cinematic", "fire": "lit", "level-set": "iso"}
 _READING = ("select", "suv", "shape", "dtype", "spacing", "offset")
 _NOT_THE_LOOK = ("volume", "frame", "visible", "transform", "clip", "crop", "cuts", "masks", "remove_table")
+_OF_LABELS = {"colors", "names", "hidden", "tints", "outline"}
 _OF_LAYER = {*Layer.model_fields, *LabelLayer.model_fields} - {*Scene.model_fields}
 
 
@@ -69,13 +70,8 @@ def layer_of(volume: Volume, preset: PresetChoice | None = None, **fields: Any) 
     """Labels for a volume that plainly holds them, unless a look for values is asked for; else a fitting preset."""
     fields = {"frame": _first_filled_frame(volume), **fields} if "frame" not in fields else fields
     frame = fields["frame"] if fields["frame"] in range(volume.frames) else 0
-    is_asked = fields.get("kind") == "labels"
-    if is_asked or (
-        not preset
-        and "kind" not in fields
-        and {*fields} <= {*LabelLayer.model_fields}
-        and is_plainly_labels(volume, frame)
-    ):
+    is_open = not preset and "kind" not in fields and {*fields} <= {*LabelLayer.model_fields}
+    if fields.get("kind") == "labels" or (is_open and (_OF_LABELS & {*fields} or is_plainly_labels(volume, frame))):
         return LabelLayer(**{"volume": volume, "unit": survey(volume, frame).extent / UNITS_ACROSS, **fields})
     return Layer.from_preset(volume, preset, **fields)
 

@@ -17,13 +17,17 @@ _WIDTHS = (0, 1, 2, 4, 8)
 @dataclass(frozen=True, eq=False)
 class LabelBricks:
     labels: NDArray[np.int64]  # in order; kernels know a label by its place here
+    brickmap: Brickmap  # whose index finds the bricks
+    values: NDArray[np.int64]  # what that holds for each label
     pool: NDArray[np.uint8]  # a header for each brick and then each single value, the palettes, and the voxels' bits
 
     def numbers(self, values: NDArray[np.float64]) -> NDArray[np.intp]:
-        return np.searchsorted(self.labels, values)
+        return np.searchsorted(self.values, values)
 
 
 def label_bricks(brickmap: Brickmap) -> LabelBricks:
+    if brickmap.is_colored:
+        raise VolviewError("this is no label map: its voxels are colours")
     bricks = brickmap.pool[: brickmap.uniform_start].reshape(-1, SIDE**3)
     singles = brickmap.pool[brickmap.uniform_start + PAST_APRON :][: max(0, ~int(brickmap.index.min()) + 1)]
     palettes, packed, widths = [], [], []
@@ -45,7 +49,7 @@ def label_bricks(brickmap: Brickmap) -> LabelBricks:
     headers[: len(bricks), 1] = widths
     headers[:, 2] = headers.nbytes // 2 + np.cumsum([0, *map(len, palettes)])[:-1]
     parts = [headers.ravel().view(np.uint8), numbers.astype(np.uint16).view(np.uint8), *packed, np.zeros(16, np.uint8)]
-    return LabelBricks(labels, np.concatenate(parts))
+    return LabelBricks(labels, brickmap, labels, np.concatenate(parts))
 
 
 def _whole_values(brickmap: Brickmap, elements: NDArray[np.generic]) -> NDArray[np.int64]:
