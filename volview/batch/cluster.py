@@ -34,7 +34,8 @@ class Cluster:
     def __init__(self, address: str, device: str | None) -> None:
         self._address, self._device = address, device
         with self._reaching():
-            self._client: Any = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+            connect: Any = distributed.Client  # which has no annotations
+            self._client = connect(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
         self._executor = self._client.get_executor(pure=False)
         if not self._threads():
             warnings.warn(f"{address} has no workers yet; waiting for some", VolviewWarning, stacklevel=2)

@@ -38,6 +38,7 @@ class Style:
     scene_of: Callable[[Sequence[Volume]], Scene]
     facts_of: Callable[[Volume], dict[str, Any]]  # as `volview info` gives them
     reading: dict[str, Any]
+    overlay_reading: dict[str, Any]
     select: str
     panels: Sequence[str]
     size: tuple[int, int]
@@ -60,7 +61,7 @@ class Task:
     def row(self, status: Any, **fields: Any) -> Row:
         request = self.parcel.request
         title = ": ".join(filter(None, [request.title or self.parcel.label, self._own_name]))
-        known = {"series": self.part or "", "overlay": str(request.overlay or "")}
+        known: dict[str, Any] = {"series": self.part or "", "overlay": str(request.overlay or "")}
         return Row(str(request.place), title.encode(errors="replace").decode(), status, **known | fields)
 
     def pictures(self, suffix: str) -> tuple[str, str]:
@@ -80,17 +81,20 @@ def draw(style: Style, folder: Path, renderer: Renderer, task: Task) -> Outcome:
     """A parcel with one scan is drawn at once. Several become tasks, so that they are shared out and fail alone."""
     with _noting() as notes:
         sources, remarks = _sources(task.parcel, task.stamp, json.dumps(style.reading))
+        rows: list[Row] = []
         if task.part is not None:
-            shown, rows = [choose(sources, task.part)], []
+            shown = [choose(sources, task.part)]
         else:
             shown, rows = _sorted_out(task, sources, task.parcel.request.select or style.select)
             if len(shown) != 1:
                 return Outcome(rows, [source.name for source in shown])
+        # A DICOM folder's name rarely says what it holds.
+        is_vague = task.parcel.kind == "dicom" and not task.parcel.request.title
+        row = (replace(task, part=shown[0].name) if is_vague else task).row("ok", series=shown[0].name)
         try:
-            facts = _drawn(style, folder, renderer, task, [shown[0], *_fires(shown[0], sources)])
-            row = task.row("ok", series=shown[0].name, **facts)
+            row = replace(row, **_drawn(style, folder, renderer, task, row, [shown[0], *_fires(shown[0], sources)]))
         except Exception as error:
-            row = task.row("failed", series=shown[0].name, error=TaskFailure.of(error).message)
+            row = replace(row, status="failed", error=TaskFailure.of(error).message)
     return Outcome([replace(row, warnings=list(dict.fromkeys([*remarks, *notes]))), *rows])
 
 
@@ -144,7 +148,9 @@ def _fires(source: Source, sources: list[Source]) -> list[Source]:
     return [choose(fires)] if source.kind == "fog" and fires else []
 
 
-def _drawn(style: Style, folder: Path, renderer: Renderer, task: Task, sources: list[Source]) -> dict[str, Any]:
+def _drawn(
+    style: Style, folder: Path, renderer: Renderer, task: Task, row: Row, sources: list[Source]
+) -> dict[str, Any]:
     volumes = [source.load() for source in sources]
     facts = style.facts_of(volumes[0])
     if not facts["range"]:
@@ -153,11 +159,11 @@ def _drawn(style: Style, folder: Path, renderer: Renderer, task: Task, sources: 
         warnings.warn("all its voxels have one value", VolviewWarning, stacklevel=1)
     if overlay := task.parcel.request.overlay:
         try:
-            volumes.append(load(overlay, suv=style.reading["suv"]))
+            volumes.append(load(overlay, **style.overlay_reading))
         except VolviewError as error:
             raise VolviewError(f"the overlay {error}") from error
     is_listed = bool(task.parcel.request.title)
-    title = task.row("ok").title if style.title is None or is_listed else style.title
+    title = row.title if style.title is None or is_listed else style.title
     scene = style.scene_of(volumes)
     sheet = render_sheet(renderer, scene, style.panels, style.size, style.columns, style.samples, title[:500])
     output, thumbnail = task.pictures(style.suffix)

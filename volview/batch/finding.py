@@ -50,6 +50,12 @@ def stamp_of(paths: Iterable[str | Path]) -> str:
     return digest([(str(path), state(path)) for path in paths])
 
 
+def stamp_at(place: str | Path) -> str:
+    """Of all that is read for a file, a folder or a pattern."""
+    with warnings.catch_warnings(action="ignore"):
+        return stamp_of(name for parcel in parcels_of(Request(absolute(place))) for name in parcel.files)
+
+
 def find_parcels(inputs: Sequence[str | Path], *, raw: bool = False) -> list[Parcel]:
     """In the inputs' order, each once. With `raw`, any file that no reader knows is a scan."""
     loose: defaultdict[Path, list[Path]] = defaultdict(list)
@@ -57,7 +63,7 @@ def find_parcels(inputs: Sequence[str | Path], *, raw: bool = False) -> list[Par
     for place in map(absolute, inputs):
         if place.suffix.lower() in lists.SUFFIXES and not glob.has_magic(place.name):
             parcels += [parcel for request in lists.read_list(place) for parcel in parcels_of(request, raw)]
-        elif os.path.isfile(place):  # noqa: PTH113 (never raises)
+        elif os.path.isfile(place) and not _is_index(place):  # noqa: PTH113 (never raises)
             loose[place.parent].append(place)  # a shell has expanded the patterns, so these belong together
         else:
             parcels += parcels_of(Request(place), raw)
@@ -68,7 +74,7 @@ def find_parcels(inputs: Sequence[str | Path], *, raw: bool = False) -> list[Par
 
 def parcels_of(request: Request, raw: bool = False) -> list[Parcel]:
     """What holds no scan is a parcel too, so that the reader says why in the report."""
-    place = request.place
+    place = request.place.parent if _is_index(request.place) else request.place
     matches = [place] if os.path.lexists(place) else sorted(map(Path, glob.glob(str(place), recursive=True)))  # noqa: PTH207
     loose: defaultdict[Path, list[Path]] = defaultdict(list)
     parcels: list[Parcel] = []
@@ -135,7 +141,7 @@ def _among(request: Request, files: list[Path], raw: bool, *, sequences: bool) -
         return
     dicom = formats.dicom_among([path for path in files if path.is_file() and _may_be_dicom(path)])
     if dicom:
-        yield parcel(request.place, "dicom", dicom)
+        yield parcel(request.place if len(dicom) > 1 else dicom[0], "dicom", dicom)
     others = sorted(filter(_is_known, {*files} - {*dicom}))
     for pattern, paths in _runs(others).items():
         suffix = formats.suffix(paths[0])
@@ -160,7 +166,12 @@ def _are_stacks(paths: list[Path]) -> bool:
 
 def _may_be_dicom(path: Path) -> bool:
     """An unreadable file of another format must fail under its own name."""
-    return not _is_archive(path) and (os.access(path, os.R_OK) or not _is_known(path))
+    return not (_is_archive(path) or _is_index(path)) and (os.access(path, os.R_OK) or not _is_known(path))
+
+
+def _is_index(path: Path) -> bool:
+    """A DICOMDIR stands for its folder."""
+    return path.stem.upper() in ("DICOMDIR", "DIRFILE") and os.path.isfile(path)  # noqa: PTH113 (never raises)
 
 
 def _is_archive(path: Path) -> bool:

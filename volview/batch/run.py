@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from volview.batch.drawing import Style, Task, draw
-from volview.batch.finding import Parcel, digest, parcels_of, stamp_of
+from volview.batch.finding import Parcel, digest, stamp_at, stamp_of
 from volview.batch.journal import OWN_NAMES, Journal, Outcome, Row
-from volview.batch.lists import Request
 from volview.batch.report import write_report
 from volview.batch.workers import TaskFailure, run_tasks
 from volview.errors import VolviewError
@@ -45,7 +44,7 @@ def run_batch(
         agenda = _Agenda(Journal(folder))
     except OSError as error:
         raise VolviewError(f"cannot use {folder}: {error.strerror}") from error
-    of_overlay = cache(lambda path: path and [stamp_of(each.files) for each in parcels_of(Request(path))])
+    of_overlay = cache(lambda path: path and stamp_at(path))
     tasks = [
         Task(parcel, digest(look, parcel.label, stamp_of(parcel.files), of_overlay(parcel.request.overlay)))
         for parcel in parcels

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the same one goes on later")
     parser.add_argument("--template", type=Path, metavar="SCENE.json", help="a saved scene whose look every scan gets")
     sheet = parser.add_argument_group("the sheet")
-    sheet.add_argument("--panels", nargs="+", choices=_PANELS, metavar="NAME", help=", ".join(_PANELS))
+    sheet.add_argument("--panels", "--sheet", nargs="+", choices=_PANELS, metavar="NAME", help=", ".join(_PANELS))
     sheet.add_argument("--columns", type=_count, metavar="N")
     sheet.add_argument("--size", type=picture_size, default=(512, 512), metavar="WxH", help="of a panel (default: 512)")
     sheet.add_argument("--samples", type=_count, help="for each pixel (default: 64 in lit and cinematic, else 1)")
@@ -87,10 +87,9 @@ def _style(options: argparse.Namespace) -> tuple["Style", str]:
     import numpy as np
 
     from volview.batch.drawing import Style
-    from volview.batch.finding import digest, stamp_of
+    from volview.batch.finding import digest, stamp_at
     from volview.figures.sheets import DEFAULT_PANELS
     from volview.scene.layer import Layer
-    from volview.scene.preset_files.choosing import _located
     from volview.scene.templates import load_template
     from volview.volume import Volume
 
@@ -100,11 +99,12 @@ def _style(options: argparse.Namespace) -> tuple["Style", str]:
     of_the_run = ("run", "inputs", "output", "template", *_WORKER_OPTIONS)
     given = {name: value for name, value in sorted(vars(options).items()) if name not in of_the_run}
     # The scans are read before their scenes are made.
-    unread = dict.fromkeys([*reading_options(options), "select", "title"])
+    unread = dict.fromkeys([*reading_options(options), "select", "overlay_select", "overlay_suv", "title"])
     style = Style(
         scene_of=partial(_scene, argparse.Namespace(**given | unread), template),
         facts_of=_details,
         reading=reading_options(options),
+        overlay_reading={"select": next(iter(options.overlay_select or ()), None), "suv": options.overlay_suv},
         select="" if options.select is None else str(options.select),
         panels=options.panels or DEFAULT_PANELS,
         size=options.size,
@@ -113,16 +113,37 @@ def _style(options: argparse.Namespace) -> tuple["Style", str]:
         title=options.title,
         suffix=f".{options.format}",
     )
-    files = [light["image"] for light in options.lights] if isinstance(options.lights, list) else []
-    files += [getattr(light, "image", None) for light in (template and template.scene["lights"]) or ()]
-    files += [_located(options.preset)[0]] if options.preset and options.preset not in PRESETS else []
     saved = options.template and options.template.read_bytes()
-    return style, digest(version("volview"), given, saved, stamp_of(filter(None, files)))
+    return style, digest(version("volview"), given, saved, [*map(stamp_at, _files_of_the_look(options, template))])
+
+
+def _files_of_the_look(options: argparse.Namespace, template: "Template | None") -> list[str | Path]:
+    from volview.scene.preset_files.choosing import _located
+
+    presets = [options.preset, *(options.overlay_preset or ())]
+    files = [
+        *(_located(name)[0] for name in presets if name and name not in PRESETS),
+        *(light["image"] for light in (options.lights if isinstance(options.lights, list) else ())),
+        *(getattr(light, "image", None) for light in (template and template.scene["lights"]) or ()),
+        *(words[0] for words in [*options.mask, *options.mask_out]),
+        *(words[0] for words in options.overlay_transform or () if len(words) == 1),
+        *(options.label_table or ()),
+    ]
+    return [file for file in files if file]
 
 
 def _scene(options: argparse.Namespace, template: "Template | None", volumes: Sequence["Volume"]) -> "Scene":
+    """Options for overlays and labels pass over the scans that have none."""
     from volview.scene.templates import refitted
+    from volview.volume.survey import is_plainly_labels
 
+    kinds = [options.kind, *(options.overlay_kind or ())][: len(volumes)]
+    kinds += [layer["kind"] for layer in template.layers[: len(volumes)]] if template else []
+    idle = [name for name in vars(options) if name.startswith("overlay_") and len(volumes) == 1]
+    idle += ["overlay_kind"] if template else []
+    if "labels" not in kinds and not any(is_plainly_labels(volume, 0) for volume in volumes):
+        idle += ["label_table", "labels", "label_opacity", "tint"]
+    options = argparse.Namespace(**vars(options) | dict.fromkeys(idle))
     aspect = options.size[0] / options.size[1]
     return scene_from(refitted(template, volumes, aspect) if template else list(volumes), options, aspect, unwatched)
 

@@ -1,0 +1,74 @@
+"""From inputs to parcels."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from dicom_files import noise, save, slices
+
+from volview.batch.finding import find_parcels, stamp_of
+from volview.errors import VolviewWarning
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def touch(*names):
+    for name in names:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text("x")
+
+
+def found(*inputs):
+    return {parcel.label: len(parcel.files) for parcel in find_parcels(inputs)}
+
+
+def test_a_tree_gives_each_scan_once():
+    touch("s/a.nii.gz", "s/a.json", "s/._a.nii.gz", "s/logo.png", "s/b.zip", "s/x/1.png", "s/x/2.png", "t/c.nrrd")
+    touch("s/qc/.volview-batch.jsonl", "s/qc/sheets/a-1.png", "s/qc/sheets/a-2.png")
+    Path("s/linked").symlink_to("../t")
+    Path("s/x/loop").symlink_to("..")
+    assert found("s", "s/") == {"s/a.nii.gz": 1, "s/b.zip": 1, "s/linked/c.nrrd": 1, "s/x/*.png": 2}
+
+
+def test_a_pattern_gives_the_same_whether_or_not_a_shell_expands_it():
+    touch("s/a.nii", "s/notes.txt", "s/puff_1.vdb", "s/puff_2.vdb")
+    save(Path("s"), slices(noise()))
+    with pytest.warns(VolviewWarning, match="no scan.*notes.txt"):
+        quoted, expanded = find_parcels(["s/*"]), find_parcels(sorted(Path("s").iterdir()))
+    assert quoted == expanded
+    assert [(parcel.kind, len(parcel.files)) for parcel in quoted] == [("dicom", 4), *[("file", 1)] * 3]
+
+
+def test_numbered_tiffs_are_one_scan_only_if_they_are_flat():
+    Path("s").mkdir()
+    for number in (1, 2):
+        tifffile.imwrite(f"s/mouse{number}.tif", np.zeros((5, 6, 7), "u2"), imagej=True, metadata={"axes": "ZYX"})
+        tifffile.imwrite(f"s/slice{number}.tif", np.zeros((6, 7), "u2"))
+    assert found("s") == {"s/mouse1.tif": 1, "s/mouse2.tif": 1, "s/slice*.tif": 2}
+
+
+def test_a_series_in_two_folders_is_one_scan_but_two_with_one_uid_are_not():
+    whole = slices(noise())
+    save(Path("split/a"), whole[:2])
+    save(Path("split/b"), whole[2:])
+    save(Path("twins/a"), whole)
+    save(Path("twins/b"), slices(noise(seed=1)))
+    assert found("split") == {"split/a": 4}
+    assert found("twins") == {"twins/a": 4, "twins/b": 4}
+
+
+@pytest.mark.parametrize(
+    ("header", "text", "data"),
+    [("a.hdr", "", "a.img"), ("a.mhd", "ElementDataFile = v.raw\n", "v.raw"), ("a.nhdr", "data file: d/v\n", "d/v")],
+)
+def test_the_stamp_follows_voxels_that_are_apart_from_their_header(header, text, data):
+    touch(f"s/{data}")
+    Path("s", header).write_text(text)
+    (parcel,) = find_parcels(["s"])
+    before = stamp_of(parcel.files)
+    Path("s", data).write_text("other")
+    assert stamp_of(parcel.files) != before

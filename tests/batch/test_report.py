@@ -1,0 +1,106 @@
+"""The table, and the gallery in Chromium."""
+
+import os
+
+import pytest
+from batch_tasks import report_in
+from PIL import Image
+from prerequisites import program
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+from volview.batch.journal import Row
+from volview.batch.report import write_report
+
+MARKUP = "</script><!--<img src=x onerror=\"document.title='run'\"> &amp; __SCANS__"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = program("chromium")
+    flags = ["headless", "disable-gpu", "disable-quic", "disable-background-networking", "disable-component-update"]
+    flags += ["host-resolver-rules=MAP * ~NOTFOUND", "window-size=1300,900", "remote-debugging-pipe"]
+    for flag in [*flags, *(["no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else [])]:
+        options.add_argument(f"--{flag}")
+    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as driver:
+        yield driver
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    Image.new("RGB", (90, 60)).save(folder / "sheet.png")
+    Image.new("RGB", (45, 30)).save(folder / "small.jpg")
+    pictures = {"output": "sheet.png", "thumbnail": "small.jpg"}
+    rows = [
+        Row(f"/data/{n}.nii", f"scan {n}", "ok", shape=[9, 9, n * 7 % 5000 + 1], range=[-n, 1], **pictures)
+        for n in range(5000)
+    ]
+    rows.insert(2, Row(MARKUP, MARKUP, "failed", error=MARKUP, warnings=[MARKUP]))
+    write_report(folder, rows)
+    return folder
+
+
+@pytest.fixture
+def page(browser, study):
+    browser.get((study / "index.html").as_uri())
+    yield browser
+    assert not browser.get_log("browser")
+
+
+def titles(page):
+    return page.execute_script("return [...document.querySelectorAll('article h2')].map(each => each.textContent)")
+
+
+def test_only_a_page_of_5000_scans_is_built(page):
+    assert titles(page)[:2] == ["scan 0", "scan 1"]
+    assert page.execute_script("return document.querySelectorAll('*').length") < 1000
+    WebDriverWait(page, 10).until(lambda _: page.find_element(By.CSS_SELECTOR, "main img").get_property("naturalWidth"))
+    page.find_element(By.ID, "next").click()
+    assert titles(page)[0] == "scan 119"
+    assert page.find_element(By.ID, "count").text.endswith("240 of 5001")
+
+
+def test_filtering_and_sorting(page):
+    order = Select(page.find_element(By.ID, "sort"))
+    order.select_by_value("voxels")
+    assert titles(page)[:2] == ["scan 0", "scan 2143"]  # 7 * 2143 = 15001
+    order.select_by_value("lowest")
+    assert titles(page)[0] == "scan 4999"
+    order.select_by_value("title")
+    page.find_element(By.ID, "search").send_keys("SCAN /499")
+    assert titles(page) == [f"scan {n}" for n in (499, *range(4990, 5000))]
+    page.find_element(By.ID, "reverse").click()
+    assert titles(page)[0] == "scan 4999"
+    Select(page.find_element(By.ID, "show")).select_by_value("failed")
+    assert page.find_element(By.ID, "nothing").is_displayed()
+
+
+def test_markup_stays_text(page):
+    Select(page.find_element(By.ID, "show")).select_by_visible_text("failed (1)")
+    assert titles(page) == [MARKUP]
+    assert page.find_element(By.CLASS_NAME, "error").text == MARKUP
+    assert page.title == "volview batch"
+
+
+def test_arrow_keys_step_through_the_sheets(page):
+    page.find_element(By.CSS_SELECTOR, "article a").click()
+    page.switch_to.active_element.send_keys(Keys.RIGHT, Keys.RIGHT)
+    assert page.find_element(By.ID, "caption").text == "scan 2"
+    WebDriverWait(page, 10).until(lambda _: page.find_element(By.ID, "sheet").get_property("naturalWidth") == 90)
+    page.switch_to.active_element.send_keys(Keys.ESCAPE)
+    assert not page.find_element(By.ID, "viewer").is_displayed()
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [("=1+1", "'=1+1"), (" @SUM(A1)", "' @SUM(A1)"), ("-2", "'-2"), ("a;+b", "a;'+b"), ('a-b, "c"', 'a-b, "c"')],
+)
+def test_no_cell_is_a_formula(tmp_path, text, cell):
+    write_report(tmp_path, [Row("a\udcff.nii", text, "ok", series=text, warnings=[text], range=[-1024, 3071.5])])
+    (row,) = report_in(tmp_path)
+    assert (row["title"], row["series"], row["warnings"]) == (cell,) * 3
+    assert (row["input"], row["range"]) == ("a\\udcff.nii", "[-1024, 3071.5]")
