@@ -140,3 +140,10 @@ def test_mistakes_get_one_line_and_no_file(scan, monkeypatch, capsys, words, cau
     [line] = capsys.readouterr().err.splitlines()
     assert cause in line
     assert list(scan.parent.iterdir()) == [scan]
+
+
+def test_a_neurological_sweep_is_the_mirror_image_backwards(scan, tmp_path):
+    words = ["movie", str(scan), "--sweep", "coronal", "--frames", "3", "--size", "64x48", "--zoom", "1.2", "-o"]
+    assert main([*words, str(tmp_path / "a.png")]) == 0
+    assert main([*words, str(tmp_path / "b.png"), "--neurological"]) == 0
+    assert_allclose(frames_in(tmp_path / "b.png")[::-1, :, ::-1].astype(int), frames_in(tmp_path / "a.png"), atol=1)

@@ -49,9 +49,10 @@ def _shots(options: argparse.Namespace) -> "Shots":
     from volview.movies.keyframes import keyframes
 
     aspect, slab = options.size[0] / options.size[1], options.slab
+    of_sweep = {"zoom": options.zoom, "neurological": options.neurological}
     are_scenes = [Path(name).suffix.lower() == ".json" for name in options.inputs]
-    if options.sweep:  # its slab moves with the slice
-        options.slab = None
+    if options.sweep:  # it applies these itself, to each slice
+        options.slab, options.neurological = None, False
 
     def opened(names: list[str]) -> "Scene":
         with progress_bar("Loading") as progress:
@@ -62,7 +63,9 @@ def _shots(options: argparse.Namespace) -> "Shots":
         return keyframes((opened([name]) for name in options.inputs), options.frames, aspect=aspect)
     scene = opened(options.inputs)
     if options.sweep:
-        return motions.slice_sweep(scene.replace(slab=slab or scene.slab), options.sweep, options.frames, aspect=aspect)
+        return motions.slice_sweep(
+            scene.replace(slab=slab or scene.slab), options.sweep, options.frames, aspect=aspect, **of_sweep
+        )
     if options.time:
         scene = scene if any(are_scenes) or options.frame is not None else _fitted_to_brightest(scene, options)
         return motions.time_series(scene, options.frames, aspect=aspect)

@@ -32,10 +32,18 @@ def turntable(scene: Scene, frames: int = TURN_FRAMES, degrees: float = 360, *, 
     return Shots(frames, lambda number: scene.replace(camera=camera.orbited(degrees * number / steps)))
 
 
-def slice_sweep(scene: Scene, plane: SlicePlane = "axial", frames: int | None = None, *, aspect: float = 1.0) -> Shots:
+def slice_sweep(
+    scene: Scene,
+    plane: SlicePlane = "axial",
+    frames: int | None = None,
+    *,
+    aspect: float = 1.0,
+    zoom: float = 1,
+    neurological: bool = False,
+) -> Shots:
     """Evenly through the first layer, away from the viewer; by default through the centre of each layer of voxels."""
-    middle = slice_scene(unclipped(scene), plane, aspect=aspect)
-    camera, layer = middle.camera_for(aspect), scene.layers[0]
+    middle = slice_scene(unclipped(scene), plane, aspect=aspect, neurological=neurological)
+    camera, layer = middle.camera_for(aspect).zoomed(zoom), scene.layers[0]
     ahead = -camera.axes[2]
     depth = float(np.ptp(layer.corners() @ ahead))
     if frames is None:

@@ -114,8 +114,9 @@ def _encode(
             row += len(strip)
         exif, tags = Image.Exif(), ExifTags.Base  # WebP has no other place for a resolution
         exif.update({tags.XResolution: dpi, tags.YResolution: dpi, tags.ResolutionUnit: 2} if dpi else {})
+        resolution: dict[str, Any] = {"dpi": (dpi, dpi), "exif": exif} if dpi else {}
         # Pillow's own writing of a JPEG does not notice a full disk.
-        image.save(encoded := BytesIO(), **(_SETTINGS[suffix] | ({"dpi": (dpi, dpi), "exif": exif} if dpi else {})))
+        image.save(encoded := BytesIO(), **_SETTINGS[suffix], **resolution)
         path.write_bytes(encoded.getbuffer())
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from volview.errors import VolviewError, VolviewWarning
 from volview.scene.file import _objects_in, _read
@@ -48,7 +48,8 @@ def load_template(path: str | Path) -> Template:
         fields = _read(path)
         measures = Measures.model_validate(fields.pop("measures")) if "measures" in fields else None
         given = _objects_in(fields, "layers")
-        frames, masks = [layer.pop("frame", 0) for layer in given], [layer.pop("masks", ()) for layer in given]
+        frames = [TypeAdapter(int).validate_python(layer.pop("frame", 0)) for layer in given]
+        masks = [layer.pop("masks", ()) for layer in given]
         for layer in given:
             layer["volume"] = stand_in
         for light in _objects_in(fields, "lights"):
