@@ -12,6 +12,7 @@ from volview.volume import About
 from volview.volume.survey import AIR_HU, survey
 
 MARGIN = 1.08
+THIN = 0.35
 MOST_POINTS = 20_000
 
 # Where the camera stands, and its up, in RAS.
@@ -34,6 +35,14 @@ def aimed_camera(about: About, view: View) -> Camera:
     """One step from the origin, and looking at it."""
     side, up = np.array(_VIEWS[view]) @ upright_axes(about)
     return Camera(position=side, target=(0, 0, 0), up=up)
+
+
+def fitting_view(layer: BaseLayer) -> View:
+    """From the front, unless that would see a thin slab edge-on. Slabs are seen as radiologists see slices."""
+    across, deep, tall = np.ptp(layer.corners() @ upright_axes(layer.volume.about).T, axis=0)
+    if tall < THIN * min(across, deep):
+        return "inferior" if layer.volume.about.anatomical else "superior"
+    return "left" if across < THIN * min(deep, tall) else "anterior"
 
 
 def framed_camera(

@@ -13,6 +13,7 @@ from volview.progress import Progress, unwatched
 from volview.readers import load_together
 from volview.readers.stages import part_of
 from volview.scene.file import load_scene
+from volview.scene.framing import fitting_view
 from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import Layer
 from volview.scene.preset_files import PresetChoice
@@ -63,7 +64,7 @@ def scene_of(
         volume, companions = source if isinstance(source, Volume) else Volume(source), []  # type: ignore[arg-type]
     layer = layer_of(volume, preset, **of_layer)
     layers = [layer, *(layer_of(other, frame=min(layer.frame, other.frames - 1)) for other in companions)]
-    return Scene(**{"layers": layers, "mode": _MODES.get(volume.about.kind, "shaded"), **fields})
+    return Scene(**{"layers": layers, "view": fitting_view(layer), "mode": _MODES.get(volume.about.kind, "shaded"), **fields})
 
 
 def layer_of(volume: Volume, preset: PresetChoice | None = None, **fields: Any) -> AnyLayer:

@@ -24,6 +24,9 @@ def _hounsfield(_: Survey) -> Span:
 def _from_floor(data: Survey) -> Span:
     """From the background to the bright end of what stands out from it."""
     low = AIR_HU if data.is_ct else data.percentile(1) if data.background is None else data.background
+    middle, noise = data.percentile(50), data.percentile(50) - low
+    if data.percentile(99) - middle < 2 * noise and np.count_nonzero(data.values > middle + 4 * noise) > 20:
+        return middle, data.percentile(90, above=middle + 4 * noise)  # nearly all is noise around a few bright things
     rough = data.percentile(99.9, above=low)
     return low, data.percentile(99, above=low + 0.08 * (rough - low))
 
@@ -32,7 +35,7 @@ def _around_zero(data: Survey) -> Span:
     return 0, max(-data.percentile(0.1), data.percentile(99.9))
 
 
-def _uptake(data: Survey) -> Span:
+def uptake_span(data: Survey) -> Span:
     """A few times the body's ordinary uptake, which the bladder or a hot lesion would dwarf."""
     body = data.percentile(50, above=float(np.mean(data.sorted_values)))
     return 0, 8 * body
@@ -52,25 +55,27 @@ class _Look:
     rows: Sequence[Row]
     level: float
     emission: Sequence[Span] = ()
+    gradient_opacity: Sequence[Span] = ()  # not scaled
     fields: dict[str, Any] = field(default_factory=dict)
 
 
 _LOOKS: dict[Preset, _Look] = {
     "ct-bone": _Look(_hounsfield, [
-        (140, .62, .38, .26, 0), (230, .85, .70, .52, .3), (420, .93, .86, .72, .8), (1100, .98, .96, .90, .95),
-    ], level=220),
+        (150, .66, .42, .30, 0), (235, .86, .72, .55, .35), (420, .93, .87, .74, .85), (1100, .98, .96, .90, .95),
+    ], level=240),
     "ct-angio": _Look(_hounsfield, [
-        (105, .45, .06, .05, 0), (165, .70, .12, .09, .22), (270, .86, .28, .18, .6), (400, .92, .66, .48, .8),
-        (620, .95, .90, .80, .92), (1300, 1, .98, .94, .95),
-    ], level=180, fields={"specular": .35, "roughness": .3}),
+        (130, .50, .07, .06, 0), (185, .72, .13, .10, .3), (280, .86, .30, .20, .7), (400, .92, .66, .48, .85),
+        (600, .95, .90, .80, .92), (1300, 1, .98, .94, .95),
+    ], level=200, fields={"specular": .35, "roughness": .3}),
     "ct-muscle": _Look(_hounsfield, [
-        (-20, .50, .16, .12, 0), (25, .62, .19, .15, .3), (70, .76, .30, .23, .6), (150, .86, .50, .38, .7),
-        (300, .93, .85, .72, .85), (1000, .98, .96, .90, .95),
-    ], level=10, fields={"roughness": .35}),
+        (-25, .72, .40, .28, 0), (10, .70, .27, .20, .12), (45, .68, .22, .18, .55), (110, .80, .38, .30, .8),
+        (240, .93, .85, .72, .9), (1000, .98, .96, .90, .95),
+    ], level=10, fields={"ambient": .3, "specular": .12, "roughness": .45}),
+    # Skin and table pass through the same values as lung, but far more steeply.
     "ct-lung": _Look(_hounsfield, [
-        (-940, .30, .45, .75, 0), (-820, .40, .58, .85, .006), (-690, .62, .70, .86, .014), (-560, .95, .66, .62, .06),
-        (-440, .95, .55, .48, .05), (-360, .95, .55, .48, 0),
-    ], level=-600, fields={"ambient": .4, "specular": .1}),
+        (-900, .35, .50, .80, 0), (-800, .42, .60, .88, .012), (-680, .70, .76, .90, .035), (-560, .96, .68, .64, .14),
+        (-420, .95, .50, .44, .2), (-300, .95, .50, .44, 0),
+    ], level=-600, gradient_opacity=[(45, 1), (110, 0)], fields={"ambient": .45, "specular": .1, "surface": .3}),
     "ct-skin": _Look(_hounsfield, [
         (-520, .78, .56, .45, 0), (-300, .87, .67, .55, .75), (100, .88, .66, .55, .95), (500, .96, .92, .84, .95),
     ], level=-420, fields={"specular": .12, "roughness": .5}),
@@ -84,7 +89,7 @@ _LOOKS: dict[Preset, _Look] = {
     "angio": _Look(_from_floor, [
         (.14, .55, .08, .06, 0), (.3, .78, .16, .11, .45), (.65, .92, .42, .28, .85), (1, .98, .80, .62, .95),
     ], level=.25, fields={"specular": .4, "roughness": .3}),
-    "pet": _Look(_uptake, [
+    "pet": _Look(uptake_span, [
         (.03, .10, .12, .45, 0), (.12, .30, .20, .65, .004), (.3, .78, .20, .42, .02), (.55, .98, .50, .12, .12),
         (1, 1, .95, .60, .6),
     ], level=.5, fields={"ambient": .6, "diffuse": .5, "specular": .1, "surface": 0, "colormap": "inferno"}),
@@ -119,7 +124,7 @@ def fitting_preset(volume: Volume, frame: int = 0) -> Preset:
         return _BY_KIND[volume.about.kind]
     data = survey(volume, frame)
     if data.is_ct:
-        return "ct-bone" if data.highest > 400 else "ct-skin"
+        return "ct-skin" if data.highest < 400 else "ct-angio" if _has_contrast(data) else "ct-bone"
     if volume.about.modality in ("PT", "NM"):
         return "pet"
     if data.is_signed:
@@ -133,6 +138,12 @@ def fitting_preset(volume: Volume, frame: int = 0) -> Preset:
     return "mr" if volume.about.modality == "MR" or volume.about.anatomical else "generic"
 
 
+def _has_contrast(data: Survey) -> bool:
+    """Without a contrast agent, ever fewer voxels have each higher value above soft tissue. Blood with one is a hump."""
+    counts = np.histogram(data.values, np.arange(150, 600, 50))[0]
+    return bool((counts > 1.15 * np.minimum.accumulate(counts) + 0.0005 * len(data.values)).any())
+
+
 def look(volume: Volume, preset: Preset | None = None, frame: int = 0) -> dict[str, Any]:
     """The fields of a `Layer` that a preset sets."""
     preset = preset or fitting_preset(volume, frame)
@@ -142,16 +153,12 @@ def look(volume: Volume, preset: Preset | None = None, frame: int = 0) -> dict[s
     chosen = _LOOKS[preset]
     zero, one = chosen.span(data)
     if one <= zero:  # constant data: a block if it is not zero
-        zero, one = (
-            sorted((0.0, data.highest))
-            if data.highest > 0
-            else (data.highest - bool(data.highest), data.highest + (not data.highest))
-        )
+        zero, one = (0, data.highest) if data.highest > 0 else (data.highest - 1, data.highest) if data.highest else (0, 1)
 
     def placed(rows: Sequence[tuple[float, ...]]) -> list[Any]:
         return [(zero + at * (one - zero), *rest) for at, *rest in rows]
 
     transfer = TransferFunction(
-        points=placed(chosen.rows), emission=placed(chosen.emission), unit=data.extent / UNITS_ACROSS
+        points=placed(chosen.rows), emission=placed(chosen.emission), gradient_opacity=chosen.gradient_opacity, unit=data.extent / UNITS_ACROSS
     )
     return {"transfer": transfer, "level": zero + chosen.level * (one - zero), **chosen.fields}

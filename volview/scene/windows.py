@@ -4,6 +4,7 @@ import numpy as np
 
 from volview.choices import Mode
 from volview.scene.layer import Layer
+from volview.scene.presets import uptake_span
 from volview.volume.survey import AIR_HU, Survey, survey
 
 _WIDTHS_AND_LEVELS = {
@@ -29,6 +30,8 @@ def window_of(layer: Layer, mode: Mode) -> tuple[float, float]:
     )
     if mode == "xray":
         high = _brightest_mean(data, low, layer.volume.frame_shape(layer.frame))
+    elif layer.volume.about.modality in ("PT", "NM") and mode != "minip":
+        high = uptake_span(data)[1]
     elif mode == "slice":
         high = data.percentile(99.9) if data.percentile(99.9) > low else data.highest
     elif data.is_ct:
