@@ -8,7 +8,7 @@ INLINE Quad values_of_words(Words w) {
 
 // `count` voxels along x, from this step away from the first corner.
 INLINE Quad voxel_row(const Layer *layer, Uints offset, int x, int y, int z, int count) {
-    int first = PAST_APRON + z * SLICE_STEP + y * ROW_STEP + x;
+    int first = z * SLICE_STEP + y * ROW_STEP + x;
     switch (layer->has.voxels) {
         case UCHAR_VOXELS: return neighbours_uchar(layer->pool + first, offset, count);
         case SHORT_VOXELS: return neighbours_short((global const short *)layer->pool + first, offset, count);
@@ -34,7 +34,7 @@ INLINE Sample sample_among_holes(const Quad *rows, Vec3 fraction, float hole) {
 }
 
 // Which rows a sample needs: one on a plane of voxel centres across y or z needs only two of the four.
-enum { BETWEEN_PLANES, ON_Y_PLANE, ON_Z_PLANE };
+enum { BETWEEN_PLANES, ON_X_PLANE, ON_Y_PLANE, ON_Z_PLANE };
 
 INLINE Sample sample_of(const Layer *layer, Site site, int where) {
     if (is_labels(layer)) {
@@ -46,6 +46,9 @@ INLINE Sample sample_of(const Layer *layer, Site site, int where) {
     rows[1] = where == ON_Y_PLANE ? rows[0] : voxel_row(layer, site.offset, 0, 1, 0, 2);
     rows[2] = where == ON_Z_PLANE ? rows[0] : voxel_row(layer, site.offset, 0, 0, 1, 2);
     rows[3] = where == ON_Y_PLANE ? rows[2] : where == ON_Z_PLANE ? rows[1] : voxel_row(layer, site.offset, 0, 1, 1, 2);
+    if (where == ON_X_PLANE) {
+        UNROLLED for (int n = 0; n < 4; n++) rows[n].b = rows[n].a;
+    }
     if (layer->has.holes) {
         float hole = layer->setup->layout.hole;
         Mask near_hole = every_lane(false);
@@ -99,7 +102,7 @@ INLINE Rgb own_color_at(const Layer *layer, Vec3 position) {
     if (layer->has.voxels != COLORED_VOXELS) return all_three(1.0f);
     Site site = site_at(layer, position);
     Vec3 f = either(site.is_uniform, all_three(0.0f), site.fraction);
-    global const uint *first = (global const uint *)layer->pool + PAST_APRON;
+    global const uint *first = (global const uint *)layer->pool;
     Words rows[4];
     UNROLLED for (int n = 0; n < 4; n++) rows[n] = neighbours_bits(first + (n >> 1) * SLICE_STEP + (n & 1) * ROW_STEP, site.offset, 2);
     return (Rgb){trilinear_byte(rows, 0, f), trilinear_byte(rows, 1, f), trilinear_byte(rows, 2, f)};

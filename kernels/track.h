@@ -76,37 +76,59 @@ INLINE void skip_from(const Layer *layer, Track *track, const Ray *ray, Floats t
     skip_to(track, t);
 }
 
-INLINE void keep_samples(const Layer *layer, Track *track, const Site *sites, int first, int where) {
+INLINE void keep_sample(const Layer *layer, Track *track, int n, Sample sample) {
+    track->values[n] = sample.value;
+    if (layer->has.holes || is_labels(layer)) track->covers[n] = sample.cover;
+}
+
+INLINE void sample_in_brick(const Layer *layer, Track *track, Site brick, Vec3 origin, Vec3 velocity, int first, int where) {
+    // All addresses come before any load, so that a CPU can overlap the loads' long waits.
+    Site sites[STEPS + 1];
+    ROLLED for (int n = first; n <= STEPS; n++) sites[n] = site_near(layer, brick, plus_scaled(origin, velocity, track->t[n]));
     ROLLED for (int n = first; n <= STEPS; n++) {
-        Sample sample = sample_of(layer, sites[n], where);
-        track->values[n] = sample.value;
-        if (layer->has.holes || is_labels(layer)) track->covers[n] = sample.cover;
+        sites[n].is_uniform = brick.is_uniform;
+        keep_sample(layer, track, n, sample_of(layer, sites[n], where));
     }
 }
 
-// Samples at these lengths along the ray. Each part of that is done for all samples before the next begins, so that
-// a CPU can overlap their long waits.
+// Whether every lane's samples are just past the planes across one axis. A stride that is cut short is not.
+INLINE bool is_on_planes(const Track *track, Floats start, Floats end) {
+    Floats off = most(start - floor(start), end - floor(end)) + absolute(absolute(floor(end) - floor(start)) - STEPS);
+    return STEPS_PER_PLANE == 1 && !any_lane(track->is_active && off > 2 * PAST_PLANE);
+}
+
+// A stride nearly always stays within the apron of the brick that holds its middle, and then needs one look-up.
+INLINE void sample_points(const Layer *layer, Track *track, const Ray *ray, int first) {
+    Vec3 middle = floored(between_centres(layer, point_on(ray, 0.5f * (track->t[0] + track->t[STEPS]))));
+    Vec3 corner = scaled(floored(scaled(middle, 1.0f / BRICK)), BRICK);
+    Vec3 origin = either(track->is_active, minus(ray->origin, corner), all_three(PAST_PLANE));
+    Vec3 velocity = either(track->is_active, ray->velocity, all_three(0.0f));
+    Vec3 start = plus_scaled(origin, velocity, track->t[0]), end = plus_scaled(origin, velocity, track->t[STEPS]);
+    Vec3 centre = all_three(0.5f * BRICK);
+    Floats reach = most(largest(magnitudes(minus(start, centre))), largest(magnitudes(minus(end, centre))));
+    if (any_lane(reach > 0.5f * BRICK + 0.95f)) {
+        Site sites[STEPS + 1];
+        ROLLED for (int n = first; n <= STEPS; n++) sites[n] = site_at(layer, point_on(ray, track->t[n]));
+        ROLLED for (int n = first; n <= STEPS; n++) keep_sample(layer, track, n, sample_of(layer, sites[n], BETWEEN_PLANES));
+        return;
+    }
+    Site brick = site_of_brick(layer, voxel_at(layer, middle));
+    bool may_be_flat = !is_labels(layer) && LAYERS == 1;
+    if (may_be_flat && is_on_planes(track, start.y, end.y)) sample_in_brick(layer, track, brick, origin, velocity, first, ON_Y_PLANE);
+    else if (may_be_flat && is_on_planes(track, start.x, end.x)) sample_in_brick(layer, track, brick, origin, velocity, first, ON_X_PLANE);
+    else if (may_be_flat && is_on_planes(track, start.z, end.z)) sample_in_brick(layer, track, brick, origin, velocity, first, ON_Z_PLANE);
+    else sample_in_brick(layer, track, brick, origin, velocity, first, BETWEEN_PLANES);
+}
+
+// Samples at these lengths along the ray.
 INLINE void sample_stride(const Layer *layer, Track *track, const Ray *ray, const Floats *points) {
     int first = !any_lane(track->is_active && absolute(points[0] - track->t[STEPS]) > PAST_PLANE * track->step);
     if (first) {
-        track->values[0] = track->values[STEPS];
-        if (layer->has.holes || is_labels(layer)) track->covers[0] = track->covers[STEPS];
+        keep_sample(layer, track, 0, (Sample){track->values[STEPS], track->covers[STEPS]});
         if (is_cut(layer)) track->kept[0] = track->kept[STEPS];
     }
     UNROLLED for (int n = 0; n <= STEPS; n++) track->t[n] = points[n];
-    Place places[STEPS + 1];
-    Site sites[STEPS + 1];
-    Floats off_y = 0.0f, off_z = 0.0f;
-    ROLLED for (int n = first; n <= STEPS; n++) {
-        places[n] = place_of(layer, point_on(ray, track->t[n]));
-        off_y = most(off_y, places[n].fraction.y);
-        off_z = most(off_z, places[n].fraction.z);
-    }
-    ROLLED for (int n = first; n <= STEPS; n++) sites[n] = site_of(layer, places[n]);
-    if (is_labels(layer)) keep_samples(layer, track, sites, first, BETWEEN_PLANES);
-    else if (!any_lane(track->is_active && off_y > 2 * PAST_PLANE)) keep_samples(layer, track, sites, first, ON_Y_PLANE);
-    else if (!any_lane(track->is_active && off_z > 2 * PAST_PLANE)) keep_samples(layer, track, sites, first, ON_Z_PLANE);
-    else keep_samples(layer, track, sites, first, BETWEEN_PLANES);
+    sample_points(layer, track, ray, first);
     if (is_cut(layer)) {
         ROLLED for (int n = first; n <= STEPS; n++) track->kept[n] = kept_at(layer, point_on(ray, track->t[n]));
     }

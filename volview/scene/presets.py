@@ -28,7 +28,8 @@ def _from_floor(data: Survey) -> Span:
     if data.percentile(99) - middle < 2 * noise and np.count_nonzero(data.values > middle + 4 * noise) > 20:
         return middle, data.percentile(90, above=middle + 4 * noise)  # nearly all is noise around a few bright things
     rough = data.percentile(99.9, above=low)
-    return low, data.percentile(99, above=low + 0.08 * (rough - low))
+    typical = data.percentile(50, above=np.mean(data.sorted_values))  # a few markers or clips must not outshine it
+    return low, min(data.percentile(99, above=low + 0.08 * (rough - low)), low + 4 * (typical - low))
 
 
 def _around_zero(data: Survey) -> Span:
@@ -75,7 +76,7 @@ _LOOKS: dict[Preset, _Look] = {
     "ct-lung": _Look(_hounsfield, [
         (-900, .35, .50, .80, 0), (-800, .42, .60, .88, .012), (-680, .70, .76, .90, .035), (-560, .96, .68, .64, .14),
         (-420, .95, .50, .44, .2), (-300, .95, .50, .44, 0),
-    ], level=-600, gradient_opacity=[(45, 1), (110, 0)], fields={"ambient": .45, "specular": .1, "surface": .3}),
+    ], level=-600, gradient_opacity=[(35, 1), (80, 0)], fields={"ambient": .45, "specular": .1, "surface": .3}),
     "ct-skin": _Look(_hounsfield, [
         (-520, .78, .56, .45, 0), (-300, .87, .67, .55, .75), (100, .88, .66, .55, .95), (500, .96, .92, .84, .95),
     ], level=-420, fields={"specular": .12, "roughness": .5}),
