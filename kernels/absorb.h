@@ -2,7 +2,8 @@
 // layer. Layers in the same place add their extinctions.
 #include "walk.h"
 
-#define THICK_DEPTH 0.25f    // a step of more optical depth hides its own far side, and is cut into parts
+#define THICK_DEPTH 0.25f    // a step of more optical depth hides its own far side,
+#define THICK_WEIGHT 0.12f   // and is cut into parts if that times the light left is more than this
 #define PARTS 3              // odd, so that the walls' parity can alternate
 #define LABEL_BINS 256.0f    // across a step
 
@@ -63,9 +64,10 @@ INLINE Rgb emission_between(const Layer *layer, TableEntry front, TableEntry bac
 }
 
 // The opacity of a slab divided by its optical depth. The series needs neither exp nor a division.
-INLINE Floats opacity_per_depth(Floats depth, bool may_be_thick) {
+INLINE Floats opacity_per_depth(Floats depth) {
     Floats series = 1.0f - depth * (0.5f - depth * (1.0f / 6 - depth * (1.0f / 24)));
-    return may_be_thick ? depth > THICK_DEPTH ? (1.0f - transmittance(depth)) / most(depth, THICK_DEPTH) : series : series;
+    if (!any_lane(depth > THICK_DEPTH)) return series;
+    return depth > THICK_DEPTH ? (1.0f - transmittance(depth)) / most(depth, THICK_DEPTH) : series;
 }
 
 // Absorbs `share` of every layer's step, from cut `from` to cut `to`.
@@ -79,7 +81,7 @@ INLINE void absorb(const Stage *stage, const bool *is_met, const Step *steps, in
         if (layer->has.gradient_opacity) filled[l] *= with_gain(layer, means[l].extinction, steps[l].gain) / most(means[l].extinction, 1e-20f);
         depth += means[l].extinction * filled[l];
     }
-    Floats seen_per_depth = *through * opacity_per_depth(depth, to - from < PARTS);
+    Floats seen_per_depth = *through * opacity_per_depth(depth);
     *through -= seen_per_depth * depth;
     FOR_EACH_MATERIAL(l) if (is_met[l]) {
         Floats seen = seen_per_depth * filled[l], length = steps[l].length * share;
@@ -131,7 +133,7 @@ INLINE void absorb_stride(const Stage *stage, Walk *walk, const Rays *rays, Floa
             begin_step(&stage->layers[l], &walk->in[l], &rays->in[l], entries[l], goes_on && is_visible[l], number, &steps[l]);
             depth += mean_between(steps[l].cuts[0], steps[l].cuts[PARTS], steps[l].beyond).extinction * steps[l].filled;
         }
-        Mask is_thick = depth > THICK_DEPTH;
+        Mask is_thick = depth > THICK_DEPTH && least(depth, 1.0f) * *through > THICK_WEIGHT;
         if (any_lane(is_thick)) absorb_in_parts(stage, is_met, steps, number, is_thick, through, sum);
         else absorb(stage, is_met, steps, 0, PARTS, 1.0f, through, sum);
         FOR_EACH_MATERIAL(l) if (is_met[l]) after_step(sum, l);
