@@ -4,6 +4,7 @@
 
 #define THICK_DEPTH 0.25f    // a step of more optical depth hides its own far side,
 #define THICK_WEIGHT 0.12f   // and is cut into parts if that times the light left is more than this
+#define SOLID_DEPTH 1.5f     // beyond this each part is cut again, or colours that change quickly would show rings
 #define PARTS 3              // odd, so that the walls' parity can alternate
 #define LABEL_BINS 256.0f    // across a step
 
@@ -34,7 +35,7 @@ typedef struct {
     TableEntry cuts[PARTS + 1];
 } Step;
 
-INLINE TableEntry entry_along(const Layer *layer, const Step *step, float fraction, int parity) {
+INLINE TableEntry entry_along(const Layer *layer, const Step *step, Floats fraction, int parity) {
     if (!is_labels(layer))
         return entry_at_wall(layer, layer->table, wall_near(table_position(layer, lerp(step->ends.front, step->ends.back, fraction)), parity));
     return (TableEntry){wall_near((fraction - step->border) * LABEL_BINS, parity), {all_three(0.0f), 0.0f}};
@@ -70,8 +71,8 @@ INLINE Floats opacity_per_depth(Floats depth) {
     return depth > THICK_DEPTH ? (1.0f - transmittance(depth)) / most(depth, THICK_DEPTH) : series;
 }
 
-// Absorbs `share` of every layer's step, from cut `from` to cut `to`.
-INLINE void absorb(const Stage *stage, const bool *is_met, const Step *steps, int from, int to, Floats share, Floats *through, Tally *sum) {
+// Absorbs `share` of every layer's step, after the share `before`, from cut `from` to cut `to`.
+INLINE void absorb(const Stage *stage, const bool *is_met, const Step *steps, int from, int to, Floats before, Floats share, Floats *through, Tally *sum) {
     Optics means[LAYERS];
     Floats filled[LAYERS], depth = 0.0f;
     FOR_EACH_MATERIAL(l) if (is_met[l]) {
@@ -86,22 +87,28 @@ INLINE void absorb(const Stage *stage, const bool *is_met, const Step *steps, in
     FOR_EACH_MATERIAL(l) if (is_met[l]) {
         Floats seen = seen_per_depth * filled[l], length = steps[l].length * share;
         Rgb emission = emission_between(&stage->layers[l], steps[l].cuts[from], steps[l].cuts[to]);
-        tally(sum, &stage->layers[l], l, (Slab){steps[l].start + (float)from * length, length, depth, seen * means[l].extinction,
+        tally(sum, &stage->layers[l], l, (Slab){steps[l].start + before * steps[l].length, length, depth, seen * means[l].extinction,
                                                 scaled(means[l].color, seen), scaled(emission, seen)});
     }
 }
 
-// Lanes whose step is not thick take all of it in the first part, so that no ray depends on its neighbours.
-INLINE void absorb_in_parts(const Stage *stage, const bool *is_met, Step *steps, int number, Mask is_thick, Floats *through, Tally *sum) {
-    FOR_EACH_MATERIAL(l) if (is_met[l]) {
-        TableEntry *cuts = steps[l].cuts;
-        UNROLLED for (int n = 1; n < PARTS; n++) cuts[n] = entry_along(&stage->layers[l], &steps[l], n * (1.0f / PARTS), (number + n) & 1);
-        cuts[1].wall = is_thick ? cuts[1].wall : cuts[PARTS].wall;
-        cuts[1].integral.color = either(is_thick, cuts[1].integral.color, cuts[PARTS].integral.color);
-        cuts[1].integral.extinction = is_thick ? cuts[1].integral.extinction : cuts[PARTS].integral.extinction;
+// Each lane takes its own `share` at a time until it has all, so that no ray depends on its neighbours.
+INLINE void absorb_in_parts(const Stage *stage, const bool *is_met, Step *steps, int number, Floats share, Floats *through, Tally *sum) {
+    int parts = any_lane(share < 0.5f / PARTS) ? PARTS * PARTS : PARTS;
+    ROLLED for (int first = 0; first < parts; first += PARTS) {
+        FOR_EACH_MATERIAL(l) if (is_met[l]) {
+            TableEntry *cuts = steps[l].cuts;
+            if (first > 0) cuts[0] = cuts[PARTS];
+            UNROLLED for (int n = 1; n <= PARTS; n++) {
+                if (n < PARTS || parts > PARTS)
+                    cuts[n] = entry_along(&stage->layers[l], &steps[l], least((float)(first + n) * share, 1.0f), (number + first + n) & 1);
+            }
+        }
+        UNROLLED for (int n = 0; n < PARTS; n++) {
+            Floats before = (float)(first + n) * share;
+            absorb(stage, is_met, steps, n, n + 1, before, before < 0.99f ? share : 0.0f, through, sum);
+        }
     }
-    UNROLLED for (int n = 0; n < PARTS; n++)
-        absorb(stage, is_met, steps, n, n + 1, is_thick ? (Floats)(1.0f / PARTS) : n == 0 ? 1.0f : 0.0f, through, sum);
 }
 
 INLINE void look_up_stride(const Layer *layer, const Track *track, TableEntry *entries) {
@@ -134,8 +141,9 @@ INLINE void absorb_stride(const Stage *stage, Walk *walk, const Rays *rays, Floa
             depth += mean_between(steps[l].cuts[0], steps[l].cuts[PARTS], steps[l].beyond).extinction * steps[l].filled;
         }
         Mask is_thick = depth > THICK_DEPTH && least(depth, 1.0f) * *through > THICK_WEIGHT;
-        if (any_lane(is_thick)) absorb_in_parts(stage, is_met, steps, number, is_thick, through, sum);
-        else absorb(stage, is_met, steps, 0, PARTS, 1.0f, through, sum);
+        Floats share = !is_thick ? 1.0f : depth > SOLID_DEPTH ? (Floats)(1.0f / (PARTS * PARTS)) : 1.0f / PARTS;
+        if (any_lane(is_thick)) absorb_in_parts(stage, is_met, steps, number, share, through, sum);
+        else absorb(stage, is_met, steps, 0, PARTS, 0.0f, 1.0f, through, sum);
         FOR_EACH_MATERIAL(l) if (is_met[l]) after_step(sum, l);
         goes_on = goes_on && *through > OPAQUE_BELOW;
         if (!any_lane(goes_on)) break;
