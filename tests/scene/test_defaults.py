@@ -21,6 +21,7 @@ def volume_of(voxels, **about):
     [
         (volume_of(HEAD, modality="CT", units="HU"), "ct-bone"),
         (volume_of(HEAD), "ct-bone"),
+        (volume_of(HEAD + 300 * ball(6), modality="CT", units="HU"), "ct-angio"),
         (volume_of(HEAD.clip(None, 80), modality="CT", units="HU"), "ct-skin"),
         (volume_of(abs(600 * ball(12) + 20 * NOISE), modality="MR"), "mr"),
         (volume_of(lumps(), modality="PT"), "pet"),
@@ -37,7 +38,8 @@ def test_the_preset_fits_the_data(volume, preset):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_shows_something(preset):
-    voxels = HEAD if preset.startswith("ct-") else np.rint(lumps() * 200) - 60 * (preset in ("signed", "surface"))
+    chest = HEAD - 750 * ball(7)
+    voxels = chest if preset.startswith("ct-") else np.rint(lumps() * 200) - 60 * (preset in ("signed", "surface"))
     assert vv.render(voxels, preset, size=(24, 24)).raw[..., :3].max() > 0.02
 
 
@@ -78,3 +80,21 @@ def test_odd_data_gives_a_finite_picture_or_one_line(name, mode):
     assert np.isfinite(picture.raw).all()
     if mode in ("shaded", "mip") and name not in ("zeros", "all NaN", "all infinite"):
         assert picture.pixels[..., :3].max() > 20
+
+
+@pytest.mark.parametrize(
+    ("shape", "view"), [((30, 30, 30), "anterior"), ((30, 30, 5), "inferior"), ((5, 30, 30), "left")]
+)
+def test_a_thin_slab_is_seen_from_its_broad_side(shape, view):
+    assert vv.scene_of(volume_of(lumps(shape))).view == view
+
+
+def test_a_bright_spot_in_noise_is_what_shows():
+    layer = vv.Layer(volume=vv.Volume(100 + 3 * NOISE + 900 * ball(2.5)))
+    assert layer.transfer.rgba([112, 1000])[:, 3] == pytest.approx([0, 0.9], abs=0.05)
+
+
+def test_a_few_markers_do_not_outshine_a_scan():
+    voxels = 200 * ball(12)
+    voxels[:2, :8, :10] = 4000
+    assert vv.Layer(volume=volume_of(voxels, modality="MR")).transfer.rgba(200)[3] > 0.3

@@ -64,7 +64,9 @@ def scene_of(
         volume, companions = source if isinstance(source, Volume) else Volume(source), []  # type: ignore[arg-type]
     layer = layer_of(volume, preset, **of_layer)
     layers = [layer, *(layer_of(other, frame=min(layer.frame, other.frames - 1)) for other in companions)]
-    return Scene(**{"layers": layers, "view": fitting_view(layer), "mode": _MODES.get(volume.about.kind, "shaded"), **fields})
+    return Scene(
+        **{"layers": layers, "view": fitting_view(layer), "mode": _MODES.get(volume.about.kind, "shaded"), **fields}
+    )
 
 
 def layer_of(volume: Volume, preset: PresetChoice | None = None, **fields: Any) -> AnyLayer:

@@ -142,7 +142,7 @@ def fitting_preset(volume: Volume, frame: int = 0) -> Preset:
 def _has_contrast(data: Survey) -> bool:
     """Without a contrast agent, ever fewer voxels have each higher value above soft tissue. Blood with one is a hump."""
     counts = np.histogram(data.values, np.arange(150, 600, 50))[0]
-    return bool((counts > 1.15 * np.minimum.accumulate(counts) + 0.0005 * len(data.values)).any())
+    return bool((counts > 1.15 * np.minimum.accumulate(counts) + 0.01 * np.count_nonzero(data.values > -200)).any())
 
 
 def look(volume: Volume, preset: Preset | None = None, frame: int = 0) -> dict[str, Any]:
@@ -154,12 +154,17 @@ def look(volume: Volume, preset: Preset | None = None, frame: int = 0) -> dict[s
     chosen = _LOOKS[preset]
     zero, one = chosen.span(data)
     if one <= zero:  # constant data: a block if it is not zero
-        zero, one = (0, data.highest) if data.highest > 0 else (data.highest - 1, data.highest) if data.highest else (0, 1)
+        zero, one = (
+            (0, data.highest) if data.highest > 0 else (data.highest - 1, data.highest) if data.highest else (0, 1)
+        )
 
     def placed(rows: Sequence[tuple[float, ...]]) -> list[Any]:
         return [(zero + at * (one - zero), *rest) for at, *rest in rows]
 
     transfer = TransferFunction(
-        points=placed(chosen.rows), emission=placed(chosen.emission), gradient_opacity=chosen.gradient_opacity, unit=data.extent / UNITS_ACROSS
+        points=placed(chosen.rows),
+        emission=placed(chosen.emission),
+        gradient_opacity=chosen.gradient_opacity,
+        unit=data.extent / UNITS_ACROSS,
     )
     return {"transfer": transfer, "level": zero + chosen.level * (one - zero), **chosen.fields}
