@@ -142,7 +142,8 @@ def fitting_preset(volume: Volume, frame: int = 0) -> Preset:
 def _has_contrast(data: Survey) -> bool:
     """Without a contrast agent, ever fewer voxels have each higher value above soft tissue. Blood with one is a hump."""
     counts = np.histogram(data.values, np.arange(150, 600, 50))[0]
-    return bool((counts > 1.15 * np.minimum.accumulate(counts) + 0.01 * np.count_nonzero(data.values > -200)).any())
+    is_large = counts > 0.03 * np.count_nonzero(data.values > -200)
+    return bool((is_large & (counts > 1.3 * np.minimum.accumulate(counts))).any())
 
 
 def look(volume: Volume, preset: Preset | None = None, frame: int = 0) -> dict[str, Any]:
