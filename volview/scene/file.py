@@ -15,6 +15,7 @@ from volview.errors import Cancelled, MissingFile, VolviewError
 from volview.files import written_whole
 from volview.progress import Progress, unwatched
 from volview.readers import load
+from volview.scene.measures import measures_of
 from volview.scene.model import Part, explained
 from volview.scene.saved_arrays import SUFFIX, read_volume, write_volume
 from volview.scene.scene import Scene
@@ -43,6 +44,7 @@ def save_scene(scene: Scene, path: Path) -> None:
         raise VolviewError(f"cannot write {path}: the name of a scene ends in .json")
     written = cache(lambda part: _reference(part, path) if isinstance(part, Volume) else _relative(part, path))
     fields = _without_empty(scene.model_dump(exclude_none=True))
+    fields["measures"] = measures_of(scene).model_dump(exclude_none=True)
     text = json.dumps({"version": VERSION, **fields}, indent=2, ensure_ascii=False, default=written)
     # Rows of numbers read better on one line. A string cannot match, as it holds no raw line break.
     text = re.sub(r"\[\n\s+([-\d][^\[\]{}\"]*?)\s+\]", lambda row: f"[{' '.join(row[1].split())}]", text)
@@ -60,6 +62,7 @@ def load_scene(path: str | Path, progress: Progress = unwatched, *, moved: Mappi
     path = Path(path)
     try:
         fields = _read(path)
+        fields.pop("measures", None)  # only templates need them
         loaded = cache(lambda reference: _volume(reference, path, moved or {}, progress))
         for number, layer in enumerate(_objects_in(fields, "layers")):
             masks = {f"masks.{n}.": mask for n, mask in enumerate(_objects_in(layer, "masks"))}
