@@ -87,6 +87,13 @@ def _visible_points(layer: BaseLayer, mode: Mode) -> NDArray[np.float64]:
     else:
         shown = layer.transfer.extinction(data.values) * data.extent > 0.05
     indices = data.indices[shown]
+    if isinstance(layer, Layer) and layer.remove_table:
+        from volview.volume.table_removal import without_table
+
+        affine = layer.volume.frame_affine(layer.frame)
+        indices = indices[:: len(indices) // MOST_POINTS + 1]
+        patient = without_table(layer.volume, layer.frame).sample(indices @ affine[:3, :3].T + affine[:3, 3])
+        indices = indices[patient > 0.5]
     if len(indices) < (100 if data.background is None else 1):
         return layer.corners()
     outermost = [*indices.argmin(axis=0), *indices.argmax(axis=0)]
