@@ -7,13 +7,19 @@ enum { UCHAR_VOXELS, SHORT_VOXELS, USHORT_VOXELS, FLOAT_VOXELS, COLORED_VOXELS, 
 
 typedef struct {
     int voxels, depth;  // the kind of element, and the levels of nodes in the index
-    bool holes, gradient_opacity, emission, surfaces, signed_values;
-    bool planes, cuts, live_cuts, mask;
-    bool tints;  // it is not matter, but colours the other layers
+    int holes, gradient_opacity, emission, surfaces, signed_values;
+    int planes, cuts, live_cuts, mask;
+    int tints;  // it is not matter, but colours the other layers
 } Traits;
 
+// `layer->has` is `TRAITS[layer->number]`. From a table of ints, a compiler drops what no layer has before it unrolls
+// the loops over layers, and so takes far less time.
+#define TRAITS_OF(n) TRAITS_##n,
+constant Traits TRAITS[LAYERS] = {EACH_LAYER(TRAITS_OF)};
+#define has number[TRAITS]
+
 typedef struct {
-    Traits has;
+    int number;
     constant Setup *setup;
     global const int *index;
     global const uchar *pool;
@@ -36,7 +42,7 @@ typedef struct {
     global const int *index##n, global const uchar *pool##n, global const float *ranges##n,           \
     global const ushort *clearances##n, global const float4 *table##n, global const int *mask##n,     \
     global const Shape *shapes##n,
-#define LAYER(n) {TRAITS_##n, setups + n, index##n, pool##n, ranges##n, clearances##n, table##n, mask##n, shapes##n},
+#define LAYER(n) {n, setups + n, index##n, pool##n, ranges##n, clearances##n, table##n, mask##n, shapes##n},
 
 #define STAGE_PARAMETERS                                                                              \
     constant Setup *setups, EACH_LAYER(LAYER_PARAMETERS) constant Shared *shared,                     \
