@@ -44,11 +44,13 @@ INLINE Vec3 slope_at(const Layer *layer, Vec3 position, Vec3 direction) {
     if (!layer->has.planes && !layer->has.cuts) return gradient;
     Face face = face_behind(layer, position, direction);
     if (!any_lane(face.behind < FACE_DEPTH)) return gradient;
-    Vec3 on_face = plus_scaled(position, transformed(layer->setup->placement.voxel_from_world, direction), -face.behind);
+    Vec3 on_face =
+        plus_scaled(position, transformed(layer->setup->placement.voxel_from_world, direction), -face.behind);
     Floats extinction = classified(layer, sample_at(layer, on_face).value).extinction;
     Floats share = saturated(3.0f * (1.0f - face.behind / FACE_DEPTH)) * saturated(8.0f * extinction - 0.6f);
     Floats steepness = root(inner(gradient, gradient)) + 2.0f * layer->setup->material.strong_gradient;
-    return plus_scaled(scaled(gradient, 1.0f - share), face.normal, share * (inner(gradient, face.normal) < 0.0f ? -steepness : steepness));
+    return plus_scaled(scaled(gradient, 1.0f - share), face.normal,
+                       share * (inner(gradient, face.normal) < 0.0f ? -steepness : steepness));
 }
 
 INLINE Rgb decoded_if(bool is_linear, Rgb c) {
@@ -56,15 +58,20 @@ INLINE Rgb decoded_if(bool is_linear, Rgb c) {
 }
 
 // A colour that is multiplied by `weight`, after the voxels' own colours and the labels that tint.
-INLINE Rgb tinted(const Stage *stage, int number, const Rays *rays, Floats t, Rgb color, Floats weight, bool is_linear) {
+INLINE Rgb tinted(const Stage *stage, int number, const Rays *rays, Floats t, Rgb color, Floats weight,
+                  bool is_linear) {
     const Layer *own = &stage->layers[number];
-    if (own->has.voxels == COLORED_VOXELS) color = times(color, decoded_if(is_linear, own_color_at(own, point_on(&rays->in[number], t))));
+    if (own->has.voxels == COLORED_VOXELS)
+        color = times(color, decoded_if(is_linear, own_color_at(own, point_on(&rays->in[number], t))));
     FOR_EACH_LAYER(l) if (stage->layers[l].has.tints) {
         const Layer *labels = &stage->layers[l];
         Vec3 position = point_on(&rays->in[l], t);
         Matter matter = matter_at(labels, position);
-        Floats opacity = is_within_planes(labels, position) ? 1.0f - transmittance(matter.extinction * labels->setup->transfer.unit) : 0.0f;
-        color = plus_scaled(scaled(color, 1.0f - opacity), color_of(classified(labels, matter.value)), opacity * weight);
+        Floats opacity = is_within_planes(labels, position)
+                             ? 1.0f - transmittance(matter.extinction * labels->setup->transfer.unit)
+                             : 0.0f;
+        color =
+            plus_scaled(scaled(color, 1.0f - opacity), color_of(classified(labels, matter.value)), opacity * weight);
     }
     return color;
 }

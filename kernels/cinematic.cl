@@ -36,7 +36,9 @@ INLINE Event collision(const Stage *stage, Path *path, Mask collided, Rgba *sum)
             glow = plus_scaled(glow, optics.color, matter.extinction / most(optics.extinction, 1e-20f));
         }
     }
-    if (EMISSIVE) sum->rgb = either(collided, plus_scaled(sum->rgb, times(path->throughput, glow), 1.0f / most(total, 1e-20f)), sum->rgb);
+    if (EMISSIVE)
+        sum->rgb = either(collided, plus_scaled(sum->rgb, times(path->throughput, glow), 1.0f / most(total, 1e-20f)),
+                          sum->rgb);
     return event_at(stage, &flight->rays, flight->t, chosen, color);
 }
 
@@ -56,7 +58,8 @@ INLINE void scatter(const Stage *stage, Path *path, Mask collided, Vec3 *toward,
     }
     Rgb throughput = times(path->throughput, onward.weight);
     Floats survival = is_first ? 1.0f : least(largest(throughput) / PLAY_ROULETTE_BELOW, 1.0f);
-    throughput = scaled(throughput, scatters && next_random(&path->random) < survival ? 1.0f / most(survival, 1e-20f) : 0.0f);
+    throughput =
+        scaled(throughput, scatters && next_random(&path->random) < survival ? 1.0f / most(survival, 1e-20f) : 0.0f);
     path->throughput = either(collided, throughput, path->throughput);
     path->onward = either(collided, onward.toward, path->onward);
     path->onward_density = collided ? onward.density : path->onward_density;
@@ -101,8 +104,11 @@ INLINE void turn_around(const Stage *stage, Piece piece, Pixels pixels, Path *pa
         slant = aim.slant;
     }
     board(stage, flight);
-    flight->until = !path->is_live ? flight->t : path->events == 0 ? least(flight->until, pixels.far * slant) : flight->until;
-    Floats threshold = even_if(restarts, &path->random, EVEN_THRESHOLD) * (path->is_shadow ? ROULETTE_BELOW : (Floats)(1.0f));
+    flight->until = !path->is_live      ? flight->t
+                    : path->events == 0 ? least(flight->until, pixels.far * slant)
+                                        : flight->until;
+    Floats threshold =
+        even_if(restarts, &path->random, EVEN_THRESHOLD) * (path->is_shadow ? ROULETTE_BELOW : (Floats)(1.0f));
     take_off(flight, ended, even_if(restarts, &path->random, EVEN_DEPTH), threshold);
     keep_draws(&path->random, ended, counter);
 }

@@ -10,7 +10,8 @@ INLINE Floats kept_by_volume(Shape shape, global const uchar *voxels, Vec3 voxel
     int4 sizes = convert_int4(shape.size);
     Vec3 at = inside_box(in_shape_space(shape, voxel), (float4)(0.0f), shape.size - 1.01f);
     Vec3 whole = floored(at), f = minus(at, whole);
-    Uints first = (as_uints(to_ints(whole.z)) * sizes.y + as_uints(to_ints(whole.y))) * sizes.x + as_uints(to_ints(whole.x));
+    Uints first =
+        (as_uints(to_ints(whole.z)) * sizes.y + as_uints(to_ints(whole.y))) * sizes.x + as_uints(to_ints(whole.x));
     Floats along[4];
     UNROLLED for (int n = 0; n < 4; n++) {
         Quad row = neighbours_uchar(voxels + ((size_t)(n >> 1) * sizes.y + (n & 1)) * sizes.x, first, 2);
@@ -22,11 +23,13 @@ INLINE Floats kept_by_volume(Shape shape, global const uchar *voxels, Vec3 voxel
 }
 
 INLINE Floats kept_by(Shape shape, global const uchar *data, Vec3 voxel, float reach) {
-    return shape.kind == VOLUME_SHAPE ? kept_by_volume(shape, data, voxel, reach) : kept_by_shape(shape, (global const float *)data, voxel);
+    return shape.kind == VOLUME_SHAPE ? kept_by_volume(shape, data, voxel, reach)
+                                      : kept_by_shape(shape, (global const float *)data, voxel);
 }
 
 INLINE Vec3 corner_of_brick(int4 top, int brick) {
-    return scaled((Vec3){(float)(brick % top.x), (float)(brick / top.x % top.y), (float)(brick / (top.x * top.y))}, BRICK);
+    return scaled((Vec3){(float)(brick % top.x), (float)(brick / top.x % top.y), (float)(brick / (top.x * top.y))},
+                  BRICK);
 }
 
 // LANES of a brick's bytes from `first` on, as whole numbers. Lanes past its end repeat its last.
@@ -38,8 +41,8 @@ INLINE Floats bytes_from(Shape shape, global const uchar *data, Vec3 corner, int
 }
 
 // `radius` is the length from a brick's centre to its farthest corner.
-PACKET_KERNEL void coverage(int4 top, Shape shape, global const uchar *data, float reach, float radius, global const int *old,
-                            global int *entries) {
+PACKET_KERNEL void coverage(int4 top, Shape shape, global const uchar *data, float reach, float radius,
+                            global const int *old, global int *entries) {
     int brick = get_global_id(0);
     Vec3 corner = corner_of_brick(top, brick);
     bool keeps_some = false, erases_some = false;
@@ -48,17 +51,21 @@ PACKET_KERNEL void coverage(int4 top, Shape shape, global const uchar *data, flo
         keeps_some = any_lane(at_centre > 0.0f);
         erases_some = !keeps_some;
     } else {
-        for (int first = 0; first < MASK_BYTES && old[brick] != ERASED_BRICK && !(keeps_some && erases_some); first += LANES) {
+        for (int first = 0; first < MASK_BYTES && old[brick] != ERASED_BRICK && !(keeps_some && erases_some);
+             first += LANES) {
             Floats bytes = bytes_from(shape, data, corner, first, reach);
             keeps_some |= any_lane(bytes > 0.0f);
             erases_some |= any_lane(bytes < 255.0f);
         }
     }
-    entries[brick] = old[brick] == ERASED_BRICK || !keeps_some ? ERASED_BRICK : erases_some || old[brick] >= 0 ? MIXED_BRICK : KEPT_BRICK;
+    entries[brick] = old[brick] == ERASED_BRICK || !keeps_some ? ERASED_BRICK
+                     : erases_some || old[brick] >= 0          ? MIXED_BRICK
+                                                               : KEPT_BRICK;
 }
 
 // `mask` already has its entries, with the mixed bricks numbered.
-PACKET_KERNEL void fill_mixed(int4 top, Shape shape, global const uchar *data, float reach, global const int *old, global int *mask) {
+PACKET_KERNEL void fill_mixed(int4 top, Shape shape, global const uchar *data, float reach, global const int *old,
+                              global int *mask) {
     int brick = get_global_id(0);
     if (mask[brick] < 0) return;
     global const uchar *before = (global const uchar *)(old + top.w) + (size_t)max(old[brick], 0) * MASK_BYTES;
@@ -74,7 +81,8 @@ PACKET_KERNEL void fill_mixed(int4 top, Shape shape, global const uchar *data, f
 // The length from each point of a lasso's raster to its outline, below 0 inside by the even-odd rule.
 PACKET_KERNEL void rasterise_lasso(Shape shape, int count, global const float2 *points, global float *raster) {
     float step = shape.size.z / (LASSO_SIDE - 1);
-    Floats x = shape.size.x + step * (to_floats((int)get_global_id(0) * LANES + lane_numbers()) - 0.5f * (LASSO_SIDE - 1));
+    Floats x =
+        shape.size.x + step * (to_floats((int)get_global_id(0) * LANES + lane_numbers()) - 0.5f * (LASSO_SIDE - 1));
     float y = shape.size.y + step * (get_global_id(1) - 0.5f * (LASSO_SIDE - 1));
     Floats nearest2 = FAR, side = 1.0f;
     for (int n = 0; n < count; n++) {

@@ -11,7 +11,9 @@ typedef struct { Floats t, value; } Crossing;  // `t` is FAR where there is none
 // Two points of a ray with the level between them, and how far above the level each is.
 typedef struct { Floats near, far, near_excess, far_excess; } Bracket;
 
-INLINE Floats share_before(Floats near_excess, Floats far_excess) { return saturated(near_excess / never_zero(near_excess - far_excess)); }
+INLINE Floats share_before(Floats near_excess, Floats far_excess) {
+    return saturated(near_excess / never_zero(near_excess - far_excess));
+}
 INLINE Floats crossing_in(Bracket b) { return lerp(b.near, b.far, share_before(b.near_excess, b.far_excess)); }
 
 INLINE Bracket narrowed(Mask where, Bracket old, Bracket now) {
@@ -45,7 +47,8 @@ INLINE Crossing first_level(const Layer *layer, Track *track, const Ray *ray) {
     }
     for (int n = 0; n < REFINEMENTS && any_lane(has_hit); n++) {
         Floats t = crossing_in(bracket), excess = over_level(layer, sample_at(layer, point_on(ray, t)).value);
-        Bracket near_half = {bracket.near, t, bracket.near_excess, excess}, far_half = {t, bracket.far, excess, bracket.far_excess};
+        Bracket near_half = {bracket.near, t, bracket.near_excess, excess},
+                far_half = {t, bracket.far, excess, bracket.far_excess};
         bracket = narrowed((excess < 0.0f) == (bracket.near_excess < 0.0f), near_half, far_half);
     }
     Floats t = crossing_in(bracket), value = layer->setup->material.level;
@@ -58,9 +61,11 @@ INLINE Crossing first_label(const Layer *layer, Track *track, const Ray *ray) {
     while (next_stride(layer, track, ray)) {
         ROLLED for (int step = 0; step < STEPS; step++) {
             Floats label = track->values[step + 1];
-            Mask meets = track->is_active && classified(layer, label).extinction > 0.0f && is_kept_along(layer, track, step, 1.0f);
+            Mask meets = track->is_active && classified(layer, label).extinction > 0.0f &&
+                         is_kept_along(layer, track, step, 1.0f);
             Floats fraction = label == track->values[step] ? 0.0f : label_border(track, step);
-            first = (Crossing){meets ? lerp(track->t[step], track->t[step + 1], fraction) : first.t, meets ? label : first.value};
+            first = (Crossing){meets ? lerp(track->t[step], track->t[step + 1], fraction) : first.t,
+                               meets ? label : first.value};
             track->is_active = track->is_active && !meets;
         }
     }
@@ -72,17 +77,20 @@ INLINE Crossing first_crossing(const Stage *stage, int number, const Sight *sigh
     const Layer *layer = &stage->layers[number];
     Track track;
     start_track(&track, &sight->rays.in[number], sight->near, least(sight->far, until));
-    return is_labels(layer) ? first_label(layer, &track, &sight->rays.in[number]) : first_level(layer, &track, &sight->rays.in[number]);
+    return is_labels(layer) ? first_label(layer, &track, &sight->rays.in[number])
+                            : first_level(layer, &track, &sight->rays.in[number]);
 }
 
 INLINE Rgba shaded_crossing(const Stage *stage, int number, const Sight *sight, Crossing crossing, Floats alpha) {
     if (!any_lane(alpha > 0.0f)) return nothing();
     const Layer *layer = &stage->layers[number];
     Floats t = alpha > 0.0f ? crossing.t : 0.0f;
-    Rgb color = tinted(stage, number, &sight->rays, t, scaled(color_of(classified(layer, crossing.value)), alpha), alpha, false);
+    Rgb color = tinted(stage, number, &sight->rays, t, scaled(color_of(classified(layer, crossing.value)), alpha),
+                       alpha, false);
     const Ray *ray = &sight->rays.in[number];
     // A level has no inside to cut open, but a label has.
-    Vec3 slope = is_labels(layer) ? slope_at(layer, point_on(ray, t), ray->direction) : gradient_at(layer, point_on(ray, t));
+    Vec3 slope =
+        is_labels(layer) ? slope_at(layer, point_on(ray, t), ray->direction) : gradient_at(layer, point_on(ray, t));
     return (Rgba){shade(stage, layer, ray, t, slope, color, alpha), alpha};
 }
 
@@ -90,5 +98,6 @@ INLINE Rgba shaded_crossing(const Stage *stage, int number, const Sight *sight, 
 INLINE Rgba label_veil(const Stage *stage, int number, const Sight *sight) {
     Crossing crossing = first_crossing(stage, number, sight, FAR);
     if (PICKS) return painted(all_three(crossing.t), one_if(crossing.t < FAR));
-    return shaded_crossing(stage, number, sight, crossing, one_if(crossing.t < FAR) * stage->layers[number].setup->material.flat_opacity);
+    return shaded_crossing(stage, number, sight, crossing,
+                           one_if(crossing.t < FAR) * stage->layers[number].setup->material.flat_opacity);
 }

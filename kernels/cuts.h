@@ -17,7 +17,8 @@ INLINE Floats kept_by_mask(const Layer *layer, Vec3 position) {
     Uints first = entry >= 0 ? as_uints(entry) * MASK_BYTES + as_uints(inside) : (Uints)(0);
     global const uchar *bytes = (global const uchar *)(layer->mask + top.w);
     Quad rows[4];
-    UNROLLED for (int n = 0; n < 4; n++) rows[n] = neighbours_uchar(bytes + ((n >> 1) * MASK_SIDE + (n & 1)) * MASK_SIDE, first, 2);
+    UNROLLED for (int n = 0; n < 4; n++)
+        rows[n] = neighbours_uchar(bytes + ((n >> 1) * MASK_SIDE + (n & 1)) * MASK_SIDE, first, 2);
     return entry >= 0 ? (trilinear(rows, place.fraction) * (2.0f / 255) - 1.0f) * reach : whole;
 }
 
@@ -33,5 +34,6 @@ INLINE Floats kept_by_shapes(const Layer *layer, Vec3 position, int first_shape)
 // Above 0 where the layer is kept, and near a cut the length to it.
 INLINE Floats kept_at(const Layer *layer, Vec3 position) {
     Floats kept = layer->has.mask ? kept_by_mask(layer, position) : layer->setup->placement.mask_reach;
-    return layer->has.live_cuts ? least(kept, kept_by_shapes(layer, position, layer->setup->placement.first_live_shape)) : kept;
+    return layer->has.live_cuts ? least(kept, kept_by_shapes(layer, position, layer->setup->placement.first_live_shape))
+                                : kept;
 }

@@ -12,7 +12,8 @@ INLINE Floats score(const Layer *layer, Floats value) {
 INLINE Floats best_score_in(const Layer *layer, Ints cell) {
     global const int *ranges = (global const int *)layer->ranges;
     Floats best = score(layer, as_floats(gather_int(ranges, 2 * cell + (SIGN > 0))));
-    return layer->has.signed_values ? most(best, score(layer, as_floats(gather_int(ranges, 2 * cell + (SIGN < 0))))) : best;
+    return layer->has.signed_values ? most(best, score(layer, as_floats(gather_int(ranges, 2 * cell + (SIGN < 0)))))
+                                    : best;
 }
 
 // As `next_stride`, but a cell that cannot beat the record is passed too.

@@ -13,6 +13,8 @@ INLINE Rgba trace(const Stage *stage, Sight *sight) {
     }
     if (PICKS) return painted(all_three(nearest), one_if(nearest < FAR));
     Rgba seen = nothing();
-    FOR_EACH_MATERIAL(l) seen = over(seen, shaded_crossing(stage, l, sight, crossings[l], one_if(nearest < FAR && crossings[l].t == nearest)));
+    FOR_EACH_MATERIAL(l)
+        seen = over(seen,
+                    shaded_crossing(stage, l, sight, crossings[l], one_if(nearest < FAR && crossings[l].t == nearest)));
     return seen;
 }

@@ -14,7 +14,8 @@ INLINE LabelBrick label_brick(const Layer *layer, Site site) {
 INLINE Words label_row(const Layer *layer, LabelBrick brick, int x, int y, int z) {
     Ints bit = (brick.corner + z * SLICE_STEP + y * ROW_STEP + x) * brick.bits, ones = ((Ints)(1) << brick.bits) - 1;
     Ints word = gather_bytes(layer->pool, brick.first_byte + as_uints(bit >> 3)) >> (bit & 7);
-    return (Words){word & ones, word >> brick.bits & ones, word >> 2 * brick.bits & ones, word >> 3 * brick.bits & ones};
+    return (Words){word & ones, word >> brick.bits & ones, word >> 2 * brick.bits & ones,
+                   word >> 3 * brick.bits & ones};
 }
 
 // Labels are never interpolated: a position belongs to the one whose voxels have the most weight there.
@@ -27,7 +28,8 @@ INLINE Winner winning_label(const Layer *layer, Site site) {
     Mask is_mixed = every_lane(false);
     UNROLLED for (int n = 0; n < 4; n++) {
         Words row = label_row(layer, brick, 0, n & 1, n >> 1);
-        Floats weight = (n & 1 ? site.fraction.y : 1.0f - site.fraction.y) * (n >> 1 ? site.fraction.z : 1.0f - site.fraction.z);
+        Floats weight =
+            (n & 1 ? site.fraction.y : 1.0f - site.fraction.y) * (n >> 1 ? site.fraction.z : 1.0f - site.fraction.z);
         corners[2 * n] = row.a;
         corners[2 * n + 1] = row.b;
         weights[2 * n] = weight * (1.0f - site.fraction.x);
@@ -39,7 +41,8 @@ INLINE Winner winning_label(const Layer *layer, Site site) {
         winner.weight = 0.0f;
         UNROLLED for (int n = 0; n < 8; n++) {
             Floats total = weights[n];
-            UNROLLED for (int other = n + 1; other < 8; other++) total += corners[other] == corners[n] ? weights[other] : 0.0f;
+            UNROLLED for (int other = n + 1; other < 8; other++)
+                total += corners[other] == corners[n] ? weights[other] : 0.0f;
             winner.index = total > winner.weight ? corners[n] : winner.index;
             winner.weight = most(winner.weight, total);
         }

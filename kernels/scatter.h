@@ -27,11 +27,15 @@ INLINE Event event_at(const Stage *stage, const Rays *rays, Floats t, Ints chose
         if (!layer->has.surfaces) continue;
         Vec3 slope = slope_at(layer, point_on(&rays->in[l], t), direction);
         Floats steepness2 = inner(slope, slope), per_steepness = inverse_root(steepness2);
-        normal = either(is_here && steepness2 > 1e-28f, scaled(slope, inner(slope, direction) > 0.0f ? -per_steepness : per_steepness), normal);
+        normal = either(is_here && steepness2 > 1e-28f,
+                        scaled(slope, inner(slope, direction) > 0.0f ? -per_steepness : per_steepness), normal);
         roughness = is_here ? material->roughness : roughness;
-        event.solidity = is_here ? material->surface * saturated(steepness2 / squared(material->strong_gradient)) : event.solidity;
+        event.solidity =
+            is_here ? material->surface * saturated(steepness2 / squared(material->strong_gradient)) : event.solidity;
         Vec3 velocity = transformed(layer->setup->placement.voxel_from_world, normal);
-        event.lift = either(is_here, scaled(normal, SURFACE_LIFT_VOXELS * event.solidity * inverse_root(inner(velocity, velocity))), event.lift);
+        event.lift = either(
+            is_here, scaled(normal, SURFACE_LIFT_VOXELS * event.solidity * inverse_root(inner(velocity, velocity))),
+            event.lift);
     }
     event.surface = surface_of(normal, to_eye, roughness);
     return event;
@@ -51,7 +55,8 @@ INLINE Scattering scattering_from(const Event *event, Vec3 toward) {
     if (!SURFACES) return (Scattering){scaled(event->albedo, phase), phase};
     Response response = surface_response(event->surface, toward);
     Rgb tinted = scaled(event->albedo, lerp(phase, response.tinted, event->solidity));
-    return (Scattering){plus(tinted, all_three(response.white * event->solidity)), lerp(phase, response.density, event->solidity)};
+    return (Scattering){plus(tinted, all_three(response.white * event->solidity)),
+                        lerp(phase, response.density, event->solidity)};
 }
 
 // A direction, and what the light from there is multiplied by.
@@ -67,7 +72,8 @@ INLINE Onward sample_onward(const Event *event, Mask is_first, Random *random) {
     toward = either(reflects, reflected, toward);
     Scattering scattering = scattering_from(event, toward);
     Mask is_lost = reflects && inner(reflected, event->surface.normal) <= 0.0f;
-    return (Onward){toward, scaled(scattering.share, is_lost ? 0.0f : 1.0f / most(scattering.density, 1e-20f)), scattering.density};
+    return (Onward){toward, scaled(scattering.share, is_lost ? 0.0f : 1.0f / most(scattering.density, 1e-20f)),
+                    scattering.density};
 }
 
 // Multiple importance sampling, by the power heuristic.

@@ -6,11 +6,14 @@
 INLINE Floats outside_lasso(Shape shape, global const float *rasters, Vec3 seen) {
     Floats depth = shape.is_perspective ? most(seen.z, 1e-3f) : 1.0f, across = seen.x / depth, up = seen.y / depth;
     float per_length = (LASSO_SIDE - 1) / shape.size.z;
-    Floats x = (across - shape.size.x) * per_length + 0.5f * (LASSO_SIDE - 1), y = (up - shape.size.y) * per_length + 0.5f * (LASSO_SIDE - 1);
+    Floats x = (across - shape.size.x) * per_length + 0.5f * (LASSO_SIDE - 1),
+           y = (up - shape.size.y) * per_length + 0.5f * (LASSO_SIDE - 1);
     Floats column = within(x, 0.0f, LASSO_SIDE - 1.001f), row = within(y, 0.0f, LASSO_SIDE - 1.001f);
     Uints first = as_uints(safe_index(to_ints(floor(row) * LASSO_SIDE + floor(column)), LASSO_SIDE * (LASSO_SIDE - 1)));
-    Quad low = neighbours_float(rasters + shape.raster, first, 2), high = neighbours_float(rasters + shape.raster + LASSO_SIDE, first, 2);
-    Floats outside = lerp(lerp(low.a, low.b, column - floor(column)), lerp(high.a, high.b, column - floor(column)), row - floor(row));
+    Quad low = neighbours_float(rasters + shape.raster, first, 2),
+         high = neighbours_float(rasters + shape.raster + LASSO_SIDE, first, 2);
+    Floats outside = lerp(lerp(low.a, low.b, column - floor(column)), lerp(high.a, high.b, column - floor(column)),
+                          row - floor(row));
     Floats beyond = least(most(absolute(x - column), absolute(y - row)), 1e9f) / per_length;
     outside = beyond > 0.0f ? root(squared(outside) + squared(beyond)) : outside;
     if (!shape.is_perspective) return outside;

@@ -28,7 +28,8 @@ INLINE Rgba cut_through(const Layer *layer, const Sight *sight, const Ray *ray) 
     Sample sample = sample_at(layer, position);
     if (layer->has.holes) shows = shows && sample.cover >= 0.5f;
     if (is_cut(layer)) shows = shows && kept_at(layer, position) > 0.0f;
-    Rgba paint = is_labels(layer) ? label_paint(layer, sight->spot, sample.value) : flat_color_at(layer, position, sample.value);
+    Rgba paint =
+        is_labels(layer) ? label_paint(layer, sight->spot, sample.value) : flat_color_at(layer, position, sample.value);
     return (Rgba){scaled(paint.rgb, one_if(shows)), shows ? paint.alpha : 0.0f};
 }
 

@@ -44,7 +44,9 @@ INLINE Floats light_let_through(const Flight *flight) {
     return has_collided(flight) ? 0.0f : most(flight->through, ROULETTE_BELOW);
 }
 
-INLINE Mask is_in_layer(const Ray *ray, Floats t) { return LAYERS == 1 ? every_lane(true) : ray->enter <= t && t < ray->leave; }
+INLINE Mask is_in_layer(const Ray *ray, Floats t) {
+    return LAYERS == 1 ? every_lane(true) : ray->enter <= t && t < ray->leave;
+}
 
 // A bound on the extinction of all layers together, and how far it holds.
 typedef struct { Floats rate, until; } Bound;
@@ -69,7 +71,9 @@ INLINE void advance(const Stage *stage, Flight *flight, Random *random) {
         Bound bound = bound_ahead(stage, flight);
         Floats depth = moves ? bound.rate * (bound.until - flight->t) : 0.0f;
         Mask collides = moves && flight->depth_left < depth;
-        flight->t = collides ? flight->t + flight->depth_left / most(bound.rate, 1e-30f) : moves ? bound.until : flight->t;
+        flight->t = collides ? flight->t + flight->depth_left / most(bound.rate, 1e-30f)
+                    : moves  ? bound.until
+                             : flight->t;
         flight->depth_left -= depth;
         rate = collides ? bound.rate : rate;
         moves = moves && !collides && flight->t < flight->until;
@@ -78,7 +82,8 @@ INLINE void advance(const Stage *stage, Flight *flight, Random *random) {
     if (!any_lane(collides)) return;
     Floats extinction = 0.0f;
     FOR_EACH_MATERIAL(l) {
-        Matter matter = matter_at(&stage->layers[l], point_on(&flight->rays.in[l], flight->t)), *last = &flight->matter[l];
+        Matter matter = matter_at(&stage->layers[l], point_on(&flight->rays.in[l], flight->t)),
+               *last = &flight->matter[l];
         matter.extinction = is_in_layer(&flight->rays.in[l], flight->t) ? matter.extinction : 0.0f;
         extinction += matter.extinction;
         *last = (Matter){collides ? matter.extinction : last->extinction, collides ? matter.value : last->value};

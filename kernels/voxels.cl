@@ -21,22 +21,28 @@ INLINE Floats openness(const Layer *layer, Vec3 centre, Vec3 outward, Vec3 posit
     Vec3 front = plus(centre, outward), offset = minus(position, centre);
     Floats solid[9], corners[4];
     ROLLED for (int n = 0; n < 9; n++)
-        solid[n] = solidity(layer, plus_scaled(plus_scaled(front, across, n % 3 - 1.0f), along, n / 3 - 1.0f), extinction);
+        solid[n] =
+            solidity(layer, plus_scaled(plus_scaled(front, across, n % 3 - 1.0f), along, n / 3 - 1.0f), extinction);
     UNROLLED for (int n = 0; n < 4; n++) {
-        Floats beside = solid[3 + 2 * (n & 1)], above = solid[1 + 6 * (n >> 1)], diagonal = solid[2 * (n & 1) + 6 * (n >> 1)];
+        Floats beside = solid[3 + 2 * (n & 1)], above = solid[1 + 6 * (n >> 1)],
+               diagonal = solid[2 * (n & 1) + 6 * (n >> 1)];
         corners[n] = lerp(1.0f, DARKEST_CORNER, (beside + above + most(diagonal, beside * above)) * (1.0f / 3));
     }
-    return bilinear(corners[0], corners[1], corners[2], corners[3], saturated(0.5f + inner(offset, across)), saturated(0.5f + inner(offset, along)));
+    return bilinear(corners[0], corners[1], corners[2], corners[3], saturated(0.5f + inner(offset, across)),
+                    saturated(0.5f + inner(offset, along)));
 }
 
-INLINE void light_face(const Stage *stage, const Layer *layer, const Ray *ray, Vec3 centre, Floats t, Mask is_new, Matter matter, Lit *lit) {
+INLINE void light_face(const Stage *stage, const Layer *layer, const Ray *ray, Vec3 centre, Floats t, Mask is_new,
+                       Matter matter, Lit *lit) {
     // The ray came in by the wall that it crossed last; the nudge rules out one that it only runs along.
     Vec3 half_ways = scaled(magnitudes(ray->slowness), 0.5f + layer->setup->placement.nudge);
     Vec3 walls = minus(times(minus(centre, ray->origin), ray->slowness), half_ways);
     Mask by_x = walls.x >= most(walls.y, walls.z), by_y = !by_x && walls.y >= walls.z;
     Vec3 axis = {one_if(by_x), one_if(by_y), one_if(!by_x && !by_y)};
-    Vec3 outward = scaled(axis, inner(axis, ray->velocity) > 0.0f ? (Floats)(-1.0f) : 1.0f), position = point_on(ray, t);
-    Facet facet = {unit(transformed_by_transpose(layer->setup->placement.voxel_from_world, outward)), scaled(ray->direction, -1.0f), 1.0f};
+    Vec3 outward = scaled(axis, inner(axis, ray->velocity) > 0.0f ? (Floats)(-1.0f) : 1.0f),
+         position = point_on(ray, t);
+    Facet facet = {unit(transformed_by_transpose(layer->setup->placement.voxel_from_world, outward)),
+                   scaled(ray->direction, -1.0f), 1.0f};
     Floats open = openness(layer, centre, outward, position, matter.extinction);
     if (layer->has.planes) {  // which slice cubes open
         Face face = plane_behind(layer, position, ray->direction);
@@ -49,7 +55,8 @@ INLINE void light_face(const Stage *stage, const Layer *layer, const Ray *ray, V
 }
 
 // Adds a layer's optics at `t` to `sum`, and returns how far they hold.
-INLINE Floats cross_voxel(const Stage *stage, int number, const Rays *rays, Floats t, Mask is_active, Lit *lit, Optics *sum) {
+INLINE Floats cross_voxel(const Stage *stage, int number, const Rays *rays, Floats t, Mask is_active, Lit *lit,
+                          Optics *sum) {
     const Layer *layer = &stage->layers[number];
     const Ray *ray = &rays->in[number];
     Mask is_inside = is_active && ray->enter <= t && t < ray->leave;
@@ -67,7 +74,8 @@ INLINE Floats cross_voxel(const Stage *stage, int number, const Rays *rays, Floa
         if (is_labels(layer)) is_new = is_new || (matter.extinction > 0.0f && matter.value != lit->matter.value);
         if (any_lane(is_new)) light_face(stage, layer, ray, centre, t, is_new, matter, lit);
         Rgb color = color_at(layer, centre, matter.value);
-        if (layer->has.voxels != COLORED_VOXELS) color = tinted(stage, number, rays, 0.5f * (t + least(until, ray->leave)), color, 1.0f, false);
+        if (layer->has.voxels != COLORED_VOXELS)
+            color = tinted(stage, number, rays, 0.5f * (t + least(until, ray->leave)), color, 1.0f, false);
         sum->color = plus_scaled(sum->color, plus(times(color, lit->gain), lit->highlight), matter.extinction);
         sum->extinction += matter.extinction;
     }

@@ -24,11 +24,13 @@ INLINE bool next_shared_stride(const Stage *stage, Walk *walk, const Rays *rays)
         starts[l] = track->is_active ? most(lattice_point(track, ray, 0), walk->reached) : FAR;
         Mask leads = starts[l] < points[0] || (track->is_active && starts[l] == points[0] && track->step < finest);
         finest = leads ? track->step : finest;
-        UNROLLED for (int n = 0; n <= STEPS; n++) points[n] = leads ? most(lattice_point(track, ray, n), starts[l]) : points[n];
+        UNROLLED for (int n = 0; n <= STEPS; n++)
+            points[n] = leads ? most(lattice_point(track, ray, n), starts[l]) : points[n];
     }
     if (!any_lane(points[0] < FAR)) return false;
     FOR_EACH_MATERIAL(l) {
-        UNROLLED for (int n = 1; n <= STEPS; n++) points[n] = starts[l] > points[0] ? least(points[n], starts[l]) : points[n];
+        UNROLLED for (int n = 1; n <= STEPS; n++)
+            points[n] = starts[l] > points[0] ? least(points[n], starts[l]) : points[n];
     }
     walk->reached = points[STEPS];
     FOR_EACH_MATERIAL(l) {

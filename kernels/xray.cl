@@ -13,7 +13,8 @@ INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
         UNROLLED for (int step = 0; step < STEPS; step++) {
             Ends ends = ends_of_step(layer, &track, step);
             Floats length = track.is_active ? (track.t[step + 1] - track.t[step]) * ends.cover : 0.0f;
-            excess += 0.5f * (most(ends.front - floor_value, 0.0f) + most(ends.back - floor_value, 0.0f)) * length * ends.kept;
+            excess += 0.5f * (most(ends.front - floor_value, 0.0f) + most(ends.back - floor_value, 0.0f)) * length *
+                      ends.kept;
             filled += length;
         }
     }
