@@ -76,3 +76,14 @@ def test_a_tree_of_nodes(tmp_path):
     volume = vv.Volume(vv.SparseVoxels([(0, 0, 0), (20_000, 2000, 2000)], [SMALL[4:12, 4:12, :8]] * 2))
     layer, camera = vv.Layer(volume=volume, transfer=haze(1)), parallel((0.8, 0.08, 0.08), 10, (4, 4, 4), 30_000)
     assert_clean(tmp_path, [scene(layer, camera, mode) for mode in ("shaded", "cinematic")])
+
+
+def test_layers_labels_cuts_and_masks(tmp_path):
+    lasso = vv.Lasso(camera=OBLIQUE, points=[(0, 0), (0.5, 0), (0, 0.5)])
+    cuts = [vv.Cut(shape=lasso), vv.Cut(shape=vv.Ellipsoid(center=(0, 0, 0), radii=(3, 2, 2)), is_draft=True)]
+    scan = lumpy_layer(SMALL, cuts=cuts, masks=[vv.Mask(volume=placed(SMALL > 0.1, (1, 1, 2)))])
+    labels = vv.LabelLayer(volume=placed((SMALL * 20).astype("u1"), (0.5, 0.5, 0.5)))
+    crop = vv.Box(center=(0, 0, 0), size=(12, 12, 8))
+    layered = vv.Scene(layers=[scan, labels], camera=CLOSE, crop=crop)
+    tinted = layered.with_layer(1, tints=True).replace(mode="voxels")
+    assert_clean(tmp_path, [*(layered.replace(mode=mode) for mode in ("shaded", "cinematic", "mip", "slice")), tinted])
