@@ -54,6 +54,8 @@ def generate(folder):
 
 
 def write_series(image, folder):
+    import pydicom  # here, so that the loop is not charged for it
+
     folder.mkdir()
     writer = sitk.ImageFileWriter()
     writer.KeepOriginalImageUIDOn()
@@ -63,6 +65,9 @@ def write_series(image, folder):
             one.SetMetaData(tag, text)
         writer.SetFileName(str(folder / f"{k}.dcm"))
         writer.Execute(one)
+        written = pydicom.dcmread(writer.GetFileName())
+        written.RescaleType = "HU"  # as a scanner's; ITK writes "unspecified"
+        written.save_as(writer.GetFileName())
 
 
 def read(path):

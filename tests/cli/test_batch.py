@@ -130,6 +130,26 @@ def test_a_list_gives_overlays_and_titles_and_a_changed_overlay_is_noticed():
     assert (before != pixels(overlaid)).any()
 
 
+def test_overlay_options_pass_over_plain_scans_and_their_files_outdate_the_sheets():
+    write_ball("t1.nii")
+    write_ball("hot.nii", radius=3)
+    Path("list.csv").write_text("scan,overlay\nt1.nii\nt1.nii,hot.nii\n")
+    pictures = []
+    for shift in ("0 0 0", "3 0 0"):
+        Path("shift.txt").write_text(shift)
+        assert batch("--overlay-transform shift.txt --label-opacity 0.5 list.csv") == 0
+        pictures.append([pixels(row).tobytes() for row in report_in("qc")])
+    assert [old == new for old, new in zip(*pictures, strict=True)] == [True, False]
+
+
+def test_select_keeps_the_series_that_have_a_word_in_their_names():
+    save(Path("a"), slices(noise(), SeriesDescription="Arterial") + slices(noise(), series=2))
+    save(Path("b"), slices(noise(), series=3))
+    assert batch("--select arterial a b") == 0
+    assert [row["status"] for row in report_in("qc")] == ["ok", "skipped", "skipped"]
+    assert report_in("qc")[0]["series"] == "CT series 1 Arterial"
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 @pytest.mark.parametrize(("name", "status"), [("SIGTERM", 130), ("SIGKILL", -9)])
 def test_a_stopped_run_leaves_no_worker_and_goes_on(name, status):

@@ -141,8 +141,9 @@ def _scene(options: argparse.Namespace, template: "Template | None", volumes: Se
     kinds += [layer["kind"] for layer in template.layers[: len(volumes)]] if template else []
     idle = [name for name in vars(options) if name.startswith("overlay_") and len(volumes) == 1]
     idle += ["overlay_kind"] if template else []
-    if "labels" not in kinds and not any(is_plainly_labels(volume, 0) for volume in volumes):
-        idle += ["label_table", "labels", "label_opacity", "tint"]
+    of_labels = [name for name in ("label_table", "labels", "label_opacity", "tint") if getattr(options, name)]
+    if of_labels and "labels" not in kinds and not any(is_plainly_labels(volume, 0) for volume in volumes):
+        idle += of_labels
     options = argparse.Namespace(**vars(options) | dict.fromkeys(idle))
     aspect = options.size[0] / options.size[1]
     return scene_from(refitted(template, volumes, aspect) if template else list(volumes), options, aspect, unwatched)
