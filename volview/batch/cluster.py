@@ -4,6 +4,7 @@ A Dask worker hands each task to a worker process of its own. So a scan that cra
 and Dask has no cause to suspect the other tasks there. What a lost Dask worker held, Dask runs again.
 """
 
+import logging
 import socket
 import warnings
 from collections import defaultdict
@@ -12,7 +13,7 @@ from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from threading import Lock
+from threading import Lock, Timer
 from typing import Any
 
 import distributed
@@ -22,10 +23,11 @@ from volview.batch.process import Answer, TaskFailure, Worker
 from volview.errors import VolviewError, VolviewWarning
 
 _SECONDS_TO_CONNECT = 15
+_SECONDS_IDLE = 60  # then a process ends, in case its run did so without a word
 _LEAST_ROOM = 16  # an adaptive cluster grows only while tasks wait
 
 # The state of a Dask worker.
-_idle: defaultdict[tuple[int, str | None], list[Worker]] = defaultdict(list)
+_idle: defaultdict[tuple[int, str | None], dict[Worker, Timer]] = defaultdict(dict)
 _places: dict[str, tuple[int, Any]] = {}
 _lock = Lock()
 
@@ -33,9 +35,11 @@ _lock = Lock()
 class Cluster:
     def __init__(self, address: str, device: str | None) -> None:
         self._address, self._device = address, device
+        self._log = logging.getLogger("distributed.client")
         with self._reaching():
             connect: Any = distributed.Client  # which has no annotations
             self._client = connect(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        self._log.addFilter(_is_brief)
         self._executor = self._client.get_executor(pure=False)
         if not self._threads():
             warnings.warn(f"{address} has no workers yet; waiting for some", VolviewWarning, stacklevel=2)
@@ -60,6 +64,7 @@ class Cluster:
             self._executor.shutdown(wait=False)
             self._client.run(_close_idle, on_error="ignore", callback_timeout=_SECONDS_TO_CONNECT)
         self._client.close()
+        self._log.removeFilter(_is_brief)
 
     def _threads(self) -> int:
         with self._reaching():
@@ -72,18 +77,29 @@ class Cluster:
         except VolviewError:
             raise
         except (Exception, CancelledError) as error:  # Dask has no base class for its errors
-            raise VolviewError(f"cannot use the Dask cluster at {self._address}: {error or 'it has gone'}") from error
+            cause = str(error) or "it has gone"
+            raise VolviewError(f"cannot use the Dask cluster at {self._address}: {cause}") from error
+
+
+def _is_brief(record: logging.LogRecord) -> bool:
+    """Dask logs tracebacks when it loses its scheduler, which is told in one line here."""
+    return not record.exc_info
 
 
 def render_task(task: bytes, device: str | None, timeout: float | None) -> Answer:
     with _lock:
         number = place_on_host(distributed.get_worker())
         idle = _idle[number, device]
-        worker = idle.pop() if idle else Worker(number, device)
+        worker, timer = idle.popitem() if idle else (Worker(number, device), None)
+        if timer:
+            timer.cancel()
     try:
         return worker.run(task, timeout)
     finally:
-        idle.append(worker)
+        with _lock:
+            idle[worker] = timer = Timer(_SECONDS_IDLE, _close_idle)
+            timer.daemon = True
+            timer.start()
 
 
 def place_on_host(dask_worker: Any) -> int:
@@ -104,4 +120,6 @@ def _close_idle() -> None:
     with _lock:
         for idle in _idle.values():
             while idle:
-                idle.pop().close()
+                worker, timer = idle.popitem()
+                timer.cancel()
+                worker.close()

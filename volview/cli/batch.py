@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from volview.choices import PRESETS, SLICE_PLANES, VIEWS
 from volview.cli.devices import add_device_option
@@ -154,16 +154,18 @@ def _progress() -> Iterator["Watcher"]:
     """A log file gets a line now and then."""
     from tqdm import tqdm
 
-    pause = 0.1 if sys.stderr.isatty() else 30
-    layout = "{n} of {total} |{bar}| {elapsed} gone, {remaining} left"
-    with tqdm(total=1, bar_format=layout, delay=pause, mininterval=pause, miniters=0, leave=False, smoothing=0) as bar:
+    is_log = not sys.stderr.isatty()
+    layout = "{n} of {total} |{bar}| {elapsed} gone, {remaining} left" + "\n" * is_log
+    pace: dict[str, Any] = {"delay": 30, "mininterval": 30} if is_log else {}
+    say = print if is_log else tqdm.write
+    with tqdm(total=1, bar_format=layout, miniters=0, leave=False, smoothing=0, **pace) as bar:
 
         def watch(rows: Sequence["Row"], left: int) -> None:
             done = [row for row in rows if row.status != "skipped"]
             for row in done:
                 if row.status == "failed":
                     line = f"volview: failed: {row.error if row.input in row.error else f'{row.title}: {row.error}'}"
-                    bar.write("".join(each if each.isprintable() else "?" for each in line), file=sys.stderr)
+                    say("".join(each if each.isprintable() else "?" for each in line), file=sys.stderr)
             bar.total = bar.n + len(done) + left
             bar.update(len(done))
 
