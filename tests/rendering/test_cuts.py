@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from layered_scenes import across, block, mean_seen, seen, thickness
-from pytest import approx
+from layered_scenes import SUNLIT_SIDE, across, block, mean_seen, seen, thickness
 from scipy.spatial.transform import Rotation
 from small_scenes import OBLIQUE, haze, lumpy_layer, parallel, placed
 
@@ -36,17 +35,17 @@ def left_of(renderer, camera=ABOVE, **fields):
 @pytest.mark.parametrize("is_draft", [False, True])
 def test_each_shape(renderer, shape, keeps, is_draft):
     left = left_of(renderer, cuts=[vv.Cut(shape=shape, keeps=keeps, is_draft=is_draft)])
-    assert left == approx(CHORDS[shape] if keeps else 40 - CHORDS[shape], abs=0.6)
-    assert left.mean() == approx((CHORDS[shape] if keeps else 40 - CHORDS[shape]).mean(), abs=0.06)
+    assert left == pytest.approx(CHORDS[shape] if keeps else 40 - CHORDS[shape], abs=0.6)
+    assert left.mean() == pytest.approx((CHORDS[shape] if keeps else 40 - CHORDS[shape]).mean(), abs=0.06)
 
 
 def test_committing_on_each_build(each_renderer):
-    box, ellipsoid, lasso = CHORDS
+    _, ellipsoid, lasso = CHORDS
     cuts = [vv.Cut(shape=lasso, keeps=True), vv.Cut(shape=ellipsoid, keeps=True, is_draft=True)]
     picture = seen(
         each_renderer, [SOLID.replace(cuts=cuts, masks=[vv.Mask(volume=SOLID.volume)])], ABOVE, "slice", (16, 16)
     )
-    assert picture[..., 3] == approx(1.0 * (CHORDS[lasso] * CHORDS[ellipsoid] > 0), abs=0.002)
+    assert picture[..., 3] == pytest.approx(1.0 * (CHORDS[lasso] * CHORDS[ellipsoid] > 0), abs=0.002)
 
 
 @pytest.mark.parametrize("is_draft", [False, True])
@@ -56,14 +55,14 @@ def test_a_perspective_lasso_cuts_a_cone_in_front_of_its_camera(renderer, is_dra
     left = left_of(renderer, parallel((0, 1, 0), 32), cuts=[vv.Cut(shape=lasso, keeps=True, is_draft=is_draft)])
     depth, x = 12 - Y, -X
     is_clear_of_walls = abs(x - depth / 2) > 0.9
-    assert left[is_clear_of_walls] == approx((depth * ((x > 0) & (x < depth / 2)))[is_clear_of_walls], abs=0.3)
+    assert left[is_clear_of_walls] == pytest.approx((depth * ((x > 0) & (x < depth / 2)))[is_clear_of_walls], abs=0.3)
 
 
 def test_strokes_add_up_and_undo_in_any_order(renderer):
     cuts = [vv.Cut(shape=vv.Box(center=(0, 0, 5 * n - 15), size=(99, 99, 3))) for n in range(7)]
     for count in (1, 2, 3, 7, 6, 2, 0, 5):
-        assert left_of(renderer, cuts=cuts[:count]) == approx(40 - 3 * count, abs=0.25 * count + 0.05)
-    assert left_of(renderer, cuts=cuts[::-3]) == approx(31, abs=0.8)
+        assert left_of(renderer, cuts=cuts[:count]) == pytest.approx(40 - 3 * count, abs=0.25 * count + 0.05)
+    assert left_of(renderer, cuts=cuts[::-3]) == pytest.approx(31, abs=0.8)
 
 
 def test_several_lassos_keep_their_own_outlines(renderer):
@@ -73,14 +72,14 @@ def test_several_lassos_keep_their_own_outlines(renderer):
         vv.Cut(shape=BALL),
         vv.Cut(shape=lasso),
     ]
-    assert left_of(renderer, cuts=cuts)[4:12, 4:12] == approx(0, abs=0.01)
+    assert left_of(renderer, cuts=cuts)[4:12, 4:12] == pytest.approx(0, abs=0.01)
 
 
 def test_cuts_are_in_the_world(renderer):
     moved = np.eye(4)
     moved[0, 3] = 3
-    assert left_of(renderer, cuts=[vv.Cut(shape=LEFT)]) == approx(40.0 * (X > 0), abs=0.1)
-    assert left_of(renderer, cuts=[vv.Cut(shape=LEFT)], transform=moved) == approx(40.0 * (X > 0), abs=0.1)
+    assert left_of(renderer, cuts=[vv.Cut(shape=LEFT)]) == pytest.approx(40.0 * (X > 0), abs=0.1)
+    assert left_of(renderer, cuts=[vv.Cut(shape=LEFT)], transform=moved) == pytest.approx(40.0 * (X > 0), abs=0.1)
 
 
 def test_whole_bricks_cost_one_flag(renderer):
@@ -101,7 +100,7 @@ def test_every_mode_leaves_out_what_is_cut(renderer, mode):
         "bounces": 1,
     }
     whole, cut = (seen(renderer, [layer.replace(cuts=cuts)], **given) for cuts in ([], [vv.Cut(shape=LEFT)]))
-    assert cut[:, 5:].mean(axis=(0, 1)) == approx(whole[:, 5:].mean(axis=(0, 1)), abs=0.02)
+    assert cut[:, 5:].mean(axis=(0, 1)) == pytest.approx(whole[:, 5:].mean(axis=(0, 1)), abs=0.02)
     assert whole[:, :3, :3].max() > 0.01
     assert cut[:, :3, :3].max() < 0.005
 
@@ -117,15 +116,9 @@ def test_a_draft_looks_as_it_will_when_committed(renderer):
 @pytest.mark.parametrize("mode", ["lit", "cinematic"])
 def test_what_is_cut_casts_no_shadow(renderer, mode):
     top = vv.Box(center=(0, 0, 54), size=(100, 100, 100))
-    given = {
-        "camera": parallel((1, 0, 0)),
-        "mode": mode,
-        "samples": 256,
-        "lights": [vv.Sun(toward=(0, 0, 1))],
-        "bounces": 1,
-    }
+    given = {**SUNLIT_SIDE, "mode": mode}
     cut = mean_seen(renderer, [block((20, 20, 40), 0.2, cuts=[vv.Cut(shape=top)])], **given)
-    assert cut == approx(mean_seen(renderer, [block((20, 20, 8), 0.2)], **given), rel=0.04)
+    assert cut == pytest.approx(mean_seen(renderer, [block((20, 20, 8), 0.2)], **given), rel=0.04)
 
 
 @pytest.mark.parametrize(("mode", "how"), [("shaded", "plane"), ("shaded", "cut"), ("voxels", "plane")])
@@ -135,7 +128,7 @@ def test_a_cut_face_is_evenly_lit(renderer, mode, how):
     box = vv.Box(center=-20 * TILTED[2], size=(99, 99, 40), axes=TILTED)
     layer = layer.replace(crop=box) if how == "plane" else layer.replace(cuts=[vv.Cut(shape=box, keeps=True)])
     picture = seen(renderer, [layer], parallel(height=10), mode, (16, 16))
-    assert picture[..., 0] == approx(np.cos(np.radians(30)), abs=0.04)
+    assert picture[..., 0] == pytest.approx(np.cos(np.radians(30)), abs=0.04)
 
 
 def test_a_sparse_tree_is_cut_without_a_mask(renderer):
@@ -143,7 +136,7 @@ def test_a_sparse_tree_is_cut_without_a_mask(renderer):
     layer = SOLID.replace(volume=volume, cuts=[vv.Cut(shape=vv.Box(center=(4, 4, 4), size=(9, 9, 3)))])
     camera = parallel(target=(4, 4, 4))
     whole, cut = (thickness(seen(renderer, [each], camera)) for each in (layer.replace(cuts=[]), layer))
-    assert whole - cut == approx(3, abs=0.3)
+    assert whole - cut == pytest.approx(3, abs=0.3)
     with pytest.raises(vv.VolviewError, match="mask"):
         seen(renderer, [layer.replace(masks=[vv.Mask(volume=volume)])])
 
@@ -155,14 +148,14 @@ def test_a_mask_on_any_grid_ends_where_its_voxels_do(renderer, edges, keeps):
         np.ones(np.rint(np.divide((16, 16, 10), np.abs(edges))).astype(int), "u1"), edges, np.array([4, 0, 0])
     )
     inside = 10 * ((abs(X - 4) < 8) & (abs(Y) < 8))
-    assert left_of(renderer, masks=[vv.Mask(volume=mask, keeps=keeps)]) == approx(
+    assert left_of(renderer, masks=[vv.Mask(volume=mask, keeps=keeps)]) == pytest.approx(
         inside if keeps else 40 - inside, abs=0.7
     )
 
 
 def test_a_full_mask_shaves_nothing(renderer):
     coarse = placed(np.ones((5, 5, 5), "u1"), (8, 8, 8))
-    assert left_of(renderer, parallel(height=41), masks=[vv.Mask(volume=coarse)]) == approx(40, abs=0.05)
+    assert left_of(renderer, parallel(height=41), masks=[vv.Mask(volume=coarse)]) == pytest.approx(40, abs=0.05)
 
 
 def test_a_mask_of_chosen_labels_or_of_probabilities(renderer):
@@ -173,4 +166,4 @@ def test_a_mask_of_chosen_labels_or_of_probabilities(renderer):
         (vv.Mask(volume=labels, labels=[2]), 10),
         (vv.Mask(volume=chances), 20),
     ]:
-        assert left_of(renderer, masks=[mask]) == approx(length, abs=0.1)
+        assert left_of(renderer, masks=[mask]) == pytest.approx(length, abs=0.1)

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from layered_scenes import BLUE, GREEN, HALF, RED, across, block, labelled, mean_seen, seen, thickness
-from pytest import approx
 from small_scenes import ball, parallel, placed
 
 import volview as vv
@@ -36,8 +35,8 @@ def test_touching_labels_invent_none(renderer, mode):
 def test_any_whole_number_is_a_label(renderer, low, high, dtype):
     layer = labelled(halves(low, high, dtype), {low: (RED, HALF * 10 / 8), high: (BLUE, HALF * 10 / 8)})
     assert layer.labels() == [low, high]
-    assert mean_seen(renderer, [layer], parallel((1, 0, 0))) == approx((0.25, 0, 0.5, 0.75), abs=0.005)
-    assert mean_seen(renderer, [layer.replace(hidden=[high])], parallel((1, 0, 0))) == approx(
+    assert mean_seen(renderer, [layer], parallel((1, 0, 0))) == pytest.approx((0.25, 0, 0.5, 0.75), abs=0.005)
+    assert mean_seen(renderer, [layer.replace(hidden=[high])], parallel((1, 0, 0))) == pytest.approx(
         (0.5, 0, 0, 0.5), abs=0.005
     )
 
@@ -48,7 +47,7 @@ def test_a_label_is_as_thick_as_its_voxels(renderer, slices, side):
     labels = np.zeros((40, 40, 31), "u1")
     labels[..., 7 : 7 + slices] = 4
     picture = seen(renderer, [labelled(labels, {4: (RED, HALF)}, (1, 1, 0.8))], parallel(side))
-    assert thickness(picture) == approx(0.8 * slices / abs(side[2]), abs=0.04)
+    assert thickness(picture) == pytest.approx(0.8 * slices / abs(side[2]), abs=0.04)
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 16, 17, 256])
@@ -57,15 +56,15 @@ def test_every_width_of_palette(each_renderer, count):
     labels, colors = random.integers(count, size=(20, 20, 19)), random.random((count, 3))
     layer = labelled(3 * labels + 1, {3 * n + 1: (color, 1) for n, color in enumerate(colors)}, opacity=1, outline=0)
     picture = seen(each_renderer, [layer], parallel(height=20, target=(0, 0, 6)), "slice", (20, 20))
-    assert picture[..., :3] == approx(colors[labels[:, ::-1, 15].T], abs=1e-3)
+    assert picture[..., :3] == pytest.approx(colors[labels[:, ::-1, 15].T], abs=1e-3)
 
 
 def test_sparse_and_padded_labels(renderer):
     sparse = vv.Volume(vv.SparseVoxels([(0, 0, 0), (0, 0, 40), (9000, 9000, 9000)], np.full((3, 8, 8, 8), 7, "f4")))
     layer = vv.LabelLayer(volume=sparse, colors={7: (*RED, 0.05)})
-    assert seen(renderer, [layer], parallel(target=(4, 4, 0)))[..., 3] == approx(1 - 0.95**16, abs=0.005)
+    assert seen(renderer, [layer], parallel(target=(4, 4, 0)))[..., 3] == pytest.approx(1 - 0.95**16, abs=0.005)
     with_holes = labelled(np.where(halves(1, 1) > 0, 1, np.nan), {1: (RED, HALF)})
-    assert thickness(seen(renderer, [with_holes])) == approx(16, abs=0.05)
+    assert thickness(seen(renderer, [with_holes])) == pytest.approx(16, abs=0.05)
 
 
 def test_a_ball_of_voxels_is_shaded_as_a_ball(renderer):
@@ -79,14 +78,14 @@ def test_an_outline_lies_inside_its_label(renderer):
     layer = labelled(halves(1, 2), {1: (RED, 1), 2: (BLUE, 1)}, opacity=0.25, outline=2)
     row = seen(renderer, [layer], parallel(height=24), "slice", (48, 48))[24]
     one = [1, 1, *[0.25] * 12, 1, 1]
-    assert row[:, 0] == approx([0] * 8 + one + [0] * 24, abs=1e-3)
-    assert row[:, 2] == approx([0] * 24 + one + [0] * 8, abs=1e-3)
+    assert row[:, 0] == pytest.approx([0] * 8 + one + [0] * 24, abs=1e-3)
+    assert row[:, 2] == pytest.approx([0] * 24 + one + [0] * 8, abs=1e-3)
 
 
 @pytest.mark.parametrize("mode", ["slice", "mip", "xray"])
 def test_labels_lie_over_the_scan_in_any_order(renderer, mode):
     labels = labelled(halves(1, 1), {1: (RED, 1)}, opacity=0.4, **FLAT)
-    assert mean_seen(renderer, [labels, block((24, 24, 24), window=(0, 2))], mode=mode) == approx(
+    assert mean_seen(renderer, [labels, block((24, 24, 24), window=(0, 2))], mode=mode) == pytest.approx(
         (0.7, 0.3, 0.3, 1), abs=0.01
     )
 
@@ -95,13 +94,13 @@ def test_labels_lie_over_the_scan_in_any_order(renderer, mode):
 def test_a_tint_colours_the_scan_and_adds_no_matter(renderer, mode):
     tint = labelled(halves(1, 0), {1: (RED, np.log(4))}, tints=True)
     left, right = seen(renderer, [block((24, 24, 10), **FLAT), tint], parallel(height=8), mode, (2, 1))[0]
-    assert left == approx((0.5, 0.125, 0.125, 0.5), abs=0.005)
-    assert right == approx(0.5, abs=0.005)
+    assert left == pytest.approx((0.5, 0.125, 0.125, 0.5), abs=0.005)
+    assert right == pytest.approx(0.5, abs=0.005)
 
 
 def test_labels_inside_a_scan(renderer):
     layers = [block((24, 24, 36), color=GREEN, edges=(2, 2, 2)), labelled(halves(1, 1), {1: (RED, 6.5)})]
-    assert mean_seen(renderer, layers) == approx((0.495, 0.505, 0, 1), abs=0.015)
+    assert mean_seen(renderer, layers) == pytest.approx((0.495, 0.505, 0, 1), abs=0.015)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +121,7 @@ def test_voxels_are_exact_cubes(each_renderer):
     centres = (np.argwhere(filled) - (np.array(filled.shape) - 1) / 2) * edges
     enter, leave = ((centres + side * edges / 2 - origins) / ASKEW for side in (-1, 1))
     chords = (leave.min(axis=-1) - enter.max(axis=-1)).clip(0).sum(axis=-1)
-    assert thickness(seen(each_renderer, [layer], camera, "voxels", (16, 16))) == approx(chords, abs=0.04)
+    assert thickness(seen(each_renderer, [layer], camera, "voxels", (16, 16))) == pytest.approx(chords, abs=0.04)
 
 
 def test_a_neighbour_darkens_the_corners_that_it_touches(renderer):
@@ -131,4 +130,4 @@ def test_a_neighbour_darkens_the_corners_that_it_touches(renderer):
     picture = seen(renderer, [labelled(labels, {1: (RED, 6.9)}, **FLAT)], parallel(height=5), "voxels", (20, 20))
     x, y = across(20, 5)
     nearness = (1.5 - abs(x)).clip(0, 1) * (1.5 - abs(y)).clip(0, 1)
-    assert picture[..., 0] == approx(np.where(nearness == 1, 1, 1 - 0.55 / 3 * nearness), abs=0.005)
+    assert picture[..., 0] == pytest.approx(np.where(nearness == 1, 1, 1 - 0.55 / 3 * nearness), abs=0.005)

@@ -5,9 +5,8 @@ import weakref
 
 import numpy as np
 import pytest
-from layered_scenes import BLUE, GREEN, HALF, RED, block, mean_seen, seen, thickness
+from layered_scenes import BLUE, GREEN, HALF, RED, SUNLIT_SIDE, block, mean_seen, seen, thickness
 from numpy_renderer import reference
-from pytest import approx
 from scipy.spatial.transform import Rotation
 from small_scenes import OBLIQUE, SKEWED, haze, lumps, lumpy_layer, parallel, placed, rainbow, scene
 
@@ -26,7 +25,7 @@ SIDE = (20, 20, 10)
 def test_the_nearer_dims_the_farther(renderer, mode, order, gap, side, rgba):
     layers = [block(SIDE, color=RED, at=(0, 0, 5 + gap)), block(SIDE, color=GREEN, edges=(2, 2, 0.5), at=(0, 0, -5))]
     flat = [layer.replace(ambient=1, diffuse=0, specular=0) for layer in layers]
-    assert mean_seen(renderer, flat[::order], parallel((0, 0, side)), mode) == approx(rgba, abs=0.004)
+    assert mean_seen(renderer, flat[::order], parallel((0, 0, side)), mode) == pytest.approx(rgba, abs=0.004)
 
 
 def test_a_partial_overlap_on_each_build(each_renderer):
@@ -35,14 +34,14 @@ def test_a_partial_overlap_on_each_build(each_renderer):
         block((20, 20, 20), color=GREEN, edges=(2, 4, 5), at=(0, 0, -5)),
     ]
     mixed = 0.5 * 0.75 / 2
-    assert mean_seen(each_renderer, layers) == approx((0.5 + mixed, mixed + 0.0625, 0, 0.9375), abs=0.004)
+    assert mean_seen(each_renderer, layers) == pytest.approx((0.5 + mixed, mixed + 0.0625, 0, 0.9375), abs=0.004)
 
 
 @pytest.mark.parametrize("side", [(0, 0, 1), (0.3, 0.4, 0.866)])
 @pytest.mark.parametrize("edges", [(0.5, 0.5, 0.5), (5, 5, 5)])
 def test_an_opaque_block_hides_one_that_it_touches(renderer, side, edges):
     layers = [block((20, 20, 5), 6, RED, edges, at=(0, 0, 2.5)), block(SIDE, 6, GREEN, at=(0, 0, -5))]
-    assert mean_seen(renderer, layers, parallel(side)) == approx((1, 0, 0, 1), abs=0.002)
+    assert mean_seen(renderer, layers, parallel(side)) == pytest.approx((1, 0, 0, 1), abs=0.002)
 
 
 def test_the_layer_that_is_finest_along_a_ray_sets_the_step(renderer):
@@ -50,13 +49,13 @@ def test_the_layer_that_is_finest_along_a_ray_sets_the_step(renderer):
     sheets[..., 3::5] = 1
     layer = vv.Layer(volume=placed(sheets, (2, 2, 1)), transfer=haze(0.05))
     thick_slices = block((8, 8, 40), 1e-6, edges=(0.25, 0.25, 5))
-    assert seen(renderer, [layer, thick_slices]) == approx(seen(renderer, [layer]), abs=0.003)
+    assert seen(renderer, [layer, thick_slices]) == pytest.approx(seen(renderer, [layer]), abs=0.003)
 
 
 def test_a_volume_twice_is_twice_as_dense(renderer):
     layer = lumpy_layer()
     expected = reference(scene(layer.replace(transfer=rainbow(unit=0.5)), OBLIQUE), (24, 24))
-    assert seen(renderer, [layer, layer], OBLIQUE, size=(24, 24)) == approx(expected, abs=0.02)
+    assert seen(renderer, [layer, layer], OBLIQUE, size=(24, 24)) == pytest.approx(expected, abs=0.02)
 
 
 @pytest.mark.parametrize("mode", ["composite", "shaded"])
@@ -70,7 +69,7 @@ def test_a_faint_layer_on_another_grid_changes_nothing(renderer, mode, edge):
 
 def test_voxel_types_mix(renderer):
     layers = [block(SIDE, color=RED, dtype="u1"), block(SIDE, color=BLUE, edges=(2, 2, 2))]
-    assert mean_seen(renderer, layers) == approx((0.375, 0, 0.375, 0.75), abs=0.004)
+    assert mean_seen(renderer, layers) == pytest.approx((0.375, 0, 0.375, 0.75), abs=0.004)
 
 
 @pytest.mark.parametrize("mode", ["shaded", "mip", "iso"])
@@ -80,7 +79,7 @@ def test_a_transform_is_a_change_of_the_affine(renderer, mode):
     layer = lumpy_layer()
     moved = layer.replace(volume=vv.Volume(lumps(), transform @ layer.volume.affine))
     pictures = [seen(renderer, [each], OBLIQUE, mode, (20, 20)) for each in (layer.replace(transform=transform), moved)]
-    assert pictures[0] == approx(pictures[1], abs=1e-5)
+    assert pictures[0] == pytest.approx(pictures[1], abs=1e-5)
     assert pictures[0].max() > 0.5
 
 
@@ -97,29 +96,23 @@ def test_no_visible_layer_gives_an_empty_picture(renderer, mode):
 def test_planes_and_crops_of_a_layer_spare_the_other(renderer):
     cropped = block((20, 20, 20), color=RED, crop=vv.Box(center=(0, 0, 5), size=(9, 9, 10)))
     clipped = block((20, 20, 20), color=GREEN, clip=[vv.Plane(point=(0, 0, 0), normal=(0, 0, -1))])
-    assert mean_seen(renderer, [cropped, clipped]) == approx((0.5, 0.25, 0, 0.75), abs=0.004)
+    assert mean_seen(renderer, [cropped, clipped]) == pytest.approx((0.5, 0.25, 0, 0.75), abs=0.004)
     both = vv.Box(center=(0, 0, 0), size=(50, 50, 7))
-    assert thickness(seen(renderer, [cropped, clipped], crop=both)) == approx(7, abs=0.05)
+    assert thickness(seen(renderer, [cropped, clipped], crop=both)) == pytest.approx(7, abs=0.05)
 
 
 def test_a_turned_crop_box(renderer):
     box = vv.Box(center=(0, 0, 0), size=(30, 30, 6), axes=Rotation.from_euler("x", 60, degrees=True).as_matrix().T)
-    assert thickness(seen(renderer, [block((40, 40, 40))], crop=box)) == approx(12, abs=0.05)
+    assert thickness(seen(renderer, [block((40, 40, 40))], crop=box)) == pytest.approx(12, abs=0.05)
 
 
 @pytest.mark.parametrize("mode", ["lit", "cinematic"])
 def test_one_layer_shades_another(renderer, mode):
     floor, roof = block((20, 20, 8), 0.2), block((60, 60, 10), color=(0, 0, 0), edges=(2, 2, 2), at=(0, 0, 30))
-    given = {
-        "camera": parallel((1, 0, 0)),
-        "mode": mode,
-        "samples": 256,
-        "lights": [vv.Sun(toward=(0, 0, 1))],
-        "bounces": 1,
-    }
+    given = {**SUNLIT_SIDE, "mode": mode}
     bare = mean_seen(renderer, [floor], **given)[0]
     assert bare > 0
-    assert mean_seen(renderer, [roof, floor], **given)[0] == approx(bare / 2, rel=0.04)
+    assert mean_seen(renderer, [roof, floor], **given)[0] == pytest.approx(bare / 2, rel=0.04)
 
 
 @pytest.mark.parametrize("mode", ["lit", "cinematic"])
@@ -127,7 +120,7 @@ def test_layers_scatter_in_proportion_to_their_extinctions(renderer, mode):
     given = {"mode": mode, "samples": 256, "lights": [vv.Sun(toward=(0, 1, 1))], "bounces": 1}
     white, *_, alpha = mean_seen(renderer, [block(SIDE, 4 * HALF)], **given)
     mixed = mean_seen(renderer, [block(SIDE, 3 * HALF, RED), block(SIDE, HALF, BLUE, (2, 2, 2))], **given)
-    assert mixed == approx((0.75 * white, 0, 0.25 * white, alpha), rel=0.05)
+    assert mixed == pytest.approx((0.75 * white, 0, 0.25 * white, alpha), rel=0.05)
 
 
 def test_the_light_volume_holds_every_layer(renderer):
@@ -145,13 +138,13 @@ def test_iso_shows_the_nearest_surface(renderer):
         for color, level in [(RED, 0.52), (GREEN, 0.5)]
     )
     for layers in ([near, far], [far, near]):
-        assert mean_seen(renderer, layers, mode="iso") == approx((1, 0, 0, 1), abs=0.01)
-        assert mean_seen(renderer, layers, parallel((0, 0, -1)), "iso") == approx((0, 1, 0, 1), abs=0.01)
+        assert mean_seen(renderer, layers, mode="iso") == pytest.approx((1, 0, 0, 1), abs=0.01)
+        assert mean_seen(renderer, layers, parallel((0, 0, -1)), "iso") == pytest.approx((0, 1, 0, 1), abs=0.01)
 
 
 def test_the_most_layers(renderer):
     layers = [block((4, 4, 1 + number), edges=(1, 1, 1), window=(0, 1), opacity=0.25) for number in range(MAX_LAYERS)]
-    assert seen(renderer, layers, mode="slice")[..., 3] == approx(1 - 0.75**MAX_LAYERS, abs=0.005)
+    assert seen(renderer, layers, mode="slice")[..., 3] == pytest.approx(1 - 0.75**MAX_LAYERS, abs=0.005)
     with pytest.raises(vv.VolviewError, match="layers"):
         vv.Scene(layers=[*layers, layers[0]])
 

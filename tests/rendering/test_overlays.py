@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from layered_scenes import BLUE, RED, block, mean_seen, seen
-from pytest import approx
 from small_scenes import parallel, placed
 
 import volview as vv
@@ -33,8 +32,10 @@ def test_a_threshold_leaves_both_signs(renderer, mode):
 
 
 def test_a_threshold_applies_to_the_mean_and_to_the_least(renderer):
-    assert seen(renderer, [bars(threshold=2)], COLUMNS, "xray", (4, 1))[0, :, 3] == approx([1, 0, 0, 1], abs=0.01)
-    assert seen(renderer, [bars()], COLUMNS, "minip", (4, 1))[0, :, 3] == approx([1, 0, 0, 0], abs=0.01)
+    assert seen(renderer, [bars(threshold=2)], COLUMNS, "xray", (4, 1))[0, :, 3] == pytest.approx(
+        [1, 0, 0, 1], abs=0.01
+    )
+    assert seen(renderer, [bars()], COLUMNS, "minip", (4, 1))[0, :, 3] == pytest.approx([1, 0, 0, 0], abs=0.01)
 
 
 @pytest.mark.parametrize("flat", FLAT)
@@ -42,15 +43,15 @@ def test_an_overlay_lets_the_scan_show_through(renderer, flat):
     scan = block((40, 12, 12), edges=(2, 2, 2), window=(0, 2))
     picture = seen(renderer, [scan, bars(opacity=0.6)], COLUMNS, size=(4, 1), **{"mode": "slice", **FLAT[flat]})[0]
     cold, *_, hot = 0.6 * np.array(colormap("signed"))
-    assert picture[:, :3] == approx(np.array([cold + 0.2, [0.5] * 3, [0.5] * 3, hot + 0.2]), abs=0.02)
-    assert picture[:, 3] == approx(1, abs=0.002)
+    assert picture[:, :3] == pytest.approx(np.array([cold + 0.2, [0.5] * 3, [0.5] * 3, hot + 0.2]), abs=0.02)
+    assert picture[:, 3] == pytest.approx(1, abs=0.002)
 
 
 @pytest.mark.parametrize("mode", ["slice", "mip", "xray"])
 @pytest.mark.parametrize(("window", "grey"), [((1, 2), 0.5), ((0, 1), 0.875)])
 def test_an_overlay_is_clear_at_the_foot_of_its_window(renderer, mode, window, grey):
     layers = [block((8, 8, 8), window=(0, 2)), block((8, 8, 8), window=window)]
-    assert mean_seen(renderer, layers, mode=mode) == approx((grey, grey, grey, 1), abs=0.01)
+    assert mean_seen(renderer, layers, mode=mode) == pytest.approx((grey, grey, grey, 1), abs=0.01)
 
 
 def test_the_air_of_a_ct_is_not_a_negative_peak(renderer):
@@ -58,4 +59,4 @@ def test_the_air_of_a_ct_is_not_a_negative_peak(renderer):
     values[..., 5:7] = 700
     volume = vv.Volume(values, placed(values).affine, vv.About(units="HU"))
     layer = vv.Layer(volume=volume, threshold=200, window=(-100, 1500))
-    assert mean_seen(renderer, [layer], mode="mip") == approx((0.5, 0.5, 0.5, 1), abs=0.01)
+    assert mean_seen(renderer, [layer], mode="mip") == pytest.approx((0.5, 0.5, 0.5, 1), abs=0.01)

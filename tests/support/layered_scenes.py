@@ -7,6 +7,7 @@ import volview as vv
 
 HALF = np.log(2) / 10  # 10 mm of this extinction lets half through
 RED, GREEN, BLUE = np.eye(3).tolist()
+SUNLIT_SIDE = {"camera": parallel((1, 0, 0)), "samples": 256, "lights": [vv.Sun(toward=(0, 0, 1))], "bounces": 1}
 
 
 def block(size, extinction=HALF, color=WHITE, edges=(1, 1, 1), at=(0, 0, 0), dtype="f4", **fields):

@@ -28,7 +28,7 @@ def _from_floor(data: Survey) -> Span:
     if data.percentile(99) - middle < 2 * noise and np.count_nonzero(data.values > middle + 4 * noise) > 20:
         return middle, data.percentile(90, above=middle + 4 * noise)  # nearly all is noise around a few bright things
     rough = data.percentile(99.9, above=low)
-    typical = data.percentile(50, above=np.mean(data.sorted_values))  # a few markers or clips must not outshine it
+    typical = data.percentile(50, above=float(np.mean(data.sorted_values)))  # a few markers must not outshine it
     return low, min(data.percentile(99, above=low + 0.08 * (rough - low)), low + 4 * (typical - low))
 
 

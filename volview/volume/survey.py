@@ -64,7 +64,7 @@ def _surveyed(volume: Volume, frame: int) -> Survey:
         count, background = min(count, max(2 * filled, 1)), float(np.nan_to_num(voxels.background))
     extent = float(np.cbrt(count * abs(np.linalg.det(volume.affine[:3, :3]))))
     about = volume.about
-    is_unknown = not about.modality and not about.units and about.kind == "scalar"
+    is_unknown = about.modality in ("", "CT") and not about.units and about.kind == "scalar"
     return Survey(indices, values, extent, background, about.units == "HU" or (is_unknown and _look_like_hu(values)))
 
 
