@@ -2,14 +2,17 @@
 // layer. Layers in the same place add their extinctions.
 #include "walk.h"
 
-#define THICK_DEPTH 0.25f    // a step of more optical depth hides its own far side,
-#define THICK_WEIGHT 0.12f   // and is cut into parts if that times the light left is more than this
-#define SOLID_DEPTH 1.5f     // beyond this each part is cut again, or colours that change quickly would show rings
-#define PARTS 3              // odd, so that the walls' parity can alternate
-#define LABEL_BINS 256.0f    // across a step
+#define THICK_DEPTH 0.25f   // a step of more optical depth hides its own far side,
+#define THICK_WEIGHT 0.12f  // and is cut into parts if that times the light left is more than this
+#define SOLID_DEPTH 1.5f    // beyond this each part is cut again, or colours that change quickly would show rings
+#define PARTS 3             // odd, so that the walls' parity can alternate
+#define LABEL_BINS 256.0f   // across a step
 
 // A stretch of ray of even optics. `weight` is one layer's share of the pixel, and the colours are multiplied by it.
-typedef struct { Floats start, length, depth, weight; Rgb color, emission; } Slab;
+typedef struct {
+    Floats start, length, depth, weight;
+    Rgb color, emission;
+} Slab;
 
 typedef struct Tally Tally;
 INLINE void tally(Tally *sum, const Layer *layer, int number, Slab slab);
@@ -18,7 +21,7 @@ INLINE void after_step(Tally *sum, int number);
 INLINE Mask may_be_visible(const Layer *layer, const Track *track) {
     Floats low = FAR, high = -FAR;
     UNROLLED for (int n = 0; n <= STEPS; n++) {
-        Mask counts = layer->has.holes ? track->covers[n] > 0.0f : every_lane(true);
+        Mask counts = TRAITS_OF(layer).holes ? track->covers[n] > 0.0f : every_lane(true);
         low = counts ? least(low, track->values[n]) : low;
         high = counts ? most(high, track->values[n]) : high;
     }
@@ -37,12 +40,15 @@ typedef struct {
 
 INLINE TableEntry entry_along(const Layer *layer, const Step *step, Floats fraction, int parity) {
     if (!is_labels(layer))
-        return entry_at_wall(layer, layer->table, wall_near(table_position(layer, lerp(step->ends.front, step->ends.back, fraction)), parity));
+        return entry_at_wall(
+            layer, layer->table,
+            wall_near(table_position(layer, lerp(step->ends.front, step->ends.back, fraction)), parity));
     return (TableEntry){wall_near((fraction - step->border) * LABEL_BINS, parity), {all_three(0.0f), 0.0f}};
 }
 
 // `entries` are those of the stride's samples.
-INLINE void begin_step(const Layer *layer, const Track *track, const Ray *ray, const TableEntry *entries, Mask is_visible, int number, Step *step) {
+INLINE void begin_step(const Layer *layer, const Track *track, const Ray *ray, const TableEntry *entries,
+                       Mask is_visible, int number, Step *step) {
     step->ends = ends_of_step(layer, track, number);
     step->start = track->t[number];
     step->length = track->t[number + 1] - step->start;
@@ -50,18 +56,21 @@ INLINE void begin_step(const Layer *layer, const Track *track, const Ray *ray, c
     step->gain = gradient_gain(layer, point_on(ray, step->start + 0.5f * step->length));
     step->cuts[0] = entries[number];
     step->cuts[PARTS] = entries[number + 1];
-    step->beyond = is_labels(layer) ? (Beyond){entries[number].integral, entries[number + 1].integral, 0.0f} : beyond_table(layer, layer->table);
+    step->beyond = is_labels(layer) ? (Beyond){entries[number].integral, entries[number + 1].integral, 0.0f}
+                                    : beyond_table(layer, layer->table);
     if (is_labels(layer)) step->border = label_border(track, number);
-    if (is_labels(layer) || (layer->has.holes && any_lane(step->ends.cover < 1.0f))) {
+    if (is_labels(layer) || (TRAITS_OF(layer).holes && any_lane(step->ends.cover < 1.0f))) {
         step->cuts[0] = entry_along(layer, step, 0.0f, number & 1);
         step->cuts[PARTS] = entry_along(layer, step, 1.0f, ~number & 1);
     }
 }
 
 INLINE Rgb emission_between(const Layer *layer, TableEntry front, TableEntry back) {
-    if (!layer->has.emission) return all_three(0.0f);
+    if (!TRAITS_OF(layer).emission) return all_three(0.0f);
     global const float4 *table = emission_table(layer);
-    return mean_between(entry_at_wall(layer, table, front.wall), entry_at_wall(layer, table, back.wall), beyond_table(layer, table)).color;
+    return mean_between(entry_at_wall(layer, table, front.wall), entry_at_wall(layer, table, back.wall),
+                        beyond_table(layer, table))
+        .color;
 }
 
 // The opacity of a slab divided by its optical depth. The series needs neither exp nor a division.
@@ -72,38 +81,46 @@ INLINE Floats opacity_per_depth(Floats depth) {
 }
 
 // Absorbs `share` of every layer's step, after the share `before`, from cut `from` to cut `to`.
-INLINE void absorb(const Stage *stage, const bool *is_met, const Step *steps, int from, int to, Floats before, Floats share, Floats *through, Tally *sum) {
+INLINE void absorb(const Stage *stage, const bool *is_met, const Step *steps, int from, int to, Floats before,
+                   Floats share, Floats *through, Tally *sum) {
     Optics means[LAYERS];
     Floats filled[LAYERS], depth = 0.0f;
-    FOR_EACH_MATERIAL(l) if (is_met[l]) {
-        const Layer *layer = &stage->layers[l];
-        means[l] = mean_between(steps[l].cuts[from], steps[l].cuts[to], steps[l].beyond);
-        filled[l] = steps[l].filled * share;
-        if (layer->has.gradient_opacity) filled[l] *= with_gain(layer, means[l].extinction, steps[l].gain) / most(means[l].extinction, 1e-20f);
-        depth += means[l].extinction * filled[l];
-    }
+    FOR_EACH_MATERIAL(l)
+        if (is_met[l]) {
+            const Layer *layer = &stage->layers[l];
+            means[l] = mean_between(steps[l].cuts[from], steps[l].cuts[to], steps[l].beyond);
+            filled[l] = steps[l].filled * share;
+            if (TRAITS_OF(layer).gradient_opacity)
+                filled[l] *= with_gain(layer, means[l].extinction, steps[l].gain) / most(means[l].extinction, 1e-20f);
+            depth += means[l].extinction * filled[l];
+        }
     Floats seen_per_depth = *through * opacity_per_depth(depth);
     *through -= seen_per_depth * depth;
-    FOR_EACH_MATERIAL(l) if (is_met[l]) {
-        Floats seen = seen_per_depth * filled[l], length = steps[l].length * share;
-        Rgb emission = emission_between(&stage->layers[l], steps[l].cuts[from], steps[l].cuts[to]);
-        tally(sum, &stage->layers[l], l, (Slab){steps[l].start + before * steps[l].length, length, depth, seen * means[l].extinction,
-                                                scaled(means[l].color, seen), scaled(emission, seen)});
-    }
+    FOR_EACH_MATERIAL(l)
+        if (is_met[l]) {
+            Floats seen = seen_per_depth * filled[l], length = steps[l].length * share;
+            Rgb emission = emission_between(&stage->layers[l], steps[l].cuts[from], steps[l].cuts[to]);
+            tally(sum, &stage->layers[l], l,
+                  (Slab){steps[l].start + before * steps[l].length, length, depth, seen * means[l].extinction,
+                         scaled(means[l].color, seen), scaled(emission, seen)});
+        }
 }
 
 // Each lane takes its own `share` at a time until it has all, so that no ray depends on its neighbours.
-INLINE void absorb_in_parts(const Stage *stage, const bool *is_met, Step *steps, int number, Floats share, Floats *through, Tally *sum) {
+INLINE void absorb_in_parts(const Stage *stage, const bool *is_met, Step *steps, int number, Floats share,
+                            Floats *through, Tally *sum) {
     int parts = any_lane(share < 0.5f / PARTS) ? PARTS * PARTS : PARTS;
     ROLLED for (int first = 0; first < parts; first += PARTS) {
-        FOR_EACH_MATERIAL(l) if (is_met[l]) {
-            TableEntry *cuts = steps[l].cuts;
-            if (first > 0) cuts[0] = cuts[PARTS];
-            UNROLLED for (int n = 1; n <= PARTS; n++) {
-                if (n < PARTS || parts > PARTS)
-                    cuts[n] = entry_along(&stage->layers[l], &steps[l], least((float)(first + n) * share, 1.0f), (number + first + n) & 1);
+        FOR_EACH_MATERIAL(l)
+            if (is_met[l]) {
+                TableEntry *cuts = steps[l].cuts;
+                if (first > 0) cuts[0] = cuts[PARTS];
+                UNROLLED for (int n = 1; n <= PARTS; n++) {
+                    if (n < PARTS || parts > PARTS)
+                        cuts[n] = entry_along(&stage->layers[l], &steps[l], least((float)(first + n) * share, 1.0f),
+                                              (number + first + n) & 1);
+                }
             }
-        }
         UNROLLED for (int n = 0; n < PARTS; n++) {
             Floats before = (float)(first + n) * share;
             absorb(stage, is_met, steps, n, n + 1, before, before < 0.99f ? share : 0.0f, through, sum);
@@ -113,12 +130,15 @@ INLINE void absorb_in_parts(const Stage *stage, const bool *is_met, Step *steps,
 
 INLINE void look_up_stride(const Layer *layer, const Track *track, TableEntry *entries) {
     if (is_labels(layer)) {
-        ROLLED for (int n = 0; n <= STEPS; n++) entries[n] = (TableEntry){0.0f, classified(layer, track->values[n])};
+        ROLLED for (int n = 0; n <= STEPS; n++)
+            entries[n] = (TableEntry){0.0f, classified(layer, track->values[n])};
         return;
     }
     Floats walls[STEPS + 1];
-    UNROLLED for (int n = 0; n <= STEPS; n++) walls[n] = wall_near(table_position(layer, track->values[n]), n & 1);
-    ROLLED for (int n = 0; n <= STEPS; n++) entries[n] = entry_at_wall(layer, layer->table, walls[n]);
+    UNROLLED for (int n = 0; n <= STEPS; n++)
+        walls[n] = wall_near(table_position(layer, track->values[n]), n & 1);
+    ROLLED for (int n = 0; n <= STEPS; n++)
+        entries[n] = entry_at_wall(layer, layer->table, walls[n]);
 }
 
 // Lanes that have become opaque end their walk.
@@ -132,19 +152,24 @@ INLINE void absorb_stride(const Stage *stage, Walk *walk, const Rays *rays, Floa
         is_met[l] = LAYERS == 1 || any_lane(is_visible[l]);
     }
     if (!any_lane(goes_on)) return;
-    FOR_EACH_MATERIAL(l) if (is_met[l]) look_up_stride(&stage->layers[l], &walk->in[l], entries[l]);
+    FOR_EACH_MATERIAL(l)
+        if (is_met[l]) look_up_stride(&stage->layers[l], &walk->in[l], entries[l]);
     ROLLED for (int number = 0; number < STEPS; number++) {
         Step steps[LAYERS];
         Floats depth = 0.0f;
-        FOR_EACH_MATERIAL(l) if (is_met[l]) {
-            begin_step(&stage->layers[l], &walk->in[l], &rays->in[l], entries[l], goes_on && is_visible[l], number, &steps[l]);
-            depth += mean_between(steps[l].cuts[0], steps[l].cuts[PARTS], steps[l].beyond).extinction * steps[l].filled;
-        }
+        FOR_EACH_MATERIAL(l)
+            if (is_met[l]) {
+                begin_step(&stage->layers[l], &walk->in[l], &rays->in[l], entries[l], goes_on && is_visible[l], number,
+                           &steps[l]);
+                depth +=
+                    mean_between(steps[l].cuts[0], steps[l].cuts[PARTS], steps[l].beyond).extinction * steps[l].filled;
+            }
         Mask is_thick = depth > THICK_DEPTH && least(depth, 1.0f) * *through > THICK_WEIGHT;
         Floats share = !is_thick ? 1.0f : depth > SOLID_DEPTH ? (Floats)(1.0f / (PARTS * PARTS)) : 1.0f / PARTS;
         if (any_lane(is_thick)) absorb_in_parts(stage, is_met, steps, number, share, through, sum);
         else absorb(stage, is_met, steps, 0, PARTS, 0.0f, 1.0f, through, sum);
-        FOR_EACH_MATERIAL(l) if (is_met[l]) after_step(sum, l);
+        FOR_EACH_MATERIAL(l)
+            if (is_met[l]) after_step(sum, l);
         goes_on = goes_on && *through > OPAQUE_BELOW;
         if (!any_lane(goes_on)) break;
     }

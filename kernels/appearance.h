@@ -5,7 +5,10 @@
 #define FACE_DEPTH 7.0f  // how far along a ray, in lengths, what was cut open counts as the face of the cut
 
 // The cut by which a ray came in: how far back along the ray it is, and its normal.
-typedef struct { Floats behind; Vec3 normal; } Face;
+typedef struct {
+    Floats behind;
+    Vec3 normal;
+} Face;
 
 INLINE Face nearer_face(Face face, Floats distance, Vec3 normal, Vec3 direction) {
     Floats facing = inner(normal, direction), behind = most(distance, 0.0f) / most(facing, 0.05f);
@@ -16,7 +19,7 @@ INLINE Face nearer_face(Face face, Floats distance, Vec3 normal, Vec3 direction)
 INLINE Face plane_behind(const Layer *layer, Vec3 position, Vec3 direction) {
     constant Placement *placement = &layer->setup->placement;
     Face face = {FACE_DEPTH, direction};
-    for (int n = 0; layer->has.planes && n < placement->plane_count; n++) {
+    for (int n = 0; TRAITS_OF(layer).planes && n < placement->plane_count; n++) {
         Vec3 normal = transformed_by_transpose(placement->voxel_from_world, spread(placement->planes[n]));
         face = nearer_face(face, affine_row(placement->planes[n], position), normal, direction);
     }
@@ -26,7 +29,7 @@ INLINE Face plane_behind(const Layer *layer, Vec3 position, Vec3 direction) {
 INLINE Face face_behind(const Layer *layer, Vec3 position, Vec3 direction) {
     constant Placement *placement = &layer->setup->placement;
     Face face = plane_behind(layer, position, direction);
-    if (!layer->has.cuts) return face;
+    if (!TRAITS_OF(layer).cuts) return face;
     Floats kept[4];
     ROLLED for (int n = 0; n < 4; n++) {
         Vec3 step = {n == 1 ? 1.0f : 0.0f, n == 2 ? 1.0f : 0.0f, n == 3 ? 1.0f : 0.0f};
@@ -41,7 +44,7 @@ INLINE Face face_behind(const Layer *layer, Vec3 position, Vec3 direction) {
 // a tissue is no surface.
 INLINE Vec3 slope_at(const Layer *layer, Vec3 position, Vec3 direction) {
     Vec3 gradient = gradient_at(layer, position);
-    if (!layer->has.planes && !layer->has.cuts) return gradient;
+    if (!TRAITS_OF(layer).planes && !TRAITS_OF(layer).cuts) return gradient;
     Face face = face_behind(layer, position, direction);
     if (!any_lane(face.behind < FACE_DEPTH)) return gradient;
     Vec3 on_face =
@@ -61,17 +64,18 @@ INLINE Rgb decoded_if(bool is_linear, Rgb c) {
 INLINE Rgb tinted(const Stage *stage, int number, const Rays *rays, Floats t, Rgb color, Floats weight,
                   bool is_linear) {
     const Layer *own = &stage->layers[number];
-    if (own->has.voxels == COLORED_VOXELS)
+    if (TRAITS_OF(own).voxels == COLORED_VOXELS)
         color = times(color, decoded_if(is_linear, own_color_at(own, point_on(&rays->in[number], t))));
-    FOR_EACH_LAYER(l) if (stage->layers[l].has.tints) {
-        const Layer *labels = &stage->layers[l];
-        Vec3 position = point_on(&rays->in[l], t);
-        Matter matter = matter_at(labels, position);
-        Floats opacity = is_within_planes(labels, position)
-                             ? 1.0f - transmittance(matter.extinction * labels->setup->transfer.unit)
-                             : 0.0f;
-        color =
-            plus_scaled(scaled(color, 1.0f - opacity), color_of(classified(labels, matter.value)), opacity * weight);
-    }
+    FOR_EACH_LAYER(l)
+        if (TRAITS[l].tints) {
+            const Layer *labels = &stage->layers[l];
+            Vec3 position = point_on(&rays->in[l], t);
+            Matter matter = matter_at(labels, position);
+            Floats opacity = is_within_planes(labels, position)
+                                 ? 1.0f - transmittance(matter.extinction * labels->setup->transfer.unit)
+                                 : 0.0f;
+            color = plus_scaled(scaled(color, 1.0f - opacity), color_of(classified(labels, matter.value)),
+                                opacity * weight);
+        }
     return color;
 }

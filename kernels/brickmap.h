@@ -18,15 +18,17 @@ INLINE Ints flat_index(Index3 voxel, int shift, int4 sizes) {
 }
 
 // The entry that holds a voxel, and the log2 of the side of the cube that it spans.
-typedef struct { Ints entry, shift; } Holder;
+typedef struct {
+    Ints entry, shift;
+} Holder;
 
 INLINE Holder holder_of(const Layer *layer, Index3 voxel) {
-    const int top_shift = BRICK_SHIFT + layer->has.depth * NODE_SHIFT, last_child = (1 << NODE_SHIFT) - 1;
+    const int top_shift = BRICK_SHIFT + TRAITS_OF(layer).depth * NODE_SHIFT, last_child = (1 << NODE_SHIFT) - 1;
     Holder holder = {gather_int(layer->index, flat_index(voxel, top_shift, layer->setup->layout.top)), top_shift};
     UNROLLED for (int shift = top_shift - NODE_SHIFT; shift >= BRICK_SHIFT; shift -= NODE_SHIFT) {
         Mask is_node = holder.entry >= 0;
-        Ints child = ((voxel.z >> shift & last_child) << 2 * NODE_SHIFT) | ((voxel.y >> shift & last_child) << NODE_SHIFT) |
-                     (voxel.x >> shift & last_child);
+        Ints child = ((voxel.z >> shift & last_child) << 2 * NODE_SHIFT) |
+                     ((voxel.y >> shift & last_child) << NODE_SHIFT) | (voxel.x >> shift & last_child);
         Ints below = gather_int(layer->index, is_node ? holder.entry + child : (Ints)(0));
         holder = (Holder){is_node ? below : holder.entry, is_node ? (Ints)(shift) : holder.shift};
     }
@@ -35,10 +37,18 @@ INLINE Holder holder_of(const Layer *layer, Index3 voxel) {
 
 // A position in the pool. In a uniform brick only the first corner means anything.
 // Labels have the brick's number as their `offset`, and the corner's number in it as `inside`.
-typedef struct { Uints offset; Mask is_uniform; Vec3 fraction; Ints inside; } Site;
+typedef struct {
+    Uints offset;
+    Mask is_uniform;
+    Vec3 fraction;
+    Ints inside;
+} Site;
 
 // A position as a voxel and the way from it to the next.
-typedef struct { Index3 voxel; Vec3 fraction; } Place;
+typedef struct {
+    Index3 voxel;
+    Vec3 fraction;
+} Place;
 
 INLINE Place place_of(const Layer *layer, Vec3 position) {
     position = between_centres(layer, position);
@@ -50,7 +60,8 @@ INLINE Place place_of(const Layer *layer, Vec3 position) {
 INLINE Site site_of_brick(const Layer *layer, Index3 voxel) {
     Ints entry = holder_of(layer, voxel).entry;
     Mask is_uniform = entry < 0;
-    Uints offset = PAST_APRON + (is_uniform ? as_uints(~entry) + layer->setup->layout.uniform_start : as_uints(entry) * BRICK_VOXELS);
+    Uints offset = PAST_APRON + (is_uniform ? as_uints(~entry) + layer->setup->layout.uniform_start
+                                            : as_uints(entry) * BRICK_VOXELS);
     if (is_labels(layer)) offset = as_uints(is_uniform ? layer->setup->layout.bricks + ~entry : entry);
     return (Site){offset, is_uniform, all_three(0.0f), 0};
 }
@@ -66,7 +77,8 @@ INLINE Index3 inside_brick(Index3 voxel) {
 
 INLINE Site site_of(const Layer *layer, Place place) {
     Index3 in = inside_brick(place.voxel);
-    return site_in(layer, site_of_brick(layer, place.voxel), in.z * SLICE_STEP + in.y * ROW_STEP + in.x, place.fraction);
+    return site_in(layer, site_of_brick(layer, place.voxel), in.z * SLICE_STEP + in.y * ROW_STEP + in.x,
+                   place.fraction);
 }
 
 // From a position that counts from the brick's corner, and may be up to a voxel outside it.

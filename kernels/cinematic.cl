@@ -31,7 +31,7 @@ INLINE Event collision(const Stage *stage, Path *path, Mask collided, Rgba *sum)
         Mask takes = LAYERS == 1 ? every_lane(true) : takes_turn(&dice, matter.extinction, total);
         chosen = takes ? l : chosen;
         color = either(takes, color_of(classified(layer, matter.value)), color);
-        if (layer->has.emission) {
+        if (TRAITS_OF(layer).emission) {
             Optics optics = looked_up(layer, emission_table(layer), matter.value);
             glow = plus_scaled(glow, optics.color, matter.extinction / most(optics.extinction, 1e-20f));
         }

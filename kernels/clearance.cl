@@ -13,20 +13,23 @@ static int row_start(int4 cells, int y, int z) {
 }
 
 // `run_maxima[level * bins + n]` is the largest code of the 2^level bins from n on.
-kernel void occupancy(Transfer transfer, global const uchar *run_maxima, global const float2 *ranges, global uchar *grids) {
+kernel void occupancy(Transfer transfer, global const uchar *run_maxima, global const float2 *ranges,
+                      global uchar *grids) {
     float2 range = ranges[get_global_id(0)];
     uchar code = 0;
     if (range.x <= range.y && range.y > transfer.visible_from && range.x < transfer.visible_to) {
         float2 bins = clamp((range - transfer.first_value) * transfer.bins_per_value, 0.0f, transfer.bins - 1.0f);
         int first = bins.x, last = bins.y, level = 31 - clz(last - first + 1);
-        code = max(run_maxima[level * transfer.bins + first], run_maxima[level * transfer.bins + last + 1 - (1 << level)]);
+        code =
+            max(run_maxima[level * transfer.bins + first], run_maxima[level * transfer.bins + last + 1 - (1 << level)]);
     }
     grids[CELL_MARGIN + get_global_id(0)] = code;
 }
 
 // Clears the cells of the bricks that a mask erases whole.
 kernel void erase_cells(Layout layout, global const int *mask, global uchar *grids) {
-    int3 cell = (int3)(get_global_id(0), get_global_id(1), get_global_id(2)), brick = cell >> (BRICK_SHIFT - layout.cell_shift);
+    int3 cell = (int3)(get_global_id(0), get_global_id(1), get_global_id(2)),
+         brick = cell >> (BRICK_SHIFT - layout.cell_shift);
     if (brick.x < layout.top.x && mask[(brick.z * layout.top.y + brick.y) * layout.top.x + brick.x] == ERASED_BRICK)
         grids[CELL_MARGIN + row_start(layout.cells, cell.y, cell.z) + cell.x] = 0;
 }
@@ -42,8 +45,8 @@ SIXTEEN_CELLS void grow_cubes(int4 cells, int n, int growth, global uchar *grids
     vstore16(largest, 0, GRID(grids, cells, n) + row_start(cells, y, z) + x);
 }
 
-// For each cell and each octant of directions: how many more cells long the cube ahead to cross in one go is, and its code.
-// `cost_of_densest` weighs a cube's extinction against its size; if it is huge, only clear cubes grow.
+// For each cell and each octant of directions: how many more cells long the cube ahead to cross in one go is, and its
+// code. `cost_of_densest` weighs a cube's extinction against its size; if it is huge, only clear cubes grow.
 SIXTEEN_CELLS void choose_cubes(int4 cells, int count, constant int *sides, float cost_of_densest,
                                 global const uchar *grids, global ushort *clearances) {
     int x = 16 * get_global_id(0), y = get_global_id(1), z = get_global_id(2);
@@ -52,7 +55,8 @@ SIXTEEN_CELLS void choose_cubes(int4 cells, int count, constant int *sides, floa
         float16 best_cost = FLT_MAX;
         for (int n = 0; n < count; n++) {
             int back = sides[n] - 1;
-            int first = row_start(cells, y - (octant >> 1 & 1) * back, z - (octant >> 2) * back) + x - (octant & 1) * back;
+            int first =
+                row_start(cells, y - (octant >> 1 & 1) * back, z - (octant >> 2) * back) + x - (octant & 1) * back;
             int16 code = convert_int16(vload16(0, GRID(grids, cells, n) + first));
             float16 cost = (code != 0 ? as_float16(FRACTION_BITS(code)) * cost_of_densest : 0.0f) + 1.0f / sides[n];
             best = cost < best_cost ? code | back << 8 : best;

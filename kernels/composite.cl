@@ -13,7 +13,10 @@
 // Lanes finish bundles at different times. Each queues its own, so that a packet shades with most lanes busy.
 #define QUEUE (LANES == 1 ? STEPS + 1 : STEPS + 6)
 
-typedef struct { Rgb color; Floats weight, moment; } Bundle;  // `moment` sums weight times length along the ray
+typedef struct {
+    Rgb color;
+    Floats weight, moment;
+} Bundle;  // `moment` sums weight times length along the ray
 
 typedef struct {
     Bundle open;
@@ -23,7 +26,10 @@ typedef struct {
     Bundle *queue;
 } Bundles;
 
-struct Tally { Rgb seen; Bundles of[LAYERS]; };
+struct Tally {
+    Rgb seen;
+    Bundles of[LAYERS];
+};
 
 INLINE Bundle either_bundle(Mask first, Bundle a, Bundle b) {
     return (Bundle){either(first, a.color, b.color), first ? a.weight : b.weight, first ? a.moment : b.moment};
@@ -33,7 +39,7 @@ INLINE Bundle no_bundle(void) { return (Bundle){all_three(0.0f), 0.0f, 0.0f}; }
 
 INLINE void tally(Tally *sum, const Layer *layer, int number, Slab slab) {
     Bundle *open = &sum->of[number].open;
-    if (layer->has.emission) sum->seen = plus(sum->seen, slab.emission);
+    if (TRAITS_OF(layer).emission) sum->seen = plus(sum->seen, slab.emission);
     open->color = plus(open->color, slab.color);
     open->weight += slab.weight;
     open->moment += slab.weight * (slab.start + 0.5f * slab.length);
@@ -42,7 +48,8 @@ INLINE void tally(Tally *sum, const Layer *layer, int number, Slab slab) {
 INLINE void close_bundles(Bundles *bundles, Mask closes) {
     closes = closes && bundles->open.weight > 0.0f;
     if (!(SHADED || TINTED) || !any_lane(closes)) return;
-    if (any_lane(closes && bundles->queued == bundles->longest_queue)) bundles->queue[bundles->longest_queue++] = no_bundle();
+    if (any_lane(closes && bundles->queued == bundles->longest_queue))
+        bundles->queue[bundles->longest_queue++] = no_bundle();
     for (int n = 0; n < bundles->longest_queue; n++)
         bundles->queue[n] = either_bundle(closes && bundles->queued == n, bundles->open, bundles->queue[n]);
     bundles->queued = closes ? bundles->queued + 1 : bundles->queued;
@@ -61,18 +68,22 @@ INLINE void shade_queue(const Stage *stage, int number, const Rays *rays, Tally 
         Bundle bundle = bundles->queue[n];
         Floats t = bundle.moment / most(bundle.weight, 1e-20f);
         Rgb color = tinted(stage, number, rays, t, bundle.color, bundle.weight, false);
-        if (SHADED) color = shade(stage, layer, ray, t, slope_at(layer, point_on(ray, t), ray->direction), color, bundle.weight);
+        if (SHADED)
+            color =
+                shade(stage, layer, ray, t, slope_at(layer, point_on(ray, t), ray->direction), color, bundle.weight);
         sum->seen = plus(sum->seen, color);
     }
     bundles->queued = bundles->longest_queue = 0;
 }
 
-INLINE void before_stride(const Stage *stage, int number, const Track *track, const Rays *rays, bool is_last, Tally *sum) {
+INLINE void before_stride(const Stage *stage, int number, const Track *track, const Rays *rays, bool is_last,
+                          Tally *sum) {
     Bundles *bundles = &sum->of[number];
     Floats pair = floor(0.5f * track->stride - 0.25f);
     close_bundles(bundles, every_lane(is_last) || pair != bundles->pair || bundles->open.weight > FAINT_WEIGHT);
     bundles->pair = pair;
-    bool is_worth_it = bundles->longest_queue > 0 && 4 * count_lanes(bundles->queued == bundles->longest_queue) >= 3 * LANES;
+    bool is_worth_it =
+        bundles->longest_queue > 0 && 4 * count_lanes(bundles->queued == bundles->longest_queue) >= 3 * LANES;
     if (is_last || is_worth_it || bundles->longest_queue >= QUEUE - STEPS) shade_queue(stage, number, rays, sum);
 }
 

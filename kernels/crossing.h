@@ -6,10 +6,14 @@
 
 #define REFINEMENTS 2
 
-typedef struct { Floats t, value; } Crossing;  // `t` is FAR where there is none
+typedef struct {
+    Floats t, value;
+} Crossing;  // `t` is FAR where there is none
 
 // Two points of a ray with the level between them, and how far above the level each is.
-typedef struct { Floats near, far, near_excess, far_excess; } Bracket;
+typedef struct {
+    Floats near, far, near_excess, far_excess;
+} Bracket;
 
 INLINE Floats share_before(Floats near_excess, Floats far_excess) {
     return saturated(near_excess / never_zero(near_excess - far_excess));
@@ -28,7 +32,7 @@ INLINE Mask is_kept_along(const Layer *layer, const Track *track, int step, Floa
 // A signed layer has a second surface, as far below zero as its level is above.
 INLINE Floats over_level(const Layer *layer, Floats value) {
     constant Material *material = &layer->setup->material;
-    return (layer->has.signed_values ? most(value, 2.0f * material->zero - value) : value) - material->level;
+    return (TRAITS_OF(layer).signed_values ? most(value, 2.0f * material->zero - value) : value) - material->level;
 }
 
 INLINE Crossing first_level(const Layer *layer, Track *track, const Ray *ray) {
@@ -52,7 +56,7 @@ INLINE Crossing first_level(const Layer *layer, Track *track, const Ray *ray) {
         bracket = narrowed((excess < 0.0f) == (bracket.near_excess < 0.0f), near_half, far_half);
     }
     Floats t = crossing_in(bracket), value = layer->setup->material.level;
-    if (layer->has.signed_values) value = sample_at(layer, point_on(ray, t)).value;
+    if (TRAITS_OF(layer).signed_values) value = sample_at(layer, point_on(ray, t)).value;
     return (Crossing){has_hit ? t : FAR, value};
 }
 

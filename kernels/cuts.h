@@ -3,7 +3,7 @@
 #include "brickmap.h"
 #include "shapes.h"
 
-INLINE bool is_cut(const Layer *layer) { return layer->has.mask || layer->has.live_cuts; }
+INLINE bool is_cut(const Layer *layer) { return TRAITS_OF(layer).mask || TRAITS_OF(layer).live_cuts; }
 
 INLINE Floats kept_by_mask(const Layer *layer, Vec3 position) {
     int4 top = layer->setup->layout.top;
@@ -33,7 +33,8 @@ INLINE Floats kept_by_shapes(const Layer *layer, Vec3 position, int first_shape)
 
 // Above 0 where the layer is kept, and near a cut the length to it.
 INLINE Floats kept_at(const Layer *layer, Vec3 position) {
-    Floats kept = layer->has.mask ? kept_by_mask(layer, position) : layer->setup->placement.mask_reach;
-    return layer->has.live_cuts ? least(kept, kept_by_shapes(layer, position, layer->setup->placement.first_live_shape))
-                                : kept;
+    Floats kept = TRAITS_OF(layer).mask ? kept_by_mask(layer, position) : layer->setup->placement.mask_reach;
+    return TRAITS_OF(layer).live_cuts
+               ? least(kept, kept_by_shapes(layer, position, layer->setup->placement.first_live_shape))
+               : kept;
 }

@@ -30,15 +30,18 @@ INLINE void store_words(global uint *rows, Uints words) {
     PerLane lanes = {words};
     size_t pitch = get_global_size(0) * PACKET_WIDTH;
     global uint *corner = rows + get_global_id(1) * PACKET_HEIGHT * pitch + get_global_id(0) * PACKET_WIDTH;
-    UNROLLED for (int n = 0; n < LANES; n++) corner[n / PACKET_WIDTH * pitch + n % PACKET_WIDTH] = lanes.each[n];
+    UNROLLED for (int n = 0; n < LANES; n++)
+        corner[n / PACKET_WIDTH * pitch + n % PACKET_WIDTH] = lanes.each[n];
 }
 
 PACKET_KERNEL void develop_8_bits(Development how, global const Floats *film, global uint *pixels) {
     Quad c = straight_rgba(how, film + 4 * packet_number());
-    store_words(pixels, quantised(c.a, 255) | quantised(c.b, 255) << 8 | quantised(c.c, 255) << 16 | quantised(c.d, 255) << 24);
+    store_words(pixels,
+                quantised(c.a, 255) | quantised(c.b, 255) << 8 | quantised(c.c, 255) << 16 | quantised(c.d, 255) << 24);
 }
 
-PACKET_KERNEL void develop_16_bits(Development how, global const Floats *film, global uint *red_green, global uint *blue_alpha) {
+PACKET_KERNEL void develop_16_bits(Development how, global const Floats *film, global uint *red_green,
+                                   global uint *blue_alpha) {
     Quad c = straight_rgba(how, film + 4 * packet_number());
     store_words(red_green, quantised(c.a, 65535) | quantised(c.b, 65535) << 16);
     store_words(blue_alpha, quantised(c.c, 65535) | quantised(c.d, 65535) << 16);

@@ -3,7 +3,12 @@
 #include "film.h"
 
 // All is clear outside `near` to `far` along the rays. `slant` is their length per depth along the camera's axis.
-typedef struct { Rays rays; Floats near, far, slant; Spot spot; Random random; } Sight;
+typedef struct {
+    Rays rays;
+    Floats near, far, slant;
+    Spot spot;
+    Random random;
+} Sight;
 
 INLINE Rgba trace(const Stage *stage, Sight *sight);
 

@@ -6,14 +6,15 @@
 #include "crossing.h"
 
 INLINE Floats score(const Layer *layer, Floats value) {
-    return layer->has.signed_values ? absolute(value - layer->setup->material.zero) : SIGN * value;
+    return TRAITS_OF(layer).signed_values ? absolute(value - layer->setup->material.zero) : SIGN * value;
 }
 
 INLINE Floats best_score_in(const Layer *layer, Ints cell) {
     global const int *ranges = (global const int *)layer->ranges;
     Floats best = score(layer, as_floats(gather_int(ranges, 2 * cell + (SIGN > 0))));
-    return layer->has.signed_values ? most(best, score(layer, as_floats(gather_int(ranges, 2 * cell + (SIGN < 0)))))
-                                    : best;
+    return TRAITS_OF(layer).signed_values
+               ? most(best, score(layer, as_floats(gather_int(ranges, 2 * cell + (SIGN < 0)))))
+               : best;
 }
 
 // As `next_stride`, but a cell that cannot beat the record is passed too.
@@ -32,13 +33,13 @@ INLINE bool next_contender(const Layer *layer, Track *track, const Ray *ray, Flo
 
 INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
     Floats record = -FAR, record_t = ray->enter;
-    Floats record_value = layer->has.signed_values ? layer->setup->material.zero : -SIGN * FAR;
+    Floats record_value = TRAITS_OF(layer).signed_values ? layer->setup->material.zero : -SIGN * FAR;
     Track track;
     start_track(&track, ray, sight->near, sight->far);
     while (next_contender(layer, &track, ray, record)) {
         UNROLLED for (int n = 0; n <= STEPS; n++) {
             Mask beats = track.is_active && score(layer, track.values[n]) > record;
-            if (layer->has.holes) beats = beats && track.covers[n] >= 0.5f;
+            if (TRAITS_OF(layer).holes) beats = beats && track.covers[n] >= 0.5f;
             if (is_cut(layer)) beats = beats && track.kept[n] > 0.0f;
             record = beats ? score(layer, track.values[n]) : record;
             record_value = beats ? track.values[n] : record_value;
@@ -48,7 +49,7 @@ INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
     Rgba color = flat_color_at(layer, point_on(ray, record_t), record_value);
     if (PICKS) return painted(all_three(record_t), one_if(record > -FAR && color.alpha > 0.0f));
     // What was skipped lies beyond the window's end. But with holes, and in a `minip` with cuts, it is not there.
-    bool may_be_empty = layer->has.holes || (SIGN < 0 && is_cut(layer));
+    bool may_be_empty = TRAITS_OF(layer).holes || (SIGN < 0 && is_cut(layer));
     Floats shows = one_if(may_be_empty ? record > -FAR : ray->enter < ray->leave);
     return (Rgba){scaled(color.rgb, shows), color.alpha * shows};
 }

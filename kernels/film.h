@@ -2,7 +2,12 @@
 #include "random.h"
 #include "rays.h"
 
-typedef struct { Ints column, row; Uints hash; global Floats *film; float near, far; } Pixels;  // all is clear outside these depths
+typedef struct {
+    Ints column, row;
+    Uints hash;
+    global Floats *film;
+    float near, far;
+} Pixels;  // all is clear outside these depths
 
 INLINE Pixels pixels_of_work_item(const Stage *stage, Piece piece, global Floats *film) {
     int band = (int)((piece.first_band + get_group_id(1)) * (ulong)piece.band_stride % piece.bands);
@@ -10,14 +15,17 @@ INLINE Pixels pixels_of_work_item(const Stage *stage, Piece piece, global Floats
     Ints column = across * PACKET_WIDTH + lane_numbers() % PACKET_WIDTH;
     int top = piece.top + down * PACKET_HEIGHT;
     Ints row = top + lane_numbers() / PACKET_WIDTH;
-    Uints hash = scrambled(as_uints(row * stage->layers[0].setup->view.width + column) ^ scrambled((Uints)(piece.seed + 1)));
+    Uints hash =
+        scrambled(as_uints(row * stage->layers[0].setup->view.width + column) ^ scrambled((Uints)(piece.seed + 1)));
     int beams_across = stage->shared->beams_across;
     global const float *beam = stage->beams + top / BEAM_SIDE * 2 * beams_across + across * PACKET_WIDTH / BEAM_SIDE;
     return (Pixels){column, row, hash, film + 4 * (down * get_global_size(0) + across), beam[0], beam[beams_across]};
 }
 
 // Where in the picture a sample goes through.
-typedef struct { Floats column, row; } Spot;
+typedef struct {
+    Floats column, row;
+} Spot;
 
 INLINE Spot spot_of_sample(Piece piece, Pixels pixels, const Random *random) {
     Floats right = 0.5f, down = 0.5f;

@@ -3,7 +3,10 @@
 // begins in ushorts. A uniform brick is a header with 0 bits.
 #include "brickmap.h"
 
-typedef struct { Uints first_byte; Ints bits, palette, corner; } LabelBrick;
+typedef struct {
+    Uints first_byte;
+    Ints bits, palette, corner;
+} LabelBrick;
 
 INLINE LabelBrick label_brick(const Layer *layer, Site site) {
     Words header = gather_words(layer->pool, 16, site.offset);
@@ -19,7 +22,10 @@ INLINE Words label_row(const Layer *layer, LabelBrick brick, int x, int y, int z
 }
 
 // Labels are never interpolated: a position belongs to the one whose voxels have the most weight there.
-typedef struct { Ints index, label; Floats weight; } Winner;
+typedef struct {
+    Ints index, label;
+    Floats weight;
+} Winner;
 
 INLINE Winner winning_label(const Layer *layer, Site site) {
     LabelBrick brick = label_brick(layer, site);

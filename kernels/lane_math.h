@@ -16,15 +16,14 @@ INLINE Floats root(Floats x) { return native_sqrt(most(x, 0.0f)); }
 INLINE Floats inverse_root(Floats x) { return 1.0f / native_sqrt(most(x, 1e-30f)); }
 
 // An index that is safe to read at, whatever an idle lane has computed.
-INLINE Ints safe_index(Ints index, int count) {
-    return as_uints(index) < (uint)count ? index : (Ints)(0);
-}
+INLINE Ints safe_index(Ints index, int count) { return as_uints(index) < (uint)count ? index : (Ints)(0); }
 
 // 2^x for x up to 127, to 2e-7 of the result.
 INLINE Floats power_of_two(Floats x) {
     x = most(x, -120.0f);
     Floats whole = floor(x + 0.5f), f = (x - whole) * M_LN2_F;
-    Floats series = 1.0f + f * (1.0f + f * (0.5f + f * (1.0f / 6 + f * (1.0f / 24 + f * (1.0f / 120 + f * (1.0f / 720))))));
+    Floats series =
+        1.0f + f * (1.0f + f * (0.5f + f * (1.0f / 6 + f * (1.0f / 24 + f * (1.0f / 120 + f * (1.0f / 720))))));
     return as_floats(as_ints(series) + (to_ints(whole) << 23));
 }
 
@@ -42,7 +41,9 @@ INLINE Floats raised(Floats base, float exponent) {
     return power_of_two(logarithm(most(base, 1e-20f)) * (exponent * M_LOG2E_F));
 }
 
-typedef struct { Floats cosine, sine; } Turn;
+typedef struct {
+    Floats cosine, sine;
+} Turn;
 
 // A point on the unit circle, for 0 to 1 of a turn counted from the negative x axis.
 INLINE Turn on_circle(Floats turns) {

@@ -20,7 +20,8 @@
 #define EVERY_FOURTH_LANE(f, n) (int8)(f(n), f(n + 4))
 #else
 #define WIDE(name) PASTE(name, 16)
-#define EACH_LANE(f) (f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), f(13), f(14), f(15))
+#define EACH_LANE(f) \
+    (f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), f(13), f(14), f(15))
 #define PACKET_WIDTH 4
 #define INTERLEAVED(a, b, n) __builtin_shufflevector(a, b, ZIP(n), ZIP(n + 4), ZIP(n + 8), ZIP(n + 12))
 #define EVERY_FOURTH_LANE(f, n) (int16)(f(n), f(n + 4), f(n + 8), f(n + 12))
@@ -32,7 +33,10 @@ typedef WIDE(float) Floats;
 typedef WIDE(int) Ints;
 typedef WIDE(uint) Uints;
 typedef Ints Mask;
-typedef union { Uints all; uint each[LANES]; } PerLane;
+typedef union {
+    Uints all;
+    uint each[LANES];
+} PerLane;
 
 #define to_floats WIDE(convert_float)
 #define as_floats WIDE(as_float)
@@ -85,7 +89,9 @@ INLINE Mask every_lane(bool truth) { return (Ints)(truth ? 1 : 0) != 0; }
 INLINE Ints lane_numbers(void) { return (Ints)EACH_LANE(LANE_NUMBER); }
 
 // Four 32-bit words for each lane.
-typedef struct { Ints a, b, c, d; } Words;
+typedef struct {
+    Ints a, b, c, d;
+} Words;
 
 #if LANES == 1
 INLINE Ints gather_word(global const void *array, size_t element_bytes, Uints at) {
@@ -98,8 +104,12 @@ INLINE Words gather_words(global const void *array, size_t element_bytes, Uints 
 }
 #else
 // Packets may read words that are not aligned.
-typedef struct __attribute__((packed)) { int bits; } LooseWord;
-typedef struct __attribute__((packed)) { int4 bits; } LooseWords;
+typedef struct __attribute__((packed)) {
+    int bits;
+} LooseWord;
+typedef struct __attribute__((packed)) {
+    int4 bits;
+} LooseWords;
 
 // Addresses go through memory: loading them is cheaper than taking a vector apart.
 #define ADDRESS(lane) ((global const char *)array + lanes.each[lane] * element_bytes)
@@ -146,7 +156,9 @@ INLINE Ints gather_ushort(global const ushort *array, Ints at) {
 #endif
 }
 
-typedef struct { Floats a, b, c, d; } Quad;
+typedef struct {
+    Floats a, b, c, d;
+} Quad;
 
 INLINE Quad quad_of_floats(Words words) {
     return (Quad){as_floats(words.a), as_floats(words.b), as_floats(words.c), as_floats(words.d)};
@@ -160,7 +172,7 @@ INLINE Quad gather_float4(global const float4 *array, Ints at) {
 // read 16 bytes past the last. Where `count` is 2, c and d are not to be used.
 #if LANES == 1
 #define NEIGHBOURS(array, at, count) \
-    (Quad){(array)[at], (array)[(at) + 1], (array)[(at) + (count) - 2], (array)[(at) + (count) - 1]}
+    (Quad) { (array)[at], (array)[(at) + 1], (array)[(at) + (count) - 2], (array)[(at) + (count) - 1] }
 #define neighbours_uchar NEIGHBOURS
 #define neighbours_short NEIGHBOURS
 #define neighbours_ushort NEIGHBOURS

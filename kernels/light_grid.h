@@ -1,7 +1,10 @@
 // The coarse grid on which occlusion and shadows are kept. Each level has a spare node after its last.
 #include "brickmap.h"
 
-typedef struct { Uints first; Vec3 fraction; } Nodes;
+typedef struct {
+    Uints first;
+    Vec3 fraction;
+} Nodes;
 
 // `at` counts the level's own nodes.
 INLINE Nodes nodes_around(int4 level, Vec3 at) {

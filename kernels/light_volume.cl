@@ -10,7 +10,8 @@
 #define LEAST_SUN_SPREAD 0.12f
 
 INLINE Vec3 node_of_work_item(void) {
-    return (Vec3){to_floats((int)get_global_id(0) * LANES + lane_numbers()), (float)get_global_id(1), (float)get_global_id(2)};
+    return (Vec3){to_floats((int)get_global_id(0) * LANES + lane_numbers()), (float)get_global_id(1),
+                  (float)get_global_id(2)};
 }
 
 INLINE size_t row_of_work_item(int4 level) {
@@ -31,7 +32,8 @@ PACKET_KERNEL void finest_level(STAGE_PARAMETERS, global float *pyramid) {
         Floats extinction = 0.0f;
         FOR_EACH_MATERIAL(l) {
             const Layer *layer = &stage->layers[l];
-            Vec3 position = moved(layer->setup->voxel_from_node, plus_scaled(node_of_work_item(), corner_of_cube(n), 0.5f));
+            Vec3 position =
+                moved(layer->setup->voxel_from_node, plus_scaled(node_of_work_item(), corner_of_cube(n), 0.5f));
             Mask is_within = is_within_planes(layer, position);
             if (any_lane(is_within)) extinction += is_within ? matter_at(layer, position).extinction : 0.0f;
         }
@@ -46,7 +48,8 @@ INLINE Floats depth_at(constant LightGrid *grid, global const float *pyramid, in
     Vec3 at = minus(scaled(plus(node, all_three(0.5f)), 1.0f / (1 << level)), all_three(0.5f));
     Nodes nodes = nodes_around(sizes, at);
     Quad rows[4];
-    UNROLLED for (int n = 0; n < 4; n++) rows[n] = neighbours_float(pyramid + row_of_nodes(sizes, n), nodes.first, 2);
+    UNROLLED for (int n = 0; n < 4; n++)
+        rows[n] = neighbours_float(pyramid + row_of_nodes(sizes, n), nodes.first, 2);
     // Before its first node a level fades to nothing; after its last it holds nothing anyway.
     return trilinear(rows, nodes.fraction) * saturated(1.0f + smallest(at));
 }
@@ -57,13 +60,15 @@ PACKET_KERNEL void coarser_level(constant Shared *shared, int level, global floa
     Floats through = 0.0f;
     for (int n = 0; n < 8; n++) {
         Vec3 child = plus_scaled(plus(node_of_work_item(), all_three(0.5f)), corner_of_cube(n), 0.5f);
-        through += transmittance(depth_at(grid, pyramid, level - 1, minus(scaled(child, width), all_three(0.5f))) * width * 0.5f);
+        through += transmittance(depth_at(grid, pyramid, level - 1, minus(scaled(child, width), all_three(0.5f))) *
+                                 width * 0.5f);
     }
     store_lanes(depth_letting_through(through / 8) * 2.0f / width, pyramid + row_of_work_item(grid->levels[level]));
 }
 
 // What gets through a cone from each node. It reads the level whose nodes are as wide as it is.
-INLINE Floats through_cone(constant Shared *shared, global const float *pyramid, Vec3 node, float3 direction, float cone_spread, float reach) {
+INLINE Floats through_cone(constant Shared *shared, global const float *pyramid, Vec3 node, float3 direction,
+                           float cone_spread, float reach) {
     constant LightGrid *grid = &shared->light_grid;
     Vec3 velocity = scaled(transformed(grid->node_from_world, spread((float4)(direction, 0.0f))), grid->node_spacing);
     Floats depth = 0.0f;
@@ -99,13 +104,15 @@ PACKET_KERNEL void occlusion(constant Shared *shared, global const float *pyrami
     if (is_near_matter(&shared->light_grid, pyramid, node)) {
         open = 0.0f;
         for (int n = 0; n < OCCLUSION_CONES; n++)
-            open += through_cone(shared, pyramid, node, occlusion_direction(n), OCCLUSION_SPREAD, OCCLUSION_REACH) * (2.0f / OCCLUSION_CONES);
+            open += through_cone(shared, pyramid, node, occlusion_direction(n), OCCLUSION_SPREAD, OCCLUSION_REACH) *
+                    (2.0f / OCCLUSION_CONES);
     }
     store_lanes(as_byte(open), light_volume + row_of_work_item(shared->light_grid.levels[0]));
 }
 
 // The other three bytes, one for each of the brightest suns.
-PACKET_KERNEL void shadows(constant Shared *shared, global const float *pyramid, global const uint *occluded, global uint *light_volume) {
+PACKET_KERNEL void shadows(constant Shared *shared, global const float *pyramid, global const uint *occluded,
+                           global uint *light_volume) {
     Vec3 node = node_of_work_item();
     size_t row = row_of_work_item(shared->light_grid.levels[0]);
     Uints bytes = load_lanes(occluded + row);
@@ -114,7 +121,8 @@ PACKET_KERNEL void shadows(constant Shared *shared, global const float *pyramid,
         float4 toward = shared->lighting.suns[n].toward;
         float cone_spread = clamp(2.0f * sqrt(1.0f - toward.w * toward.w), LEAST_SUN_SPREAD, OCCLUSION_SPREAD);
         Floats through = 1.0f;
-        if (is_needed && n < shared->lighting.sun_count) through = through_cone(shared, pyramid, node, toward.xyz, cone_spread, 1e4f);
+        if (is_needed && n < shared->lighting.sun_count)
+            through = through_cone(shared, pyramid, node, toward.xyz, cone_spread, 1e4f);
         bytes |= as_byte(through) << 8 * (n + 1);
     }
     store_lanes(bytes, light_volume + row);

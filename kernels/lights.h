@@ -13,7 +13,11 @@ INLINE Floats turns_of(Floats x, Floats y) {
 }
 
 // `density` is that with which `sample_sky` picks the direction; 0 for a sky that is not sampled.
-typedef struct { Vec3 toward; Rgb radiance; Floats density; } SkyLight;
+typedef struct {
+    Vec3 toward;
+    Rgb radiance;
+    Floats density;
+} SkyLight;
 
 INLINE SkyLight sky_cell(const Stage *stage, Vec3 toward, Ints cell) {
     constant Lighting *lighting = &stage->shared->lighting;
@@ -21,7 +25,9 @@ INLINE SkyLight sky_cell(const Stage *stage, Vec3 toward, Ints cell) {
     return (SkyLight){toward, first_three(row), row.d};
 }
 
-INLINE Ints part_of(Floats fraction, int parts) { return to_ints(floor(within(fraction * (float)parts, 0.0f, parts - 0.5f))); }
+INLINE Ints part_of(Floats fraction, int parts) {
+    return to_ints(floor(within(fraction * (float)parts, 0.0f, parts - 0.5f)));
+}
 
 // The panorama's middle is ahead of a viewer at the front, and its columns run to that viewer's right.
 INLINE SkyLight sky_toward(const Stage *stage, Vec3 direction) {

@@ -8,10 +8,15 @@
 #include "scatter.h"
 #include "tracking.h"
 
-struct Tally { Slab chosen; Ints chosen_layer; Rgb emission; Floats weight, dice; };
+struct Tally {
+    Slab chosen;
+    Ints chosen_layer;
+    Rgb emission;
+    Floats weight, dice;
+};
 
 INLINE void tally(Tally *sum, const Layer *layer, int number, Slab slab) {
-    if (layer->has.emission) sum->emission = plus(sum->emission, slab.emission);
+    if (TRAITS_OF(layer).emission) sum->emission = plus(sum->emission, slab.emission);
     sum->weight += slab.weight;
     Mask takes = takes_turn(&sum->dice, slab.weight, sum->weight);
     sum->chosen_layer = takes ? number : sum->chosen_layer;
@@ -30,7 +35,8 @@ INLINE Floats point_in(Slab slab, Floats fraction) {
     return slab.start + slab.length * saturated(exponential(fraction * (1.0f - transmittance(depth))) / depth);
 }
 
-INLINE Rgb shadowed(const Stage *stage, const Rays *arriving, const Event *event, Vec3 toward, Rgb light, Random *random) {
+INLINE Rgb shadowed(const Stage *stage, const Rays *arriving, const Event *event, Vec3 toward, Rgb light,
+                    Random *random) {
     Flight flight = {0};
     FOR_EACH_MATERIAL(l) {
         const Layer *layer = &stage->layers[l];

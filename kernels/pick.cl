@@ -5,7 +5,9 @@
 #include "absorb.h"
 #include "each_ray.h"
 
-struct Tally { Floats weight, moment; };
+struct Tally {
+    Floats weight, moment;
+};
 
 INLINE void tally(Tally *sum, const Layer *layer, int number, Slab slab) {
     sum->weight += slab.weight;

@@ -10,7 +10,9 @@ INLINE Uints scrambled(Uints bits) {
 // From 0 up to but not including 1.
 INLINE Floats fraction_of(Uints bits) { return to_floats(as_ints(bits >> 8)) * 0x1p-24f; }
 
-typedef struct { Uints pixel, sample, counter; } Random;
+typedef struct {
+    Uints pixel, sample, counter;
+} Random;
 
 INLINE Random random_for(Uints pixel_hash, Uints sample) {
     return (Random){pixel_hash, sample, scrambled(pixel_hash ^ scrambled(sample + 0x3c6ef372u))};
@@ -22,20 +24,22 @@ INLINE Floats next_random(Random *random) {
 }
 
 // Takes back what was drawn for the lanes that had no use for it, so that no path depends on its neighbours.
-INLINE void keep_draws(Random *random, Mask used, Uints counter_before) { random->counter = used ? random->counter : counter_before; }
+INLINE void keep_draws(Random *random, Mask used, Uints counter_before) {
+    random->counter = used ? random->counter : counter_before;
+}
 
 // Low-discrepancy dimensions: a pixel's samples step around the unit interval by an irrational amount, from a
 // random start of their own. Each is the step in units of 2^-32. Those used together are known to pair well.
-#define EVEN_COLUMN 0xc13fa9a9u   // 1 / plastic number
-#define EVEN_ROW 0x91e10da5u      // its square
-#define EVEN_DEPTH 0x9e3779b9u    // 1 / golden ratio
-#define EVEN_THRESHOLD 0x4d82b446u  // (sqrt(13) - 3) / 2
-#define EVEN_HEIGHT 0x6a09e667u   // sqrt(2) - 1
-#define EVEN_TURN 0xbb67ae85u     // sqrt(3) - 1
-#define EVEN_LIGHT 0x3c6ef372u    // sqrt(5) - 2
-#define EVEN_LOBE 0xa54ff53au     // sqrt(7) - 2
+#define EVEN_COLUMN 0xc13fa9a9u      // 1 / plastic number
+#define EVEN_ROW 0x91e10da5u         // its square
+#define EVEN_DEPTH 0x9e3779b9u       // 1 / golden ratio
+#define EVEN_THRESHOLD 0x4d82b446u   // (sqrt(13) - 3) / 2
+#define EVEN_HEIGHT 0x6a09e667u      // sqrt(2) - 1
+#define EVEN_TURN 0xbb67ae85u        // sqrt(3) - 1
+#define EVEN_LIGHT 0x3c6ef372u       // sqrt(5) - 2
+#define EVEN_LOBE 0xa54ff53au        // sqrt(7) - 2
 #define EVEN_SUN_HEIGHT 0x510e527fu  // sqrt(11) - 3
-#define EVEN_SUN_TURN 0x9b05688cu  // sqrt(13) - 3
+#define EVEN_SUN_TURN 0x9b05688cu    // sqrt(13) - 3
 
 INLINE Floats even_random(const Random *random, uint dimension) {
     return fraction_of(scrambled(random->pixel + dimension) + random->sample * dimension);

@@ -2,7 +2,10 @@
 #include "stage.h"
 
 // The position at length t is origin + t * velocity; the ray is inside the volume from `enter` to `leave`.
-typedef struct { Vec3 origin, direction, velocity, slowness; Floats enter, leave; } Ray;
+typedef struct {
+    Vec3 origin, direction, velocity, slowness;
+    Floats enter, leave;
+} Ray;
 
 INLINE Vec3 point_on(const Ray *ray, Floats t) { return plus_scaled(ray->origin, ray->velocity, t); }
 
@@ -15,7 +18,8 @@ INLINE void keep_between(Ray *ray, Floats origin, Floats slowness, Floats low, F
     ray->leave = least(ray->leave, most(a, b));
 }
 
-// Cut to the box that reaches `margin` beyond the outermost voxels' centres. It misses if `enter` is not before `leave`.
+// Cut to the box that reaches `margin` beyond the outermost voxels' centres. It misses if `enter` is not before
+// `leave`.
 INLINE Ray ray_through_box(const Layer *layer, Vec3 origin, Vec3 direction, Floats start, Vec3 margin) {
     constant Placement *placement = &layer->setup->placement;
     Vec3 v = transformed(placement->voxel_from_world, direction);
@@ -33,7 +37,7 @@ INLINE Mask is_within_planes(const Layer *layer, Vec3 position) {
     constant Placement *placement = &layer->setup->placement;
     Vec3 beyond = minus(position, inside_box(position, placement->first_centre - 0.5f, placement->last_centre + 0.5f));
     Mask is_within = inner(beyond, beyond) == 0.0f;
-    for (int n = 0; layer->has.planes && n < placement->plane_count; n++)
+    for (int n = 0; TRAITS_OF(layer).planes && n < placement->plane_count; n++)
         is_within = is_within && affine_row(placement->planes[n], position) >= 0.0f;
     return is_within;
 }
@@ -41,7 +45,7 @@ INLINE Mask is_within_planes(const Layer *layer, Vec3 position) {
 INLINE Ray ray_from(const Layer *layer, Vec3 origin, Vec3 direction, Floats start) {
     constant Placement *placement = &layer->setup->placement;
     Ray ray = ray_through_box(layer, origin, direction, start, all_three(0.5f));
-    for (int n = 0; layer->has.planes && n < placement->plane_count; n++) {
+    for (int n = 0; TRAITS_OF(layer).planes && n < placement->plane_count; n++) {
         float4 plane = placement->planes[n];
         Floats approach = never_zero(inner(spread(plane), ray.velocity)), t = -affine_row(plane, origin) / approach;
         ray.enter = approach > 0.0f ? most(ray.enter, t) : ray.enter;
@@ -58,7 +62,10 @@ INLINE Vec3 across_picture(float4 at_centre, float4 per_column, float4 per_row, 
 }
 
 // A ray before it is cut to the volume. Its length per depth along the camera's axis is `slant`.
-typedef struct { Vec3 origin, direction; Floats start, slant; } Aim;
+typedef struct {
+    Vec3 origin, direction;
+    Floats start, slant;
+} Aim;
 
 // Columns and rows count from the picture's top left corner, so the first pixel's centre is at a half.
 INLINE Aim camera_aim(const Layer *layer, Floats column, Floats row) {
@@ -73,6 +80,8 @@ INLINE Aim camera_aim(const Layer *layer, Floats column, Floats row) {
 INLINE Floats length_per_voxel(const Ray *ray) { return inverse_root(inner(ray->velocity, ray->velocity)); }
 
 // One ray, in the voxels of each layer. Lengths along it are the same in all.
-typedef struct { Ray in[LAYERS]; } Rays;
+typedef struct {
+    Ray in[LAYERS];
+} Rays;
 
 INLINE Vec3 direction_of(const Rays *rays) { return rays->in[0].direction; }

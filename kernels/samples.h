@@ -3,13 +3,14 @@
 
 // A coloured voxel is a word of red, green, blue and its value.
 INLINE Quad values_of_words(Words w) {
-    return (Quad){to_floats(w.a >> 24 & 255), to_floats(w.b >> 24 & 255), to_floats(w.c >> 24 & 255), to_floats(w.d >> 24 & 255)};
+    return (Quad){to_floats(w.a >> 24 & 255), to_floats(w.b >> 24 & 255), to_floats(w.c >> 24 & 255),
+                  to_floats(w.d >> 24 & 255)};
 }
 
 // `count` voxels along x, from this step away from the first corner.
 INLINE Quad voxel_row(const Layer *layer, Uints offset, int x, int y, int z, int count) {
     int first = z * SLICE_STEP + y * ROW_STEP + x;
-    switch (layer->has.voxels) {
+    switch (TRAITS_OF(layer).voxels) {
         case UCHAR_VOXELS: return neighbours_uchar(layer->pool + first, offset, count);
         case SHORT_VOXELS: return neighbours_short((global const short *)layer->pool + first, offset, count);
         case USHORT_VOXELS: return neighbours_ushort((global const ushort *)layer->pool + first, offset, count);
@@ -20,7 +21,9 @@ INLINE Quad voxel_row(const Layer *layer, Uints offset, int x, int y, int z, int
 
 // `cover` is the share of the corners' weight that is not holes; `value` interpolates only those corners.
 // Of labels, `value` is the number of the one with the most weight, and `cover` that weight.
-typedef struct { Floats value, cover; } Sample;
+typedef struct {
+    Floats value, cover;
+} Sample;
 
 INLINE Sample sample_among_holes(const Quad *rows, Vec3 fraction, float hole) {
     Quad values[4], covers[4];
@@ -47,23 +50,28 @@ INLINE Sample sample_of(const Layer *layer, Site site, int where) {
     rows[2] = where == ON_Z_PLANE ? rows[0] : voxel_row(layer, site.offset, 0, 0, 1, 2);
     rows[3] = where == ON_Y_PLANE ? rows[2] : where == ON_Z_PLANE ? rows[1] : voxel_row(layer, site.offset, 0, 1, 1, 2);
     if (where == ON_X_PLANE) {
-        UNROLLED for (int n = 0; n < 4; n++) rows[n].b = rows[n].a;
+        UNROLLED for (int n = 0; n < 4; n++)
+            rows[n].b = rows[n].a;
     }
-    if (layer->has.holes) {
+    if (TRAITS_OF(layer).holes) {
         float hole = layer->setup->layout.hole;
         Mask near_hole = every_lane(false);
-        UNROLLED for (int n = 0; n < 4; n++) near_hole = near_hole || rows[n].a == hole || rows[n].b == hole;
-        if (any_lane(near_hole)) return sample_among_holes(rows, either(site.is_uniform, all_three(0.0f), site.fraction), hole);
+        UNROLLED for (int n = 0; n < 4; n++)
+            near_hole = near_hole || rows[n].a == hole || rows[n].b == hole;
+        if (any_lane(near_hole))
+            return sample_among_holes(rows, either(site.is_uniform, all_three(0.0f), site.fraction), hole);
     }
     return (Sample){site.is_uniform ? rows[0].a : trilinear(rows, site.fraction), 1.0f};
 }
 
-INLINE Sample sample_at(const Layer *layer, Vec3 position) { return sample_of(layer, site_at(layer, position), BETWEEN_PLANES); }
+INLINE Sample sample_at(const Layer *layer, Vec3 position) {
+    return sample_of(layer, site_at(layer, position), BETWEEN_PLANES);
+}
 
 // To a gradient, a hole is the lowest value, so that what borders on it has a surface.
 INLINE Quad filled_row(const Layer *layer, Uints offset, int x, int y, int z, int count) {
     Quad row = voxel_row(layer, offset, x, y, z, count);
-    if (!layer->has.holes) return row;
+    if (!TRAITS_OF(layer).holes) return row;
     float hole = layer->setup->layout.hole;
     Floats lowest = layer->setup->layout.lowest;
     return (Quad){row.a == hole ? lowest : row.a, row.b == hole ? lowest : row.b, row.c == hole ? lowest : row.c,
@@ -99,11 +107,12 @@ INLINE Vec3 gradient_at(const Layer *layer, Vec3 position) {
 
 // The sRGB colour of coloured voxels, or white.
 INLINE Rgb own_color_at(const Layer *layer, Vec3 position) {
-    if (layer->has.voxels != COLORED_VOXELS) return all_three(1.0f);
+    if (TRAITS_OF(layer).voxels != COLORED_VOXELS) return all_three(1.0f);
     Site site = site_at(layer, position);
     Vec3 f = either(site.is_uniform, all_three(0.0f), site.fraction);
     global const uint *first = (global const uint *)layer->pool;
     Words rows[4];
-    UNROLLED for (int n = 0; n < 4; n++) rows[n] = neighbours_bits(first + (n >> 1) * SLICE_STEP + (n & 1) * ROW_STEP, site.offset, 2);
+    UNROLLED for (int n = 0; n < 4; n++)
+        rows[n] = neighbours_bits(first + (n >> 1) * SLICE_STEP + (n & 1) * ROW_STEP, site.offset, 2);
     return (Rgb){trilinear_byte(rows, 0, f), trilinear_byte(rows, 1, f), trilinear_byte(rows, 2, f)};
 }

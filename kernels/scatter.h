@@ -10,7 +10,13 @@
 
 // `solidity` is the share of the light that meets a surface; the phase function scatters the rest. Rays go on from
 // `lift`, a move in the world, away from the point at `t`.
-typedef struct { Floats t; Vec3 direction, lift; Rgb albedo; Surface surface; Floats solidity, anisotropy; } Event;
+typedef struct {
+    Floats t;
+    Vec3 direction, lift;
+    Rgb albedo;
+    Surface surface;
+    Floats solidity, anisotropy;
+} Event;
 
 // An event in the layer that each lane has `chosen`, of that layer's colour there.
 INLINE Event event_at(const Stage *stage, const Rays *rays, Floats t, Ints chosen, Rgb color) {
@@ -24,7 +30,7 @@ INLINE Event event_at(const Stage *stage, const Rays *rays, Floats t, Ints chose
         if (!any_lane(is_here)) continue;
         event.albedo = either(is_here, tinted(stage, l, rays, t, color, 1.0f, true), event.albedo);
         event.anisotropy = is_here ? material->anisotropy : event.anisotropy;
-        if (!layer->has.surfaces) continue;
+        if (!TRAITS_OF(layer).surfaces) continue;
         Vec3 slope = slope_at(layer, point_on(&rays->in[l], t), direction);
         Floats steepness2 = inner(slope, slope), per_steepness = inverse_root(steepness2);
         normal = either(is_here && steepness2 > 1e-28f,
@@ -48,7 +54,10 @@ INLINE Vec3 position_of(const Event *event, const Layer *layer, const Ray *ray) 
 }
 
 // The share of the light from a direction that goes back along the ray, and the density of `sample_onward`.
-typedef struct { Rgb share; Floats density; } Scattering;
+typedef struct {
+    Rgb share;
+    Floats density;
+} Scattering;
 
 INLINE Scattering scattering_from(const Event *event, Vec3 toward) {
     Floats phase = phase_density(event->anisotropy, inner(event->direction, toward));
@@ -60,7 +69,11 @@ INLINE Scattering scattering_from(const Event *event, Vec3 toward) {
 }
 
 // A direction, and what the light from there is multiplied by.
-typedef struct { Vec3 toward; Rgb weight; Floats density; } Onward;
+typedef struct {
+    Vec3 toward;
+    Rgb weight;
+    Floats density;
+} Onward;
 
 INLINE Onward sample_onward(const Event *event, Mask is_first, Random *random) {
     Floats height = even_if(is_first, random, EVEN_HEIGHT), turns = even_if(is_first, random, EVEN_TURN);
@@ -87,7 +100,11 @@ INLINE Rgb sky_seen(const Stage *stage, Vec3 toward, Floats onward_density) {
 }
 
 // One light, chosen by what it would give if nothing were in the way, and what it then gives for all.
-typedef struct { Vec3 toward; Rgb light; Floats total, dice; } Direct;
+typedef struct {
+    Vec3 toward;
+    Rgb light;
+    Floats total, dice;
+} Direct;
 
 INLINE void consider(Direct *direct, Vec3 toward, Rgb light) {
     Floats worth = light.x + light.y + light.z;

@@ -7,7 +7,8 @@
 INLINE Quad light_reaching(const Stage *stage, const Layer *layer, Vec3 position, Vec3 normal) {
     constant LightGrid *grid = &stage->shared->light_grid;
     Vec3 node = moved(layer->setup->node_from_voxel, position);
-    Nodes nodes = nodes_around(grid->levels[0], plus_scaled(node, transformed(grid->node_from_world, normal), grid->node_spacing + SHADED_DEPTH));
+    Nodes nodes = nodes_around(grid->levels[0], plus_scaled(node, transformed(grid->node_from_world, normal),
+                                                            grid->node_spacing + SHADED_DEPTH));
     Words rows[4];
     UNROLLED for (int n = 0; n < 4; n++)
         rows[n] = neighbours_bits(stage->light_volume + row_of_nodes(grid->levels[0], n), nodes.first, 2);
@@ -18,9 +19,14 @@ INLINE Quad light_reaching(const Stage *stage, const Layer *layer, Vec3 position
 }
 
 // `firmness` falls from 1 to 0 where the gradient is too weak to mean a surface.
-typedef struct { Vec3 normal, to_eye; Floats firmness; } Facet;
+typedef struct {
+    Vec3 normal, to_eye;
+    Floats firmness;
+} Facet;
 
-typedef struct { Floats diffuse, specular; } Reflection;
+typedef struct {
+    Floats diffuse, specular;
+} Reflection;
 
 INLINE Reflection reflection_of(constant Material *material, Facet facet, Vec3 to_light, Vec3 halfway) {
     Floats facing = inner(facet.normal, to_light);
@@ -50,14 +56,18 @@ INLINE Rgb shade_facet(const Stage *stage, const Layer *layer, Vec3 position, Fa
     for (int n = 0; n < lighting->sun_count; n++) {
         Vec3 to_sun = spread(lighting->suns[n].toward);
         Reflection reflection = reflection_of(material, facet, to_sun, unit(plus(to_sun, to_eye)));
-        Rgb light = scaled(spread(lighting->suns[n].irradiance), n == 0 ? reaching.b : n == 1 ? reaching.c : n == 2 ? reaching.d : reaching.a);
+        Rgb light = scaled(spread(lighting->suns[n].irradiance), n == 0   ? reaching.b
+                                                                 : n == 1 ? reaching.c
+                                                                 : n == 2 ? reaching.d
+                                                                          : reaching.a);
         diffuse = plus_scaled(diffuse, light, reflection.diffuse);
         specular = plus_scaled(specular, light, reflection.specular);
     }
     return plus_scaled(times(color, diffuse), specular, weight);
 }
 
-INLINE Rgb shade(const Stage *stage, const Layer *layer, const Ray *ray, Floats t, Vec3 slope, Rgb color, Floats weight) {
+INLINE Rgb shade(const Stage *stage, const Layer *layer, const Ray *ray, Floats t, Vec3 slope, Rgb color,
+                 Floats weight) {
     Vec3 position = point_on(ray, t), to_eye = scaled(ray->direction, -1.0f);
     Floats steepness2 = inner(slope, slope), per_steepness = inverse_root(steepness2);
     Vec3 normal = scaled(slope, inner(slope, to_eye) < 0.0f ? -per_steepness : per_steepness);

@@ -15,7 +15,8 @@ INLINE Rgba label_paint(const Layer *layer, Spot spot, Floats label) {
     Optics optics = classified(layer, label);
     Floats alpha = material->flat_opacity;
     if (material->outline_pixels > 0.0f && any_lane(optics.extinction > 0.0f)) {
-        ROLLED for (int side = 0; side < 4; side++) alpha = label_beside(layer, spot, side) != label ? 1.0f : alpha;
+        ROLLED for (int side = 0; side < 4; side++)
+            alpha = label_beside(layer, spot, side) != label ? 1.0f : alpha;
     }
     return painted(color_of(optics), optics.extinction > 0.0f ? alpha : 0.0f);
 }
@@ -26,7 +27,7 @@ INLINE Rgba cut_through(const Layer *layer, const Sight *sight, const Ray *ray) 
     if (!any_lane(shows)) return nothing();
     Vec3 position = point_on(ray, t);
     Sample sample = sample_at(layer, position);
-    if (layer->has.holes) shows = shows && sample.cover >= 0.5f;
+    if (TRAITS_OF(layer).holes) shows = shows && sample.cover >= 0.5f;
     if (is_cut(layer)) shows = shows && kept_at(layer, position) > 0.0f;
     Rgba paint =
         is_labels(layer) ? label_paint(layer, sight->spot, sample.value) : flat_color_at(layer, position, sample.value);

@@ -12,11 +12,11 @@ typedef struct {
     int tints;  // it is not matter, but colours the other layers
 } Traits;
 
-// `layer->has` is `TRAITS[layer->number]`. From a table of ints, a compiler drops what no layer has before it unrolls
-// the loops over layers, and so takes far less time.
-#define TRAITS_OF(n) TRAITS_##n,
-constant Traits TRAITS[LAYERS] = {EACH_LAYER(TRAITS_OF)};
-#define has number[TRAITS]
+// From a constant table, a compiler drops what no layer has before it unrolls the loops over layers, and so takes far
+// less time.
+#define LISTED_TRAITS(n) TRAITS_##n,
+constant Traits TRAITS[LAYERS] = {EACH_LAYER(LISTED_TRAITS)};
+#define TRAITS_OF(layer) TRAITS[(layer)->number]
 
 typedef struct {
     int number;
@@ -40,16 +40,18 @@ typedef struct {
 
 #define LAYER_PARAMETERS(n)                                                                           \
     global const int *index##n, global const uchar *pool##n, global const float *ranges##n,           \
-    global const ushort *clearances##n, global const float4 *table##n, global const int *mask##n,     \
-    global const Shape *shapes##n,
+        global const ushort *clearances##n, global const float4 *table##n, global const int *mask##n, \
+        global const Shape *shapes##n,
 #define LAYER(n) {n, setups + n, index##n, pool##n, ranges##n, clearances##n, table##n, mask##n, shapes##n},
 
-#define STAGE_PARAMETERS                                                                              \
-    constant Setup *setups, EACH_LAYER(LAYER_PARAMETERS) constant Shared *shared,                     \
-    global const float4 *sky, global const float4 *sky_aliases, global uint *light_volume, global float *beams
+#define STAGE_PARAMETERS                                                                                    \
+    constant Setup *setups, EACH_LAYER(LAYER_PARAMETERS) constant Shared *shared, global const float4 *sky, \
+        global const float4 *sky_aliases, global uint *light_volume, global float *beams
 #define STAGE {{EACH_LAYER(LAYER)}, shared, sky, sky_aliases, light_volume, beams}
 
 #define FOR_EACH_LAYER(l) UNROLLED for (int l = 0; l < LAYERS; l++)
-#define FOR_EACH_MATERIAL(l) FOR_EACH_LAYER(l) if (!stage->layers[l].has.tints)
+#define FOR_EACH_MATERIAL(l) \
+    FOR_EACH_LAYER(l)        \
+        if (!TRAITS[l].tints)
 
-INLINE bool is_labels(const Layer *layer) { return layer->has.voxels == LABEL_VOXELS; }
+INLINE bool is_labels(const Layer *layer) { return TRAITS_OF(layer).voxels == LABEL_VOXELS; }

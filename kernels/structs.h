@@ -1,7 +1,7 @@
 // What the host tells the kernels. The host reads its own layouts and constants from this file.
 //
-// Positions count voxels from `anchor`, a brick's corner near the camera's target, so that they stay small. Directions are
-// in world space. Lengths count the shortest voxel edge. Values are as the bricks store them.
+// Positions count voxels from `anchor`, a brick's corner near the camera's target, so that they stay small. Directions
+// are in world space. Lengths count the shortest voxel edge. Values are as the bricks store them.
 
 #define BRICK_SHIFT 4
 #define NODE_SHIFT 3
@@ -37,7 +37,7 @@ typedef struct {
     int plane_count;
     int shape_count, first_live_shape;  // the shapes before that are in the mask
     float mask_reach;                   // the length from a cut at which the mask's bytes end
-    float nudge;  // in voxels; enough to get across a cell's wall despite rounding
+    float nudge;                        // in voxels; enough to get across a cell's wall despite rounding
 } Placement;
 
 typedef struct {
@@ -64,8 +64,8 @@ typedef struct {
     float ambient, diffuse, specular, shininess;
     float weak_gradient, strong_gradient;
     float anisotropy, surface, roughness;
-    float level, zero;  // of `iso`, and the real value 0
-    float floor_value;  // projections count lower values as this one
+    float level, zero;   // of `iso`, and the real value 0
+    float floor_value;   // projections count lower values as this one
     float flat_opacity;  // of labels in slices and projections
     float outline_pixels;
 } Material;
@@ -133,7 +133,7 @@ typedef struct {
     uint seed;
     int jittered;
     int pattern;  // without jitter, how many samples all pixels spread in the same way; 0 or 1 is the centre
-    int top;  // the picture's row that is the film's first; a multiple of every band's height
+    int top;      // the picture's row that is the film's first; a multiple of every band's height
 } Piece;
 
 typedef struct {

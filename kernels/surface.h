@@ -4,7 +4,10 @@
 
 #define COAT_REFLECTANCE 0.045f
 
-typedef struct { Vec3 normal, to_eye; Floats coat_share, width2; } Surface;
+typedef struct {
+    Vec3 normal, to_eye;
+    Floats coat_share, width2;
+} Surface;
 
 // `normal` is on the eye's side.
 INLINE Surface surface_of(Vec3 normal, Vec3 to_eye, Floats roughness) {
@@ -19,17 +22,22 @@ INLINE Floats unmasked_per_cosine(Surface surface, Floats cosine) {
     return 2.0f / (cosine + root(surface.width2 + (1.0f - surface.width2) * cosine * cosine));
 }
 
-INLINE Floats unmasked(Surface surface, Floats cosine) { return most(cosine, 0.0f) * unmasked_per_cosine(surface, most(cosine, 0.0f)); }
+INLINE Floats unmasked(Surface surface, Floats cosine) {
+    return most(cosine, 0.0f) * unmasked_per_cosine(surface, most(cosine, 0.0f));
+}
 
 // What goes to the eye from a direction (times its cosine): the part that the albedo tints and the white part. And
 // the density with which `sample_surface` picks that direction.
-typedef struct { Floats tinted, white, density; } Response;
+typedef struct {
+    Floats tinted, white, density;
+} Response;
 
 INLINE Response surface_response(Surface surface, Vec3 to_light) {
     Floats cosine = inner(surface.normal, to_light);
     Floats halfway2 = least(squared(inner(surface.normal, unit(plus(to_light, surface.to_eye)))), 1.0f);
     Floats facets = surface.width2 * M_1_PI_F / squared(1.0f - halfway2 + halfway2 * surface.width2);
-    Floats coat = surface.coat_share * 0.25f * facets * unmasked_per_cosine(surface, saturated(inner(surface.normal, surface.to_eye)));
+    Floats coat = surface.coat_share * 0.25f * facets *
+                  unmasked_per_cosine(surface, saturated(inner(surface.normal, surface.to_eye)));
     Floats base = (1.0f - surface.coat_share) * most(cosine, 0.0f) * M_1_PI_F;
     return (Response){base, coat * unmasked(surface, cosine), cosine > 0.0f ? base + coat : 0.0f};
 }

@@ -20,7 +20,9 @@ INLINE Floats lattice_point(const Track *track, const Ray *ray, int step) {
     return within(track->origin + (track->stride * STEPS + (float)step) * track->step, ray->enter, ray->leave);
 }
 
-INLINE Floats stride_holding(const Track *track, Floats t) { return floor((t - track->origin) / (track->step * STEPS)); }
+INLINE Floats stride_holding(const Track *track, Floats t) {
+    return floor((t - track->origin) / (track->step * STEPS));
+}
 
 INLINE Floats of_main_axis(Vec3 apart, Vec3 v) {
     return apart.y <= least(apart.x, apart.z) ? v.y : apart.z <= apart.x ? v.z : v.x;
@@ -59,7 +61,7 @@ INLINE Mask ends_in_matter(const Layer *layer, const Track *track, Floats t) {
     constant Transfer *transfer = &layer->setup->transfer;
     Mask is_matter = t - track->t[STEPS] < track->step && track->values[STEPS] > transfer->visible_from &&
                      track->values[STEPS] < transfer->visible_to && every_lane(transfer->has_no_gaps);
-    if (layer->has.holes) is_matter = is_matter && track->covers[STEPS] > 0.0f;
+    if (TRAITS_OF(layer).holes) is_matter = is_matter && track->covers[STEPS] > 0.0f;
     return is_cut(layer) ? is_matter && track->kept[STEPS] > 0.0f : is_matter;
 }
 
@@ -78,13 +80,15 @@ INLINE void skip_from(const Layer *layer, Track *track, const Ray *ray, Floats t
 
 INLINE void keep_sample(const Layer *layer, Track *track, int n, Sample sample) {
     track->values[n] = sample.value;
-    if (layer->has.holes || is_labels(layer)) track->covers[n] = sample.cover;
+    if (TRAITS_OF(layer).holes || is_labels(layer)) track->covers[n] = sample.cover;
 }
 
-INLINE void sample_in_brick(const Layer *layer, Track *track, Site brick, Vec3 origin, Vec3 velocity, int first, int where) {
+INLINE void sample_in_brick(const Layer *layer, Track *track, Site brick, Vec3 origin, Vec3 velocity, int first,
+                            int where) {
     // All addresses come before any load, so that a CPU can overlap the loads' long waits.
     Site sites[STEPS + 1];
-    ROLLED for (int n = first; n <= STEPS; n++) sites[n] = site_near(layer, brick, plus_scaled(origin, velocity, track->t[n]));
+    ROLLED for (int n = first; n <= STEPS; n++)
+        sites[n] = site_near(layer, brick, plus_scaled(origin, velocity, track->t[n]));
     ROLLED for (int n = first; n <= STEPS; n++) {
         sites[n].is_uniform = brick.is_uniform;
         keep_sample(layer, track, n, sample_of(layer, sites[n], where));
@@ -108,15 +112,20 @@ INLINE void sample_points(const Layer *layer, Track *track, const Ray *ray, int 
     Floats reach = most(largest(magnitudes(minus(start, centre))), largest(magnitudes(minus(end, centre))));
     if (any_lane(reach > 0.5f * BRICK + 0.95f)) {
         Site sites[STEPS + 1];
-        ROLLED for (int n = first; n <= STEPS; n++) sites[n] = site_at(layer, point_on(ray, track->t[n]));
-        ROLLED for (int n = first; n <= STEPS; n++) keep_sample(layer, track, n, sample_of(layer, sites[n], BETWEEN_PLANES));
+        ROLLED for (int n = first; n <= STEPS; n++)
+            sites[n] = site_at(layer, point_on(ray, track->t[n]));
+        ROLLED for (int n = first; n <= STEPS; n++)
+            keep_sample(layer, track, n, sample_of(layer, sites[n], BETWEEN_PLANES));
         return;
     }
     Site brick = site_of_brick(layer, voxel_at(layer, middle));
     bool may_be_flat = !is_labels(layer) && LAYERS == 1;
-    if (may_be_flat && is_on_planes(track, start.y, end.y)) sample_in_brick(layer, track, brick, origin, velocity, first, ON_Y_PLANE);
-    else if (may_be_flat && is_on_planes(track, start.x, end.x)) sample_in_brick(layer, track, brick, origin, velocity, first, ON_X_PLANE);
-    else if (may_be_flat && is_on_planes(track, start.z, end.z)) sample_in_brick(layer, track, brick, origin, velocity, first, ON_Z_PLANE);
+    if (may_be_flat && is_on_planes(track, start.y, end.y))
+        sample_in_brick(layer, track, brick, origin, velocity, first, ON_Y_PLANE);
+    else if (may_be_flat && is_on_planes(track, start.x, end.x))
+        sample_in_brick(layer, track, brick, origin, velocity, first, ON_X_PLANE);
+    else if (may_be_flat && is_on_planes(track, start.z, end.z))
+        sample_in_brick(layer, track, brick, origin, velocity, first, ON_Z_PLANE);
     else sample_in_brick(layer, track, brick, origin, velocity, first, BETWEEN_PLANES);
 }
 
@@ -127,10 +136,12 @@ INLINE void sample_stride(const Layer *layer, Track *track, const Ray *ray, cons
         keep_sample(layer, track, 0, (Sample){track->values[STEPS], track->covers[STEPS]});
         if (is_cut(layer)) track->kept[0] = track->kept[STEPS];
     }
-    UNROLLED for (int n = 0; n <= STEPS; n++) track->t[n] = points[n];
+    UNROLLED for (int n = 0; n <= STEPS; n++)
+        track->t[n] = points[n];
     sample_points(layer, track, ray, first);
     if (is_cut(layer)) {
-        ROLLED for (int n = first; n <= STEPS; n++) track->kept[n] = kept_at(layer, point_on(ray, track->t[n]));
+        ROLLED for (int n = first; n <= STEPS; n++)
+            track->kept[n] = kept_at(layer, point_on(ray, track->t[n]));
     }
 }
 
@@ -138,7 +149,8 @@ INLINE void sample_stride(const Layer *layer, Track *track, const Ray *ray, cons
 INLINE bool take_stride(const Layer *layer, Track *track, const Ray *ray) {
     if (!any_lane(track->is_active)) return false;
     Floats points[STEPS + 1];
-    UNROLLED for (int n = 0; n <= STEPS; n++) points[n] = lattice_point(track, ray, n);
+    UNROLLED for (int n = 0; n <= STEPS; n++)
+        points[n] = lattice_point(track, ray, n);
     sample_stride(layer, track, ray, points);
     track->stride += 1.0f;
     return true;
@@ -151,13 +163,16 @@ INLINE bool next_stride(const Layer *layer, Track *track, const Ray *ray) {
 
 // The values at the two ends of a step; an end inside a hole takes the other's. `cover` is the share of the step
 // that is not holes, and `kept` the share that is not cut away.
-typedef struct { Floats front, back, cover, kept; } Ends;
+typedef struct {
+    Floats front, back, cover, kept;
+} Ends;
 
 INLINE Ends ends_of_step(const Layer *layer, const Track *track, int step) {
     Ends ends = {track->values[step], track->values[step + 1], 1.0f, 1.0f};
-    if (layer->has.holes) {
+    if (TRAITS_OF(layer).holes) {
         Floats front = track->covers[step], back = track->covers[step + 1];
-        ends = (Ends){front > 0.0f ? ends.front : ends.back, back > 0.0f ? ends.back : ends.front, 0.5f * (front + back), 1.0f};
+        ends = (Ends){front > 0.0f ? ends.front : ends.back, back > 0.0f ? ends.back : ends.front,
+                      0.5f * (front + back), 1.0f};
     }
     if (is_cut(layer)) {
         Floats front = track->kept[step], back = track->kept[step + 1];

@@ -49,7 +49,9 @@ INLINE Mask is_in_layer(const Ray *ray, Floats t) {
 }
 
 // A bound on the extinction of all layers together, and how far it holds.
-typedef struct { Floats rate, until; } Bound;
+typedef struct {
+    Floats rate, until;
+} Bound;
 
 INLINE Bound bound_ahead(const Stage *stage, const Flight *flight) {
     Bound bound = {0.0f, flight->until};

@@ -4,7 +4,10 @@
 #include "cuts.h"
 #include "samples.h"
 
-typedef struct { Rgb color; Floats extinction; } Optics;  // the colour is multiplied by the extinction
+typedef struct {
+    Rgb color;
+    Floats extinction;
+} Optics;  // the colour is multiplied by the extinction
 
 INLINE Optics optics_in(Quad row) { return (Optics){first_three(row), row.d}; }
 
@@ -14,28 +17,40 @@ INLINE Floats table_position(const Layer *layer, Floats value) {
     return within((value - transfer->first_value) * transfer->bins_per_value, -4e6f, 4e6f);
 }
 
-INLINE global const float4 *emission_table(const Layer *layer) { return layer->table + 2 * layer->setup->transfer.bins + 1; }
+INLINE global const float4 *emission_table(const Layer *layer) {
+    return layer->table + 2 * layer->setup->transfer.bins + 1;
+}
 
 INLINE Optics looked_up(const Layer *layer, global const float4 *table, Floats value) {
     int bins = layer->setup->transfer.bins;
-    return optics_in(gather_float4(table, safe_index(to_ints(within(table_position(layer, value) - 0.5f, 0.0f, bins - 1.0f)), bins)));
+    return optics_in(gather_float4(
+        table, safe_index(to_ints(within(table_position(layer, value) - 0.5f, 0.0f, bins - 1.0f)), bins)));
 }
 
 INLINE Optics classified(const Layer *layer, Floats value) { return looked_up(layer, layer->table, value); }
 
 // One end of a stretch of ray: a wall of the value's bin, and the integral up to there.
-typedef struct { Floats wall; Optics integral; } TableEntry;
+typedef struct {
+    Floats wall;
+    Optics integral;
+} TableEntry;
 
 // The two ends take walls of unlike `parity`, so that even a constant value spans a bin.
-INLINE Floats wall_near(Floats position, int parity) { return 2.0f * floor(0.5f * position + 0.5f * (1 - parity)) + (float)parity; }
+INLINE Floats wall_near(Floats position, int parity) {
+    return 2.0f * floor(0.5f * position + 0.5f * (1 - parity)) + (float)parity;
+}
 
 INLINE TableEntry entry_at_wall(const Layer *layer, global const float4 *table, Floats wall) {
     int bins = layer->setup->transfer.bins;
-    return (TableEntry){wall, optics_in(gather_float4(table + bins, safe_index(to_ints(within(wall, 0.0f, (float)bins)), bins + 1)))};
+    return (TableEntry){
+        wall, optics_in(gather_float4(table + bins, safe_index(to_ints(within(wall, 0.0f, (float)bins)), bins + 1)))};
 }
 
 // The constant optics below the first wall and above the last.
-typedef struct { Optics below, above; float last_wall; } Beyond;
+typedef struct {
+    Optics below, above;
+    float last_wall;
+} Beyond;
 
 INLINE Beyond beyond_table(const Layer *layer, global const float4 *table) {
     int bins = layer->setup->transfer.bins;
@@ -45,9 +60,12 @@ INLINE Beyond beyond_table(const Layer *layer, global const float4 *table) {
 // Pre-integration: the mean over a stretch along which the value runs linearly between two entries.
 INLINE Optics mean_between(TableEntry front, TableEntry back, Beyond beyond) {
     Floats per_bin = 1.0f / (back.wall - front.wall);
-    Floats below = least(back.wall, 0.0f) - least(front.wall, 0.0f), above = most(back.wall, beyond.last_wall) - most(front.wall, beyond.last_wall);
-    Rgb color = plus_scaled(plus_scaled(minus(back.integral.color, front.integral.color), beyond.below.color, below), beyond.above.color, above);
-    Floats extinction = back.integral.extinction - front.integral.extinction + beyond.below.extinction * below + beyond.above.extinction * above;
+    Floats below = least(back.wall, 0.0f) - least(front.wall, 0.0f),
+           above = most(back.wall, beyond.last_wall) - most(front.wall, beyond.last_wall);
+    Rgb color = plus_scaled(plus_scaled(minus(back.integral.color, front.integral.color), beyond.below.color, below),
+                            beyond.above.color, above);
+    Floats extinction = back.integral.extinction - front.integral.extinction + beyond.below.extinction * below +
+                        beyond.above.extinction * above;
     return (Optics){scaled(color, per_bin), most(extinction * per_bin, 0.0f)};
 }
 
@@ -58,7 +76,7 @@ INLINE Rgb color_of(Optics optics) {
 
 // What gradient opacity multiplies the opacity by.
 INLINE Floats gradient_gain(const Layer *layer, Vec3 position) {
-    if (!layer->has.gradient_opacity) return 1.0f;
+    if (!TRAITS_OF(layer).gradient_opacity) return 1.0f;
     constant Transfer *transfer = &layer->setup->transfer;
     Vec3 gradient = gradient_at(layer, position);
     Floats steepness = root(inner(gradient, gradient)), gain = 0.0f;
@@ -71,24 +89,28 @@ INLINE Floats gradient_gain(const Layer *layer, Vec3 position) {
 
 // The extinction of something whose opacity is multiplied by `gain`.
 INLINE Floats with_gain(const Layer *layer, Floats extinction, Floats gain) {
-    if (!layer->has.gradient_opacity) return extinction;
+    if (!TRAITS_OF(layer).gradient_opacity) return extinction;
     float unit = layer->setup->transfer.unit;
-    return within(-logarithm(most(1.0f - gain * (1.0f - transmittance(extinction * unit)), 1e-4f)) / unit, 0.0f, extinction);
+    return within(-logarithm(most(1.0f - gain * (1.0f - transmittance(extinction * unit)), 1e-4f)) / unit, 0.0f,
+                  extinction);
 }
 
 // The extinction at a point, and the value that it came from.
-typedef struct { Floats extinction, value; } Matter;
+typedef struct {
+    Floats extinction, value;
+} Matter;
 
 INLINE Matter matter_at(const Layer *layer, Vec3 position) {
     Sample sample = sample_at(layer, position);
     Floats extinction = with_gain(layer, classified(layer, sample.value).extinction, gradient_gain(layer, position));
-    if (layer->has.holes) extinction *= sample.cover;
+    if (TRAITS_OF(layer).holes) extinction *= sample.cover;
     return (Matter){is_cut(layer) ? kept_at(layer, position) > 0.0f ? extinction : 0.0f : extinction, sample.value};
 }
 
 // The colour of a layer's matter at a value, unless its voxels have colours of their own.
 INLINE Rgb color_at(const Layer *layer, Vec3 position, Floats value) {
-    return layer->has.voxels == COLORED_VOXELS ? own_color_at(layer, position) : color_of(classified(layer, value));
+    return TRAITS_OF(layer).voxels == COLORED_VOXELS ? own_color_at(layer, position)
+                                                     : color_of(classified(layer, value));
 }
 
 // Tables for slices and projections hold half of an opacity that does not depend on length.

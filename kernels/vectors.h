@@ -1,10 +1,17 @@
 // Points, directions and colours, one for each lane.
 #include "lane_math.h"
 
-typedef struct { Floats x, y, z; } Vec3;
-typedef struct { Ints x, y, z; } Index3;
+typedef struct {
+    Floats x, y, z;
+} Vec3;
+typedef struct {
+    Ints x, y, z;
+} Index3;
 typedef Vec3 Rgb;
-typedef struct { Rgb rgb; Floats alpha; } Rgba;
+typedef struct {
+    Rgb rgb;
+    Floats alpha;
+} Rgba;
 
 INLINE Vec3 spread(float4 v) { return (Vec3){v.x, v.y, v.z}; }
 INLINE Vec3 all_three(Floats s) { return (Vec3){s, s, s}; }
@@ -18,7 +25,9 @@ INLINE Floats inner(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; 
 INLINE Floats largest(Vec3 v) { return most(v.x, most(v.y, v.z)); }
 INLINE Floats smallest(Vec3 v) { return least(v.x, least(v.y, v.z)); }
 INLINE Vec3 unit(Vec3 v) { return scaled(v, inverse_root(inner(v, v))); }
-INLINE Vec3 either(Mask first, Vec3 a, Vec3 b) { return (Vec3){first ? a.x : b.x, first ? a.y : b.y, first ? a.z : b.z}; }
+INLINE Vec3 either(Mask first, Vec3 a, Vec3 b) {
+    return (Vec3){first ? a.x : b.x, first ? a.y : b.y, first ? a.z : b.z};
+}
 
 INLINE Vec3 inside_box(Vec3 p, float4 low, float4 high) {
     return (Vec3){within(p.x, low.x, high.x), within(p.y, low.y, high.y), within(p.z, low.z, high.z)};
@@ -38,7 +47,8 @@ INLINE Vec3 moved(constant const float4 *rows, Vec3 v) {
 }
 
 INLINE Rgba over(Rgba front, Rgba back) {
-    return (Rgba){plus_scaled(front.rgb, back.rgb, 1.0f - front.alpha), front.alpha + back.alpha * (1.0f - front.alpha)};
+    return (Rgba){plus_scaled(front.rgb, back.rgb, 1.0f - front.alpha),
+                  front.alpha + back.alpha * (1.0f - front.alpha)};
 }
 
 INLINE Rgba painted(Rgb color, Floats alpha) { return (Rgba){scaled(color, alpha), alpha}; }
@@ -60,4 +70,6 @@ INLINE Vec3 around(Vec3 axis, Floats cosine, Floats turns) {
 }
 
 INLINE Floats linear_from_srgb(Floats c) { return c <= 0.04045f ? c / 12.92f : raised((c + 0.055f) / 1.055f, 2.4f); }
-INLINE Floats srgb_from_linear(Floats c) { return c <= 0.0031308f ? c * 12.92f : 1.055f * raised(c, 1 / 2.4f) - 0.055f; }
+INLINE Floats srgb_from_linear(Floats c) {
+    return c <= 0.0031308f ? c * 12.92f : 1.055f * raised(c, 1 / 2.4f) - 0.055f;
+}

@@ -8,7 +8,10 @@
 #define DARKEST_CORNER 0.45f
 
 // The light on the face by which a ray came into the matter that it is in.
-typedef struct { Rgb gain, highlight; Matter matter; } Lit;
+typedef struct {
+    Rgb gain, highlight;
+    Matter matter;
+} Lit;
 
 // How much a neighbouring voxel is in the way, beside one of this extinction.
 INLINE Floats solidity(const Layer *layer, Vec3 centre, Floats own_extinction) {
@@ -44,7 +47,7 @@ INLINE void light_face(const Stage *stage, const Layer *layer, const Ray *ray, V
     Facet facet = {unit(transformed_by_transpose(layer->setup->placement.voxel_from_world, outward)),
                    scaled(ray->direction, -1.0f), 1.0f};
     Floats open = openness(layer, centre, outward, position, matter.extinction);
-    if (layer->has.planes) {  // which slice cubes open
+    if (TRAITS_OF(layer).planes) {  // which slice cubes open
         Face face = plane_behind(layer, position, ray->direction);
         Mask is_on_plane = t <= ray->enter && face.behind < 0.05f;
         facet.normal = either(is_on_plane, scaled(face.normal, -1.0f), facet.normal);
@@ -74,7 +77,7 @@ INLINE Floats cross_voxel(const Stage *stage, int number, const Rays *rays, Floa
         if (is_labels(layer)) is_new = is_new || (matter.extinction > 0.0f && matter.value != lit->matter.value);
         if (any_lane(is_new)) light_face(stage, layer, ray, centre, t, is_new, matter, lit);
         Rgb color = color_at(layer, centre, matter.value);
-        if (layer->has.voxels != COLORED_VOXELS)
+        if (TRAITS_OF(layer).voxels != COLORED_VOXELS)
             color = tinted(stage, number, rays, 0.5f * (t + least(until, ray->leave)), color, 1.0f, false);
         sum->color = plus_scaled(sum->color, plus(times(color, lit->gain), lit->highlight), matter.extinction);
         sum->extinction += matter.extinction;

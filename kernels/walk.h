@@ -16,7 +16,8 @@ INLINE void start_walk(const Stage *stage, Walk *walk, const Rays *rays, Floats 
 INLINE bool next_shared_stride(const Stage *stage, Walk *walk, const Rays *rays) {
     if (LAYERS == 1) return walk->is_sampled[0] = next_stride(&stage->layers[0], &walk->in[0], &rays->in[0]);
     Floats points[STEPS + 1], starts[LAYERS], finest = FAR;
-    UNROLLED for (int n = 0; n <= STEPS; n++) points[n] = FAR;
+    UNROLLED for (int n = 0; n <= STEPS; n++)
+        points[n] = FAR;
     FOR_EACH_MATERIAL(l) {
         Track *track = &walk->in[l];
         const Ray *ray = &rays->in[l];
@@ -39,7 +40,8 @@ INLINE bool next_shared_stride(const Stage *stage, Walk *walk, const Rays *rays)
         walk->is_sampled[l] = any_lane(track->is_active && starts[l] <= points[0]);
         if (walk->is_sampled[l]) {
             Floats inside[STEPS + 1];
-            UNROLLED for (int n = 0; n <= STEPS; n++) inside[n] = within(points[n], ray->enter, ray->leave);
+            UNROLLED for (int n = 0; n <= STEPS; n++)
+                inside[n] = within(points[n], ray->enter, ray->leave);
             sample_stride(&stage->layers[l], track, ray, inside);
         }
         track->stride += one_if(lattice_point(track, ray, STEPS) <= walk->reached + PAST_PLANE * track->step);

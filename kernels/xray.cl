@@ -18,7 +18,7 @@ INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
             filled += length;
         }
     }
-    if (!layer->has.holes) filled = ray->leave - ray->enter;
+    if (!TRAITS_OF(layer).holes) filled = ray->leave - ray->enter;
     Optics optics = classified(layer, floor_value + excess / most(filled, 1e-6f));
     return painted(color_of(optics), one_if(filled > 0.0f) * flat_opacity(optics));
 }

@@ -4,12 +4,12 @@ from .errors import VolviewError as VolviewError
 from .errors import VolviewWarning as VolviewWarning
 from .figures.sheets import Figure as Figure
 from .figures.sheets import render_sheet as render_sheet
+from .meshes import mesh_of as mesh_of
 from .movies.keyframes import keyframes as keyframes
 from .movies.motions import slice_sweep as slice_sweep
 from .movies.motions import time_series as time_series
 from .movies.motions import turntable as turntable
 from .movies.saving import save_movie as save_movie
-from .meshes import mesh_of as mesh_of
 from .oneliners import render as render
 from .oneliners import view as view
 from .readers import find_volumes as find_volumes

@@ -18,7 +18,7 @@ def render(
     device: str | int | None = None,
     **fields: Any,
 ) -> Picture:
-    """Render a scan, a scene, a path to either, or an array. `fields` are those of `Scene` and `Layer`, and `select`."""
+    """Render a scan, a scene, a path to either, or an array. `fields` are as for `scene_of`."""
     scene = scene_of(source, preset, **fields)
     return Renderer.for_scene(scene, device).render(scene, size, samples, seed)
 

@@ -7,6 +7,7 @@ from small_scenes import ball, lumps, placed
 import volview as vv
 from volview.choices import MODES, PRESETS
 from volview.scene.presets import fitting_preset
+from volview.scene.windows import window_of
 
 NOISE = np.random.default_rng(0).normal(size=(32, 32, 32))
 HEAD = (-1000 + 1040 * ball(14) + 2400 * (ball(9) - ball(8)) + 10 * NOISE).astype("i2")
@@ -98,3 +99,10 @@ def test_a_few_markers_do_not_outshine_a_scan():
     voxels = 200 * ball(12)
     voxels[:2, :8, :10] = 4000
     assert vv.Layer(volume=volume_of(voxels, modality="MR")).transfer.rgba(200)[3] > 0.3
+
+
+@pytest.mark.parametrize(("stated", "is_used"), [((0.2, 0.7), True), ((3000, 40000), False)])
+def test_a_stated_window_counts_only_if_it_meets_the_values(stated, is_used):
+    low, high = window_of(vv.Layer(volume=volume_of(lumps(), window=stated)), "slice")
+    assert ((low, high) == stated) == is_used
+    assert 0 <= low < high <= 1

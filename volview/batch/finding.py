@@ -17,7 +17,7 @@ from volview.batch.lists import Request, absolute
 from volview.batch.series import joined_series
 from volview.errors import VolviewWarning
 from volview.readers import archives, formats
-from volview.readers.folders import _runs
+from volview.readers.folders import numbered_runs
 
 _DETACHED = (".mhd", ".nhdr")  # headers whose voxels are in files of any name
 
@@ -143,7 +143,7 @@ def _among(request: Request, files: list[Path], raw: bool, *, sequences: bool) -
     if dicom:
         yield parcel(request.place if len(dicom) > 1 else dicom[0], "dicom", dicom)
     others = sorted(filter(_is_known, {*files} - {*dicom}))
-    for pattern, paths in _runs(others).items():
+    for pattern, paths in numbered_runs(others).items():
         suffix = formats.suffix(paths[0])
         if len(paths) > 1 and (sequences or suffix in formats.PICTURES) and not _are_stacks(paths):
             yield parcel(pattern, "numbered", paths)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from volview.choices import PRESETS, SLICE_PLANES, VIEWS
 from volview.cli.devices import add_device_option
-from volview.cli.info import _details
+from volview.cli.info import details_of
 from volview.cli.inputs import reading_options
 from volview.cli.render import picture_size
 from volview.cli.scene_options import add_scene_options, scene_from
@@ -102,7 +102,7 @@ def _style(options: argparse.Namespace) -> tuple["Style", str]:
     unread = dict.fromkeys([*reading_options(options), "select", "overlay_select", "overlay_suv", "title"])
     style = Style(
         scene_of=partial(_scene, argparse.Namespace(**given | unread), template),
-        facts_of=_details,
+        facts_of=details_of,
         reading=reading_options(options),
         overlay_reading={"select": next(iter(options.overlay_select or ()), None), "suv": options.overlay_suv},
         select="" if options.select is None else str(options.select),
@@ -118,11 +118,11 @@ def _style(options: argparse.Namespace) -> tuple["Style", str]:
 
 
 def _files_of_the_look(options: argparse.Namespace, template: "Template | None") -> list[str | Path]:
-    from volview.scene.preset_files.choosing import _located
+    from volview.scene.preset_files.choosing import file_and_name
 
     presets = [options.preset, *(options.overlay_preset or ())]
     files = [
-        *(_located(name)[0] for name in presets if name and name not in PRESETS),
+        *(file_and_name(name)[0] for name in presets if name and name not in PRESETS),
         *(light["image"] for light in (options.lights if isinstance(options.lights, list) else ())),
         *(getattr(light, "image", None) for light in (template and template.scene["lights"]) or ()),
         *(words[0] for words in [*options.mask, *options.mask_out]),

@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> None:
     entry = entries[sources.index(chosen)]
     try:
         with progress_bar("Loading") as progress:
-            entry |= _details(chosen.load(progress))
+            entry |= details_of(chosen.load(progress))
     except VolviewError:
         # The list still tells the user what else there is to select.
         if len(entries) > 1 and not options.json:
@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
         print(f"{_table(entries)}\n\n{_description(entry)}")
 
 
-def _details(volume: "Volume") -> dict[str, Any]:
+def details_of(volume: "Volume") -> dict[str, Any]:
     about = volume.about
     return {
         "shape": volume.shape,

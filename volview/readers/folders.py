@@ -50,7 +50,7 @@ def find(place: Path, files: list[Path], progress: Progress, suv: bool) -> list[
     )
     if dicom:
         attempt(place, lambda: formats.found_at(place, formats.reader("dicom").find(dicom, progress, suv)))
-    for pattern, paths in _runs(others).items():
+    for pattern, paths in numbered_runs(others).items():
         progress(1)
         if len(paths) > 1:
             attempt(pattern, partial(_together, place, pattern, paths))
@@ -63,7 +63,7 @@ def find(place: Path, files: list[Path], progress: Progress, suv: bool) -> list[
     return sources
 
 
-def _runs(paths: list[Path]) -> dict[Path, list[Path]]:
+def numbered_runs(paths: list[Path]) -> dict[Path, list[Path]]:
     """Numbered files under the pattern that they share. A file of any other format is a run of its own."""
     runs = defaultdict(list)
     alike = defaultdict(list)

@@ -131,9 +131,10 @@ class Renderer:
         self, scene: Scene, size: tuple[int, int], most: int, seconds: float | None, noise: float | None
     ) -> int:
         """Tiles with different numbers of samples would show their seams, so a small trial sets one number for all."""
-        small = max(size[0] // 8, 1), max(size[1] // 8, 1)
+        shrink = min(max(min(size) // 256, 1), 8)  # a much smaller picture would be mostly edges, which are noisier
+        small = size[0] // shrink, size[1] // shrink
         scene = scene.replace(camera=scene.camera_for(size[0] / size[1]))
-        goal = Goal(scene, most, seconds and seconds / 65, noise, gradually=False)
+        goal = Goal(scene, most, seconds and seconds / (shrink**2 + 1), noise, gradually=False)
         *_, _ = self._exposures(self._stagehand.stage(scene, small), scene, small, 0, goal, unwatched)
         return goal.taken
 

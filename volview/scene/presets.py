@@ -140,7 +140,7 @@ def fitting_preset(volume: Volume, frame: int = 0) -> Preset:
 
 
 def _has_contrast(data: Survey) -> bool:
-    """Without a contrast agent, ever fewer voxels have each higher value above soft tissue. Blood with one is a hump."""
+    """Above soft tissue, higher values are ever rarer, but blood with a contrast agent makes a hump."""
     counts = np.histogram(data.values, np.arange(150, 600, 50))[0]
     is_large = counts > 0.03 * np.count_nonzero(data.values > -200)
     return bool((is_large & (counts > 1.3 * np.minimum.accumulate(counts))).any())

@@ -20,9 +20,11 @@ CT_WINDOWS = {name: (level - width / 2, level + width / 2) for name, (width, lev
 def window_of(layer: Layer, mode: Mode) -> tuple[float, float]:
     if layer.window:
         return layer.window
-    if mode == "slice" and (stated := layer.volume.about.window) and stated[0] < stated[1]:
-        return stated
     data = survey(layer.volume, layer.frame)
+    # Some programs copy a window from the scan that a map was computed from.
+    stated = layer.volume.about.window
+    if mode == "slice" and stated and max(stated[0], data.lowest) < min(stated[1], data.highest):
+        return stated
     if data.is_signed and mode != "xray" and layer.colormap == "signed":
         return -max(-data.lowest, data.highest), max(-data.lowest, data.highest)
     low = (

@@ -22,7 +22,7 @@ def look_of(volume: Volume, preset: PresetChoice | None = None, frame: int = 0) 
         return presets.look(volume, None, frame)
     if preset in PRESETS:
         return presets.look(volume, preset, frame)
-    path, name = _located(fspath(preset))
+    path, name = file_and_name(fspath(preset))
     found = read_presets(path)
     if name is None and len(found) > 1:
         raise VolviewError(f"{path} holds {len(found)} presets; add :NAME, one of {', '.join(found)}")
@@ -31,7 +31,7 @@ def look_of(volume: Volume, preset: PresetChoice | None = None, frame: int = 0) 
     return found[name or next(iter(found))].look(volume, frame)
 
 
-def _located(choice: str) -> tuple[Path, str | None]:
+def file_and_name(choice: str) -> tuple[Path, str | None]:
     saved = saved_presets()
     if choice in saved:
         return saved[choice], None
