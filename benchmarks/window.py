@@ -149,6 +149,22 @@ class Bench:
         self.rest()
         return seconds
 
+    def cut(self, number):
+        """From letting go of a lasso to the picture of the committed cut."""
+        corner = CENTRE + QPoint(10 * number - 100, -100)
+        QTest.mousePress(self.view, LEFT, PLAIN, corner)
+        for step in (QPoint(150, 0), QPoint(150, 200), QPoint(0, 200)):
+            QTest.mouseMove(self.view, corner + step)
+            pause(0.05)
+        wait(lambda: self.is_current(self.view.shot), self.view.shown)
+        seconds = self.answer_time(
+            self.view, lambda: QTest.mouseRelease(self.view, LEFT, PLAIN, corner), self.is_current
+        )
+        self.rest()
+        self.window.document.undo()
+        self.rest()
+        return seconds
+
     def step_slice(self, number):
         key = Qt.Key.Key_Up if number % 8 < 4 else Qt.Key.Key_Down
         seconds = self.answer_time(self.axial, lambda: QTest.keyClick(self.axial, key), lambda _: True)
@@ -188,6 +204,10 @@ def measure(bench, repeats, opens):
     edits = [bench.edit_function(number) for number in range(2 * repeats)]
     tell("First picture after a function edit", milliseconds(edits), "within 100")
     holds["orbits, steps and edits"] = heart.longest_hold()
+
+    bench.window.menus.actions["Scalpel"].trigger()
+    cuts = [bench.cut(number) for number in range(1 + repeats)][1:]  # the first compiles the programs
+    tell("Scalpel cut shown after letting go", milliseconds(cuts), "within 200")
 
     document.edit_scene(mode="cinematic")
     wait(lambda: bench.view.shot.samples > 0 and bench.is_current(bench.view.shot))

@@ -51,15 +51,15 @@ def run(opening: "Opening | None" = None, device: str | int | None = None) -> No
     window, loop = Window(device), QEventLoop()
     window.closed.connect(loop.quit)
     window.show()
-    if opening:
-        window.opener.open(opening)
     on_interrupt = signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     # Python handles a signal only when it runs, and a window at rest runs none.
     waker = QTimer(window)
     waker.timeout.connect(lambda: None)
     waker.start(500)
     try:
-        with responsive():
+        with responsive(), window.showing_warnings():
+            if opening:
+                window.opener.open(opening)
             loop.exec()
     finally:
         signal.signal(signal.SIGINT, on_interrupt)

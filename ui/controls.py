@@ -1,6 +1,6 @@
 """Small controls that the panels share. Each reports only what the user does, never what it is told to show."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from qtpy.QtCore import QSignalBlocker, Qt, Signal
@@ -10,6 +10,8 @@ from qtpy.QtWidgets import (
     QDoubleSpinBox,
     QHBoxLayout,
     QLabel,
+    QPushButton,
+    QSizePolicy,
     QSlider,
     QToolButton,
     QWidget,
@@ -38,6 +40,14 @@ def icon_button(name: str, tip: str, act: Callable[[], object]) -> QToolButton:
     return button
 
 
+def button(text: str, tip: str, act: Callable[[], object] | None = None) -> QPushButton:
+    made = QPushButton(text)
+    made.setToolTip(tip)
+    if act:
+        made.clicked.connect(lambda: act())
+    return made
+
+
 def row(*widgets: QWidget, stretched: QWidget | None = None, margin: int = 0) -> QHBoxLayout:
     layout = QHBoxLayout()
     layout.setContentsMargins(margin, margin // 4, margin, margin // 4)
@@ -64,8 +74,9 @@ class Choice(QComboBox):
         return self._values[self.currentIndex()]
 
     def offer(self, options: Mapping[str, Any]) -> None:
-        self.clear()
-        self.addItems(list(options))
+        if list(options) != [self.itemText(number) for number in range(self.count())]:
+            self.clear()
+            self.addItems(list(options))
         self._values = list(options.values())
 
     def show_value(self, value: Any) -> None:
@@ -94,6 +105,24 @@ class Number(QDoubleSpinBox):
             self.setSingleStep(10.0**-decimals)
             self.setSuffix(f" {unit}" if unit else "")
             self.setValue(value)
+
+
+class Triple(QWidget):
+    edited = Signal(int, float)  # the axis and its value
+
+    def __init__(self, tip: str) -> None:
+        super().__init__()
+        self.numbers = [Number(f"{tip}: {axis}") for axis in ("x (right)", "y (anterior)", "z (superior)")]
+        self.setLayout(layout := row(*self.numbers))
+        layout.setSpacing(GAP // 2)
+        for axis, number in enumerate(self.numbers):
+            number.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            number.valueChanged.connect(lambda value, axis=axis: self.edited.emit(axis, value))
+
+    def show_values(self, values: Iterable[float], size: float) -> None:
+        for number, value in zip(self.numbers, values, strict=True):
+            number.show_value(value, size)
+            number.setSingleStep(10 * number.singleStep())
 
 
 class Slider(QSlider):

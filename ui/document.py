@@ -1,6 +1,7 @@
 """What is open, with its history."""
 
 from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from volview.errors import VolviewError
 from volview.scene.camera import Camera
 from volview.scene.layer import Layer
 from volview.scene.opening import Showable, scene_of
-from volview.scene.scene import Scene
+from volview.scene.scene import AnyLayer, Scene
 
 from .state import Point, State, first_state
 
@@ -29,7 +30,8 @@ class Document(QObject):
     def __init__(self, source: Showable | None = None, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.path: Path | None = None  # of the scene file
-        self.active_layer = 0
+        self.openings = 0
+        self._is_outdated = False
         self._state: State | None = None
         self._settled: State | None = None
         self._on_disk: Scene | None = None
@@ -53,8 +55,35 @@ class Document(QObject):
         return self.state.scene
 
     @property
-    def layer(self) -> Layer:
+    def active_layer(self) -> int:
+        return min(self.state.active, len(self.scene.layers) - 1)
+
+    @property
+    def layer(self) -> AnyLayer:
         return self.scene.layers[self.active_layer]
+
+    @property
+    def has_values(self) -> bool:
+        return self.is_open and any(isinstance(layer, Layer) for layer in self.scene.layers)
+
+    @property
+    def values_layer(self) -> Layer:
+        """What windows and transfer functions apply to: the active layer, or for labels the scan beneath them."""
+        layer = self.scene.layers[self._values_number]
+        if not isinstance(layer, Layer):
+            raise VolviewError("labels have no window and no transfer function")
+        return layer
+
+    @property
+    def _values_number(self) -> int:
+        layers, active = self.scene.layers, self.active_layer
+        return min(range(len(layers)), key=lambda n: (layers[n].kind != "values", n != active, not layers[n].visible))
+
+    @property
+    def sequence(self) -> AnyLayer | None:
+        """The layer whose frames are played."""
+        layers = (self.layer, *self.scene.layers) if self.is_open else ()
+        return next((layer for layer in layers if layer.volume.frames > 1), None)
 
     @property
     def camera(self) -> Camera:
@@ -74,12 +103,14 @@ class Document(QObject):
         if self._on_disk is None:
             return False
         if self.path:
-            return self.scene != self._on_disk
+            return self._is_outdated or self.scene != self._on_disk
         return _without_viewpoint(self.scene) != _without_viewpoint(self._on_disk)
 
-    def open(self, state: State | None, path: Path | None = None) -> None:
+    def open(self, state: State | None, path: Path | None = None, *, is_outdated: bool = False) -> None:
+        """`is_outdated` says that the file at `path` no longer makes this scene."""
         self._state = self._settled = state
-        self._on_disk, self.path, self.active_layer = state.scene if state else None, path, 0
+        self._on_disk, self.path, self._is_outdated = state.scene if state else None, path, is_outdated
+        self.openings += 1
         self._past.clear()
         self._future.clear()
         self.opened.emit()
@@ -87,38 +118,65 @@ class Document(QObject):
             self.changed.emit(True)
 
     def mark_saved(self, scene: Scene, path: Path) -> None:
-        self._on_disk, self.path = scene, path
+        self._on_disk, self.path, self._is_outdated = scene, path, False
         self.saved.emit()
 
     def edit(self, is_final: bool = True, **changes: Any) -> None:
         """Change fields of the `State`."""
         self._state = state = replace(self.state, **changes)
-        if is_final and self._settled and replace(self._settled, crosshair=state.crosshair) != state:
+        if (
+            is_final
+            and self._settled
+            and replace(self._settled, crosshair=state.crosshair, active=state.active) != state
+        ):
             self._past.append(self._settled)
             self._future.clear()
             self._settled = state
         self.changed.emit(is_final)
 
-    def edit_scene(self, is_final: bool = True, **changes: Any) -> None:
+    def revise(self, change: Callable[[Scene], Scene], is_final: bool = True, **changes: Any) -> None:
+        """A change that makes no valid scene is told of, and leaves the scene as it is."""
         try:
-            scene = self.scene.replace(**changes)
+            changes["scene"] = change(self.scene)
         except VolviewError as error:
             self.failed.emit(str(error))
-            scene = self.scene
-        self.edit(is_final, scene=scene)
+            changes = {}
+        self.edit(is_final, **changes)
 
-    def set_layer(self, layer: Layer, is_final: bool = True) -> None:
+    def edit_scene(self, is_final: bool = True, **changes: Any) -> None:
+        self.revise(lambda scene: scene.replace(**changes), is_final)
+
+    def edit_layer(self, is_final: bool = True, **changes: Any) -> None:
+        self.revise(lambda scene: scene.with_layer(self.active_layer, **changes), is_final)
+
+    def edit_values(self, is_final: bool = True, **changes: Any) -> None:
+        """Change fields of `values_layer`."""
+        self.revise(lambda scene: scene.with_layer(self._values_number, **changes), is_final)
+
+    def set_layer(self, layer: AnyLayer, is_final: bool = True) -> None:
         layers = list(self.scene.layers)
         layers[self.active_layer] = layer
         self.edit_scene(is_final, layers=layers)
 
-    def edit_layer(self, is_final: bool = True, **changes: Any) -> None:
-        try:
-            layer = self.layer.replace(**changes)
-        except VolviewError as error:
-            self.failed.emit(str(error))
-            layer = self.layer
-        self.set_layer(layer, is_final)
+    def set_layers(self, layers: Sequence[AnyLayer], active: int) -> None:
+        self.revise(lambda scene: scene.replace(layers=layers), active=active)
+
+    def set_frame(self, frame: int, is_final: bool = True) -> None:
+        """Layers with as many frames keep in step, as smoke and its fire must."""
+        if sequence := self.sequence:
+            count, layers = sequence.volume.frames, self.scene.layers
+            moved = [layer.replace(frame=frame % count) if layer.volume.frames == count else layer for layer in layers]
+            self.edit_scene(is_final, layers=moved)
+
+    def select_layer(self, number: int) -> None:
+        """Choose the layer that the panels edit."""
+        self._state = replace(self.state, active=number)
+        self._settled = self._settled and replace(self._settled, active=number)
+        self.changed.emit(True)
+
+    def abandon_drag(self) -> None:
+        self._state = self._settled and replace(self._settled, crosshair=self.state.crosshair)
+        self.changed.emit(True)
 
     def move_crosshair(self, point: Point) -> None:
         """This is no edit: it is neither undone nor saved."""

@@ -12,10 +12,10 @@ from volview.choices import View as Side
 from volview.sample_data import SAMPLES
 
 from .dialogs.shortcuts import ShortcutsDialog
+from .panels.cutting import TABLE_TIP, has_ct, is_table_removed, toggle_table
 from .panels.welcome import sample_title
 from .theme import icon
 from .views.panes import ARRANGEMENTS
-from .views.tools import TOOLS
 
 if TYPE_CHECKING:
     from .window import Window
@@ -46,8 +46,8 @@ class Menus(QObject):
         self._fill_tools(bar.addMenu("&Tools"))
         self.add(bar.addMenu("&Help"), "&Mouse and keys", lambda: ShortcutsDialog(window).open(), ["F1"], when=_always)
         self._fill_tool_bar()
-        for signal in (window.document.opened, window.document.changed):
-            signal.connect(self._enable)
+        window.document.opened.connect(self._enable)
+        window.document.changed.connect(lambda is_final: self._enable() if is_final else None)
         self._enable()
 
     def add(
@@ -94,9 +94,13 @@ class Menus(QObject):
             self.add(samples, sample_title(name), partial(opener.open_paths, path), when=_always)
         self.add(menu, "Choose another &volume…", opener.choose_again, when=lambda: opener.has_other_series)
         menu.addSeparator()
+        self.add(menu, "Add a &layer…", window.ask_for_layers, ["Ctrl+L"], "layers-plus")
+        self.add(menu, "Add a fol&der as a layer…", window.ask_for_layer_folder, ["Ctrl+Shift+L"])
+        menu.addSeparator()
         self.add(menu, "&Save scene", saver.save, ["Ctrl+S"], "content-save-outline")
         self.add(menu, "Save scene &as…", saver.save_as, ["Ctrl+Shift+S"])
         self.add(menu, "&Export picture…", saver.export, ["Ctrl+E"], "export")
+        self.add(menu, "Export mes&h…", saver.export_mesh, ["Ctrl+Shift+E"], "cube-outline")
         menu.addSeparator()
         self.add(menu, "&Quit", window.close, ["Ctrl+Q"], when=_always)
 
@@ -140,7 +144,7 @@ class Menus(QObject):
         menu.addSeparator()
 
         def has_frames() -> bool:
-            return document.is_open and document.layer.volume.frames > 1
+            return document.sequence is not None
 
         self.add(menu, "Pla&y or pause", window.playback.toggle, ["Space"], "play", has_frames)
         self.add(menu, "Next frame", partial(window.playback.step, 1), ["."], when=has_frames)
@@ -148,14 +152,20 @@ class Menus(QObject):
 
     def _fill_tools(self, menu: QMenu) -> None:
         document, group = self._window.document, QActionGroup(self)
-        for tool in TOOLS:
+        for tool in self._window.tools:
             action = group.addAction(
                 self.add(menu, tool.name, partial(self._window.use_tool, tool), [tool.key], tool.icon)
             )
             action.setToolTip(f"{action.toolTip()}\n{tool.hint}")
             action.setCheckable(True)
-            action.setChecked(tool is TOOLS[0])
+            action.setChecked(tool is self._window.tools[0])
         menu.addSeparator()
+        table = self.add(
+            menu, "Remove &table", lambda: toggle_table(document), ["T"], "bed-empty", lambda: has_ct(document)
+        )
+        table.setToolTip(f"{table.toolTip()}\n{TABLE_TIP}")
+        table.setCheckable(True)
+        document.changed.connect(lambda _: table.setChecked(is_table_removed(document)))
         clear = self.add(
             menu,
             "Clear the rulers",
@@ -177,7 +187,7 @@ class Menus(QObject):
         bar.setMovable(False)
         bar.setIconSize(QSize(20, 20))
         bar.toggleViewAction().setVisible(False)
-        tools = [tool.name for tool in TOOLS]
+        tools = [*(tool.name for tool in self._window.tools), "Remove table"]
         groups = [["Open", "Open folder", "Save scene"], ["Undo", "Redo"], tools, ["Copy picture", "Export picture"]]
         for names in groups:
             if bar.actions():

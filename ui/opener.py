@@ -1,31 +1,37 @@
 """Opening in the background: find the volumes, let the user choose, load."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from dataclasses import replace
 from pathlib import Path
 
 from qtpy.QtCore import QObject, QSettings, Signal
 from qtpy.QtWidgets import QWidget
 
+from volview.errors import MissingFile
 from volview.progress import Progress
 from volview.readers.source import Source
-from volview.readers.stages import part_of
 from volview.sample_data import SAMPLES
+from volview.scene.opening import Showable, with_layers
 
+from .dialogs.files import FileDialogs
+from .dialogs.questions import ask
 from .dialogs.series import SeriesPicker
 from .document import Document
-from .opening import Opening
+from .opening import Found, Opening
 from .panels.status import Task
 from .state import State, first_state
 from .workers import RenderThread, Worker
 
 RECENT_FILES = 10
 FIRST_ASPECT = 0.9  # a view that has not been shown has no size yet
+Chosen = list[Source | Showable]
 
 
 class Opener(QObject):
     """What is open stays so until its successor is loaded, so that a failure or a cancel loses nothing."""
 
     noted = Signal(str)
+    added = Signal()
     recent_changed = Signal()
 
     def __init__(
@@ -35,12 +41,13 @@ class Opener(QObject):
         task: Task,
         settings: QSettings,
         view: QWidget,
+        dialogs: FileDialogs,
         unless_work_is_lost: Callable[[Callable[[], object]], None],
     ) -> None:
         super().__init__(view)
         self._document, self._threads, self._task, self._settings = document, threads, task, settings
-        self._view, self._unless_work_is_lost = view, unless_work_is_lost
-        self._choice: tuple[Opening, list[Source]] | None = None
+        self._view, self._dialogs, self._unless_work_is_lost = view, dialogs, unless_work_is_lost
+        self._choice: tuple[Opening, list[Found]] | None = None
 
     @property
     def recent(self) -> list[Path]:
@@ -55,13 +62,34 @@ class Opener(QObject):
         self.open(Opening(paths))
 
     def open(self, opening: Opening) -> None:
-        self._task.run(
-            "Looking for volumes", self._threads[0], "open", opening.find, lambda found: self._found(opening, found)
-        )
+        self._find(opening, "open", lambda found: self._open_found(opening, found))
+
+    def add_paths(self, *paths: str | Path) -> None:
+        """As layers of what is open."""
+        opening, channel = Opening(paths), ("add", paths)
+
+        def add(state: State) -> None:
+            if self._document.is_open:
+                last = len(self._document.scene.layers) + len(state.scene.layers) - 1
+                self._document.revise(lambda scene: with_layers(scene, state.scene.layers), active=last)
+                self.added.emit()
+
+        def load(found: list[Found]) -> None:
+            self._choose(found, [], lambda chosen: self._load(opening, chosen, channel, lambda _, state: add(state)))
+
+        self._find(opening, channel, load)
+
+    def open_or_add(self, *paths: str | Path) -> None:
+        """Ask which is meant, where both make sense."""
+        if not self._document.is_open or Opening(paths).scene_file:
+            self.open_paths(*paths)
+            return
+        answers = {"Add as a layer": lambda: self.add_paths(*paths), "Open instead": lambda: self.open_paths(*paths)}
+        ask(self._view, "Add or open", "Add this to the scene, or open it instead of the scene?", answers)
 
     def choose_again(self) -> None:
         if self._choice:
-            self._found(*self._choice)
+            self._open_found(*self._choice, always_asks=True)
 
     def remember(self, *paths: Path) -> None:
         kept = dict.fromkeys(path for path in (*paths, *self.recent) if path not in SAMPLES.values())
@@ -72,32 +100,80 @@ class Opener(QObject):
         self._settings.remove("recent")
         self.recent_changed.emit()
 
-    def _found(self, opening: Opening, sources: list[Source]) -> None:
-        if len(sources) < 2:
-            self._load(opening, sources, sources[0] if sources else None)
-            return
-        picker = SeriesPicker(sources, *self._threads, self._view.window())
-        picker.chosen.connect(lambda source: self._load(opening, sources, source))
-        picker.open()
+    def _find(self, opening: Opening, channel: Hashable, use: Callable[[list[Found]], object]) -> None:
+        self._task.run("Looking for volumes", self._threads[0], channel, opening.find, use)
 
-    def _load(self, opening: Opening, sources: list[Source], source: Source | None) -> None:
-        aspect = self._view.width() / self._view.height() if self._view.isVisible() else FIRST_ASPECT
-        scene_file = opening.scene_file
-        is_users_scene = scene_file is not None and scene_file not in SAMPLES.values()
+    def _choose(
+        self, found: list[Found], chosen: Chosen, use: Callable[[Chosen], object], always_asks: bool = False
+    ) -> None:
+        """One volume of each input in turn."""
 
-        def load(progress: Progress) -> State:
-            shown = source.load(part_of(progress, 0, 0.9)) if source else opening.inputs[0]
-            return first_state(opening.make_scene(shown, aspect, progress), aspect, annotate=not is_users_scene)
+        def take(source: Source | Showable) -> None:
+            self._choose(found, [*chosen, source], use, always_asks)
 
-        def show(state: State) -> None:
-            self._choice = (opening, sources) if len(sources) > 1 else None
-            self._document.open(state, scene_file if is_users_scene else None)
-            if len(opening.paths) == 1:
-                self.remember(*opening.paths)
+        if len(chosen) == len(found):
+            use(chosen)
+        elif len((each := found[len(chosen)]).sources) == 1:
+            take(each.sources[0])
+        elif not each.sources or (each.is_smoke_and_fire and not always_asks):
+            take(each.given)
+        else:
+            picker = SeriesPicker(list(each.sources), *self._threads, self._view.window())
+            picker.chosen.connect(take)
+            picker.open()
+
+    def _open_found(self, opening: Opening, found: list[Found], always_asks: bool = False) -> None:
+        def show(opened: Opening, state: State) -> None:
+            self._choice = (opened, found) if any(len(each.sources) > 1 for each in found) else None
+            self._document.open(state, _users_scene(opened), is_outdated=bool(opened.moved))
+            if len(opened.paths) == 1:
+                self.remember(*opened.paths)
             if notes := [note for layer in state.scene.layers for note in layer.volume.about.notes]:
                 self.noted.emit("\n".join(notes))
 
         # The question comes last, as the user may have gone on working during the load.
-        self._task.run(
-            "Loading", self._threads[0], "open", load, lambda state: self._unless_work_is_lost(lambda: show(state))
-        )
+        def loaded(opened: Opening, state: State) -> None:
+            self._unless_work_is_lost(lambda: show(opened, state))
+
+        self._choose(found, [], lambda chosen: self._load(opening, chosen, "open", loaded), always_asks)
+
+    def _load(
+        self, opening: Opening, chosen: Chosen, channel: Hashable, use: Callable[[Opening, State], object]
+    ) -> None:
+        aspect = self._view.width() / self._view.height() if self._view.isVisible() else FIRST_ASPECT
+
+        def load(progress: Progress) -> State | Path:
+            try:
+                return first_state(opening.load(chosen, aspect, progress), aspect, annotate=not _users_scene(opening))
+            except MissingFile as error:
+                if error.path is None:
+                    raise
+                return error.path
+
+        def answer(result: State | Path) -> None:
+            if isinstance(result, State):
+                use(opening, result)
+            else:
+                self._seek(result, opening, lambda mended: self._load(mended, chosen, channel, use))
+
+        self._task.run("Loading", self._threads[0], channel, load, answer)
+
+    def _seek(self, missing: Path, opening: Opening, retry: Callable[[Opening], object]) -> None:
+        def found_at(path: Path, *_: Path) -> None:
+            retry(replace(opening, moved={**opening.moved, missing: path}))
+
+        # Files that lay together have most likely moved together.
+        beside = [new.parent / missing.name for old, new in opening.moved.items() if old.parent == missing.parent]
+        if path := next(filter(Path.exists, beside), None):
+            found_at(path)
+            return
+        title, dialogs = f"Find {missing.name}", self._dialogs
+        answers = {
+            "Find the file…": lambda: dialogs.ask_for_file(title, ["All files (*)"], found_at),
+            "Find the folder…": lambda: dialogs.ask_for_folder(found_at, title),
+        }
+        ask(self._view, "A file has moved", f"This scene shows {missing}, which is no longer there.", answers)
+
+
+def _users_scene(opening: Opening) -> Path | None:
+    return None if opening.scene_file in SAMPLES.values() else opening.scene_file

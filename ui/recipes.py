@@ -8,7 +8,8 @@ from pprint import pformat
 from textwrap import indent
 from typing import Any
 
-from volview.scene.layer import Layer
+from volview.scene.scene import AnyLayer
+from volview.volume import Volume
 
 from .dialogs.export import Export
 
@@ -41,13 +42,22 @@ def python_for(export: Export, scene_file: Path | None = None) -> str:
     return f'import volview as vv\n\nscene = {scene}\n{render}.save("picture.png")\n'
 
 
-def _layer(layer: Layer) -> str:
-    origin = layer.volume.origin
+def _layer(layer: AnyLayer) -> str:
+    fields = layer.model_dump(mode="json", exclude={"volume", "masks", "kind"}, exclude_none=True)
+    fields = {name: value for name, value in fields.items() if value != []}
+    first = f"volume={_volume(layer.volume)}"
+    if layer.masks:
+        masks = (f"vv.Mask(volume={_volume(m.volume)}, labels={list(m.labels)}, keeps={m.keeps})" for m in layer.masks)
+        first += f",\nmasks=[{', '.join(masks)}]"
+    return _call(f"vv.{type(layer).__name__}", first, fields)
+
+
+def _volume(volume: Volume) -> str:
+    origin = volume.origin
     assert origin
     options = {"select": origin.select, **origin.options}
     arguments = [repr(str(origin.path)), *(f"{name}={value!r}" for name, value in options.items() if value is not None)]
-    fields = layer.model_dump(mode="json", exclude={"volume"}, exclude_none=True)
-    return _call(f"vv.{type(layer).__name__}", f"volume=vv.load({', '.join(arguments)})", fields)
+    return f"vv.load({', '.join(arguments)})"
 
 
 def _call(name: str, first: str, fields: dict[str, Any]) -> str:

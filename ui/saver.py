@@ -1,8 +1,9 @@
-"""Everything that leaves the window: scenes, pictures and the code that makes them."""
+"""Everything that leaves the window: scenes, pictures, meshes and the code that makes them."""
 
 import secrets
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 from qtpy.QtCore import QObject, Signal
@@ -14,7 +15,8 @@ from volview.rendering.image_files import check_output
 from volview.scene.scene import Scene
 
 from .dialogs.export import Export, ExportDialog
-from .dialogs.files import PICTURES, SCENES, FileDialogs
+from .dialogs.files import MESHES, PICTURES, SCENES, FileDialogs
+from .dialogs.mesh import MeshDialog
 from .panels.status import Task
 from .recipes import command_for, python_for
 from .views.panes import Panes
@@ -63,9 +65,7 @@ class Saver(QObject):
         if not self._task.is_doing(EXPORTING):
             self.unless_work_is_lost(leave)
             return
-        box = self._question(
-            "Export under way", "A picture is still being exported.", QMessageBox.StandardButton.Cancel
-        )
+        box = self._question("Export under way", "An export is still being written.", QMessageBox.StandardButton.Cancel)
         box.addButton("Quit anyway", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(
             lambda: self.unless_work_is_lost(leave)
         )
@@ -99,6 +99,25 @@ class Saver(QObject):
 
         self._task.run(EXPORTING, thread, path, work, lambda _: self.noted.emit(f"Exported {path.name}"))
 
+    def export_mesh(self) -> None:
+        """Of the active layer."""
+        layer = self._document.layer
+
+        def write(options: dict[str, Any], path: Path) -> None:
+            def work(progress: Progress) -> None:
+                from volview.meshes import mesh_of
+
+                mesh_of(layer, **options, progress=progress).save(path)
+
+            self._task.run(EXPORTING, self._files, path, work, lambda _: self.noted.emit(f"Exported {path.name}"))
+
+        def choose_name(options: dict[str, Any]) -> None:
+            self._dialogs.ask_to_write("Export the mesh", MESHES, Path("mesh.stl"), lambda path: write(options, path))
+
+        dialog = MeshDialog(layer, self._view.window())
+        dialog.chosen.connect(choose_name)
+        dialog.open()
+
     def copy_picture(self) -> None:
         export, thread = self.as_shown, self._view.render_thread
 
@@ -118,7 +137,7 @@ class Saver(QObject):
 
     def copy_python(self) -> None:
         export = self.as_shown
-        if all(layer.volume.origin for layer in export.scene.layers):
+        if all(each.volume.origin for layer in export.scene.layers for each in (layer, *layer.masks)):
             self._copy(python_for(export), "Python code")
         else:
             self._with_file(export.scene, lambda path: self._copy(python_for(export, path), "Python code"))
@@ -141,10 +160,10 @@ class Saver(QObject):
         self._task.run("Saving", self._files, path, lambda _: scene.save(path), lambda _: use(path))
 
     def _write_scene(self, path: Path, then: Callable[[], object] | None) -> None:
-        scene, opened = self._document.scene, self._document.state.corners
+        scene, opened = self._document.scene, self._document.openings
 
         def written(_: None) -> None:
-            if self._document.is_open and self._document.state.corners is opened:
+            if self._document.openings == opened:
                 self._document.mark_saved(scene, path)
             self.noted.emit(f"Saved {path.name}")
             if then:

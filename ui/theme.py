@@ -6,6 +6,7 @@ from qtpy.QtWidgets import QApplication
 
 BACKDROP, PANEL, RAISED, LINE = "#131519", "#1e2127", "#2b2f37", "#3a3f49"
 TEXT, QUIET, DISABLED, ACCENT, ERROR = "#dde1e7", "#98a0ac", "#5d6470", "#5aa2f0", "#f0786e"
+WARNING = "#e8b455"
 PLANE_COLORS = {"axial": "#ee6a5f", "coronal": "#6cc070", "sagittal": "#e8cb55"}
 GAP = 8
 
@@ -33,8 +34,9 @@ QPushButton:focus {{ border-color: {ACCENT}; }}
 QPushButton:default, QPushButton:checked {{ background: #2c5a91; border-color: #3d74b5; }}
 QPushButton:disabled {{ color: {DISABLED}; background: {PANEL}; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {DISABLED}; border-radius: 2px; background: {BACKDROP}; }}
+QAbstractItemView::indicator:unchecked {{ border: 1px solid {DISABLED}; border-radius: 2px; background: {BACKDROP}; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {LINE}; }}
-QTabBar::tab {{ color: {QUIET}; padding: 7px 11px; border-bottom: 2px solid transparent; }}
+QTabBar::tab {{ color: {QUIET}; padding: 7px 8px; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT}; }}
 QSlider::groove:horizontal {{ height: 4px; background: {LINE}; border-radius: 2px; }}
 QSlider::handle:horizontal {{ width: 12px; margin: -4px 0; border-radius: 6px; background: {QUIET}; }}

@@ -1,37 +1,48 @@
 """The main window, which ties the parts together."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 from qtpy.QtCore import QByteArray, QSettings, Qt, Signal
 from qtpy.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from qtpy.QtWidgets import QDockWidget, QMainWindow, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
 
+from volview.errors import VolviewWarning
+
 from .controls import label
 from .dialogs.files import FileDialogs
 from .document import Document
 from .menus import Menus
 from .opener import Opener
+from .panels.layer_list import LayerList
 from .panels.playback import Playback
+from .panels.readout import readout, summary
 from .panels.side import SidePanels
-from .panels.status import Message, Task, readout, summary
+from .panels.status import Message, Task
 from .panels.welcome import Welcome
 from .saver import Saver
 from .state import Point
 from .theme import GAP
+from .views.cropping import Crop
+from .views.cutting import Cutting, Scalpel
 from .views.panes import ARRANGEMENTS, Panes
 from .views.screens import opengl_renderer
-from .views.tools import NAVIGATE, Tool
+from .views.tools import NAVIGATE, TOOLS, Tool
 from .views.volume_view import QUALITIES
 from .workers import RenderThread, Worker
 
 FIRST_SIZE = (1280, 800)
-SIDE_WIDTH = 350
+SIDE_WIDTH = 360
 _REMEMBERED_SWITCHES = ("Side panel", "Crosshair", "Neurological orientation")
 
 
 class Window(QMainWindow):
     closed = Signal()
+    warned = Signal(str)
 
     def __init__(self, device: str | int | None = None, settings_file: Path | None = None) -> None:
         super().__init__()
@@ -45,12 +56,21 @@ class Window(QMainWindow):
             RenderThread(device, self),
         )
         self.panes, self.task = Panes(self.document, self.render_thread), Task()
-        self.side, self.playback = SidePanels(self.panes.volume), Playback(self.panes.views)
-        self._dialogs = FileDialogs(self, self._settings)
+        self._dialogs, cutting = FileDialogs(self, self._settings), Cutting()
+        self.tools = (*TOOLS, Crop(cutting), Scalpel(cutting))
+        self.side = SidePanels(self.panes.volume, cutting, self.file_thread, self.task, self._dialogs)
+        self.playback = Playback(self.panes.views)
+        self.layers = LayerList(self.document, self.ask_for_layers, self.ask_for_layer_folder)
         self.saver = Saver(self.panes, self.file_thread, self.task, self._dialogs)
         threads = self.file_thread, self.render_thread
         self.opener = Opener(
-            self.document, threads, self.task, self._settings, self.panes.volume, self.saver.unless_work_is_lost
+            self.document,
+            threads,
+            self.task,
+            self._settings,
+            self.panes.volume,
+            self._dialogs,
+            self.saver.unless_work_is_lost,
         )
         self.welcome = Welcome(self.ask_for_files, self.ask_for_folder, self.opener.open_paths)
         self._lay_out()
@@ -64,6 +84,9 @@ class Window(QMainWindow):
             source.failed.connect(self.message.show_error)
         for teller in (self.opener, self.saver):
             teller.noted.connect(self.message.show_note)
+        self.warned.connect(self.message.show_warning)
+        self.opener.added.connect(lambda: self.side.bring_forward(self.side.layer))
+        self.side.cutting.tool_wanted.connect(lambda name: self.menus.actions[name].trigger())
         for view in self.panes.views:
             view.tissue_picked.connect(self.side.add_peak_at)
         for view in self.panes.slices.values():
@@ -73,6 +96,8 @@ class Window(QMainWindow):
         self.document.saved.connect(self._note_saving)
         self.setAcceptDrops(True)
         self._show_document()
+        for part in (self._work_area, self._dock):
+            part.grab()  # styles, fonts and icons are made ready now, and not while the first scan appears
         if opengl_renderer() is None:
             self.message.show_note("There is no OpenGL here, so Qt paints the pictures. Everything works without it.")
 
@@ -82,11 +107,33 @@ class Window(QMainWindow):
     def ask_for_folder(self) -> None:
         self._dialogs.ask_for_folder(self.opener.open_paths)
 
+    def ask_for_layers(self) -> None:
+        self._dialogs.ask_for_files(self.opener.add_paths, "Add a layer")
+
+    def ask_for_layer_folder(self) -> None:
+        self._dialogs.ask_for_folder(self.opener.add_paths, "Add a folder as a layer")
+
+    @contextmanager
+    def showing_warnings(self) -> Iterator[None]:
+        """volview's own warnings, from any thread, appear in the window."""
+        show_other = warnings.showwarning
+
+        def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+            if issubclass(category, VolviewWarning):
+                self.warned.emit(str(message))
+            else:
+                show_other(message, category, *place, **more)
+
+        with warnings.catch_warnings(action="always", category=VolviewWarning):
+            warnings.showwarning = show
+            yield
+
     def use_tool(self, tool: Tool) -> None:
         self._hint.setText(tool.hint if self.document.is_open else "")
+        if isinstance(tool, Crop | Scalpel):
+            self.side.bring_forward(self.side.cutting)
         for view in self.panes.views:
-            view.tool = tool
-            view.setCursor(tool.cursor)
+            view.use_tool(tool)
 
     def show_side_panel(self, is_wanted: bool) -> None:
         self._dock.setVisible(is_wanted and self.document.is_open)
@@ -109,11 +156,15 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.opener.open_paths(*(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()))
+        is_on_list = self.layers.isAncestorOf(self.childAt(event.position().toPoint()) or self)
+        use = self.opener.add_paths if is_on_list else self.opener.open_or_add
+        use(*(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() != Qt.Key.Key_Escape:
             event.ignore()
+        elif any(view.abandon_drag() for view in self.panes.views):
+            event.accept()
         elif self.task.is_running:
             self.task.cancel()
         elif self.message.isVisible():
@@ -138,12 +189,7 @@ class Window(QMainWindow):
         self.close()
 
     def _lay_out(self) -> None:
-        self._work_area = QWidget()
-        column = QVBoxLayout(self._work_area)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.panes, 1)
-        column.addWidget(self.playback)
+        self._work_area = _column(self.panes, self.playback, stretched=self.panes)
         self.setCentralWidget(centre := QWidget())
         self._pages = QStackedLayout(centre)
         self._pages.addWidget(self.welcome)
@@ -153,7 +199,7 @@ class Window(QMainWindow):
         self._dock = QDockWidget("Side panel")
         self._dock.setObjectName("side")
         self._dock.setTitleBarWidget(QWidget())
-        self._dock.setWidget(self.side)
+        self._dock.setWidget(_column(self.layers, self.side, stretched=self.side))
         self._dock.toggleViewAction().setVisible(False)
         self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -206,7 +252,7 @@ class Window(QMainWindow):
         """Never by the scan's folder, which often bears the patient's name."""
         document, name = self.document, ""
         if document.is_open:
-            name = document.path.name if document.path else document.layer.volume.about.name or "Untitled"
+            name = document.path.name if document.path else document.scene.layers[0].volume.about.name or "Untitled"
         self.setWindowTitle(f"{name.replace('[*]', '')}[*] - volview" if name else "volview[*]")
         self.setWindowModified(document.is_modified)
 
@@ -218,14 +264,23 @@ class Window(QMainWindow):
     def _follow(self, is_final: bool) -> None:
         if is_final:
             self.setWindowModified(self.document.is_modified)
-        if self._hovered and self.document.layer.volume.frames > 1:
+        if is_final or (self._hovered and self.document.sequence):
             self._read_out(self._hovered)
 
     def _read_out(self, point: Point | None) -> None:
         self._hovered = point
         if point and self.document.is_open:
-            layer = self.document.layer
-            self.render_thread.submit("readout", lambda _: readout(layer, point), self.readout.setText)
+            layers, active = self.document.scene.layers, self.document.active_layer
+            self.render_thread.submit("readout", lambda _: readout(layers, active, point), self.readout.setText)
         else:
             self.render_thread.cancel("readout")
             self.readout.setText(summary(self.document.layer) if self.document.is_open else "")
+
+
+def _column(*widgets: QWidget, stretched: QWidget) -> QWidget:
+    layout = QVBoxLayout(holder := QWidget())
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(0)
+    for widget in widgets:
+        layout.addWidget(widget, int(widget is stretched))
+    return holder

@@ -49,21 +49,21 @@ def test_the_wheel_keys_and_slider_step_by_whole_voxels(user):
 def test_windows_by_preset_number_and_drag(user):
     panel = user.window.side.slices
     user.choose(user.control(panel, "Preset"), "Soft tissue")
-    assert user.document.state.window == (-160, 240)
+    assert user.document.layer.window == (-160, 240)
     assert user.shade_at(user.axial, SOFT) == pytest.approx(127.5, abs=1)
     user.type_in(user.control(panel, "Level").number, 140)
     assert user.shade_at(user.axial, SOFT) == pytest.approx(255 / 4, abs=1)
     user.drag_by(user.axial, 40, 0, LEFT, CTRL)
-    low, high = user.document.state.window
+    low, high = user.document.layer.window
     assert ((low + high) / 2, high - low > 400) == (pytest.approx(140), True)
     user.key(Key.Key_W)
     user.drag_by(user.axial, 0, -30)
-    assert np.ptp(user.document.state.window) == pytest.approx(high - low)
-    assert user.document.state.window[0] < low
+    assert np.ptp(user.document.layer.window) == pytest.approx(high - low)
+    assert user.document.layer.window[0] < low
     for _ in range(2):
         user.key(Key.Key_Z, CTRL)
-    assert user.document.state.window == (-60, 340)
-    assert user.document.layer.window is None
+    assert user.document.layer.window == (-60, 340)
+    assert user.document.is_modified
 
 
 def test_a_thick_slab_shows_what_lies_beside_the_slice(user):

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from qtpy.QtCore import QSignalBlocker, Signal
-from qtpy.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
+from qtpy.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from volview.rendering.goal import MAX_SAMPLES
 from volview.rendering.renderer import MAX_SIDE
 from volview.scene.scene import Scene
 
 from ..controls import label, row
-from ..theme import GAP
+from .form import FormDialog
 
 PRINT_DPI = 300
 
@@ -23,12 +23,11 @@ class Export:
     bits: int = 8
 
 
-class ExportDialog(QDialog):
+class ExportDialog(FormDialog):
     chosen = Signal(object)  # an Export
 
     def __init__(self, shown: Export, parent: QWidget) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Export a picture")
         self._shown = shown
         self.columns, self.rows = (_count(min(2 * side, MAX_SIDE), MAX_SIDE, " px") for side in shown.size)
         self.samples = _count(shown.samples, MAX_SAMPLES, "")
@@ -41,28 +40,23 @@ class ExportDialog(QDialog):
         self.deep = QCheckBox("16 bits a channel (PNG and TIFF)")
         self._in_print = label(role="quiet")
 
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
-        form = QFormLayout(self)
-        form.setContentsMargins(*[2 * GAP] * 4)
-        form.setSpacing(GAP)
-        form.addRow("Width, height", row(self.columns, self.rows))
-        form.addRow("", self._in_print)
-        form.addRow("", self.same_shape)
-        form.addRow("Samples a pixel", self.samples)
-        form.addRow("", self.transparent)
-        form.addRow("", self.deep)
-        form.addRow(buttons)
+        self.lay_out(
+            "Export a picture",
+            "Export…",
+            ("Width, height", row(self.columns, self.rows)),
+            ("", self._in_print),
+            ("", self.same_shape),
+            ("Samples a pixel", self.samples),
+            ("", self.transparent),
+            ("", self.deep),
+        )
 
         aspect = shown.size[0] / shown.size[1]
         self.columns.valueChanged.connect(lambda width: self._resized(self.rows, width / aspect))
         self.rows.valueChanged.connect(lambda height: self._resized(self.columns, height * aspect))
         self.same_shape.toggled.connect(lambda _: self._resized(self.rows, self.columns.value() / aspect))
         self._resized(self.rows, self.columns.value() / aspect)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.accepted.connect(self._report)
-        self.finished.connect(self.deleteLater)
 
     def _resized(self, other: QSpinBox, fitting: float) -> None:
         if self.same_shape.isChecked():

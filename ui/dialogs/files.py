@@ -10,6 +10,8 @@ from volview.readers.formats import DICOM_SUFFIXES, READERS
 
 SCENES = ["Scene (*.json)"]
 PICTURES = ["PNG (*.png)", "TIFF (*.tif *.tiff)", "JPEG (*.jpg *.jpeg)", "WebP (*.webp)", "OpenEXR (*.exr)"]
+MESHES = ["STL (*.stl)", "PLY (*.ply)", "glTF (*.glb)"]
+LABEL_TABLES = ["Label tables (*.ctbl *.txt *.csv *.tsv *.label *.lut)", "All files (*)"]
 _VOLUMES = " ".join(f"*{suffix}" for suffix in (*DICOM_SUFFIXES, *READERS, ".zip"))
 # DICOM files often have no suffix, so all files come first.
 _OPENABLE = ["All files (*)", f"Volumes ({_VOLUMES})", *SCENES]
@@ -19,14 +21,19 @@ class FileDialogs:
     def __init__(self, window: QWidget, settings: QSettings) -> None:
         self._window, self._settings = window, settings
 
-    def ask_for_files(self, use: Callable[..., object]) -> None:
-        dialog = self._dialog("Open a scan or a scene", _OPENABLE, use)
+    def ask_for_files(self, use: Callable[..., object], title: str = "Open a scan or a scene") -> None:
+        dialog = self._dialog(title, _OPENABLE, use)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
         dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
         dialog.open()
 
-    def ask_for_folder(self, use: Callable[[Path], object]) -> None:
-        dialog = self._dialog("Open a folder", [], use)
+    def ask_for_file(self, title: str, kinds: list[str], use: Callable[[Path], object]) -> None:
+        dialog = self._dialog(title, kinds, use)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.open()
+
+    def ask_for_folder(self, use: Callable[[Path], object], title: str = "Open a folder") -> None:
+        dialog = self._dialog(title, [], use)
         dialog.setFileMode(QFileDialog.FileMode.Directory)
         dialog.setOption(QFileDialog.Option.ShowDirsOnly)
         dialog.open()

@@ -19,7 +19,12 @@ _GESTURES = {
         "Ctrl+wheel": "Zoom",
         "Ctrl+drag": "Window width across, level up and down",
     },
-    "In both": {
+    "With the Crop and Scalpel tools": {
+        "Drag a handle": "Move a face of the crop box, or slide or tilt a plane",
+        "Drag with the scalpel": "Draw a lasso, or an ellipsoid or box from its centre",
+        "Esc": "Give up the drag that is under way",
+    },
+    "In every view": {
         "Middle drag, Shift+drag": "Pan",
         "Right drag": "Zoom",
         "Double click": "Fill the window, and back",

@@ -1,12 +1,14 @@
 """A side panel whose controls follow the document."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from qtpy.QtGui import QShowEvent
-from qtpy.QtWidgets import QCheckBox, QFormLayout, QWidget
+from qtpy.QtWidgets import QCheckBox, QFormLayout, QPushButton, QWidget
 
-from ..controls import Amount, Choice, label
+from ..controls import Amount, Choice, Triple, label, row
 from ..document import Document
 from ..theme import GAP
 
@@ -27,9 +29,18 @@ class Form(QWidget):
         document.changed.connect(self._follow)
 
     def add(
-        self, name: str, widget: QWidget, show: Callable[[], object], applies: Callable[[], bool] = lambda: True
+        self,
+        name: str,
+        widget: QWidget,
+        show: Callable[[], object],
+        applies: Callable[[], bool] = lambda: True,
+        *,
+        is_wide: bool = False,
     ) -> None:
-        self._form.addRow("" if isinstance(widget, QCheckBox) else name, widget)
+        if is_wide:
+            self._form.addRow(widget)
+        else:
+            self._form.addRow("" if isinstance(widget, QCheckBox) else name, widget)
         self._rows.append((widget, show, applies))
         self.controls[name] = widget
 
@@ -82,6 +93,34 @@ class Form(QWidget):
         box.setToolTip(tip)
         box.clicked.connect(lambda: switch(box.isChecked()))
         self.add(name, box, lambda: box.setChecked(value()), applies)
+
+    def add_buttons(self, *buttons: QPushButton, applies: Callable[[], bool] = lambda: True) -> None:
+        """Side by side, each kept in `controls` under its text."""
+        holder = QWidget()
+        holder.setLayout(row(*buttons))
+        self._form.addRow(holder)
+        self._rows.append((holder, lambda: None, applies))
+        self.controls |= {button.text().rstrip("…"): button for button in buttons}
+
+    def add_triple(
+        self,
+        name: str,
+        tip: str,
+        values: Callable[[], Iterable[float]],
+        edit: Callable[[NDArray[np.float64]], object],
+        size: Callable[[], float],
+        applies: Callable[[], bool] = lambda: True,
+    ) -> None:
+        """Numbers for x, y and z, with the decimals that values of some `size` need."""
+
+        def typed(axis: int, value: float) -> None:
+            changed = np.array(list(values()), float)  # the other two keep the digits that are not shown
+            changed[axis] = value
+            edit(changed)
+
+        triple = Triple(tip)
+        triple.edited.connect(typed)
+        self.add(name, triple, lambda: triple.show_values(values(), size()), applies)
 
     def refresh(self) -> None:
         if not (self.document.is_open and self.isVisible()):

@@ -11,12 +11,12 @@ from volview.scene.annotations import Annotations
 from volview.scene.lights import rig
 from volview.scene.windows import level_of
 
-from ..state import Span
+from ..facts import Span, facts_of
 from ..views.volume_view import QUALITIES, VolumeView
 from .form import Form
-from .window_rows import COLORMAPS, add_window_rows
+from .window_rows import add_window_rows
 
-_SURFACES = ("shaded", "iso")
+_SURFACES = ("shaded", "iso", "voxels")
 _BACKGROUNDS = {
     "Black": (0, 0, 0, 1),
     "Charcoal": (0.12, 0.13, 0.15, 1),
@@ -46,7 +46,30 @@ _ANNOTATIONS = {
     "marker": ("Orientation marker", "The axes, in a corner"),
     "scale_bar": ("Scale bar", "A length at the distance of the camera's target"),
     "color_bar": ("Colour bar", "The colours and their values"),
+    "legend": ("Legend", "The names and colours of labels"),
 }
+
+
+def add_annotation(form: Form, field: str, applies: Callable[[], bool] = lambda: True) -> None:
+    document = form.document
+
+    def shown() -> Annotations:
+        return document.scene.annotations or Annotations()
+
+    def has_meaning() -> bool:
+        layers = document.scene.layers
+        return {
+            "letters": layers[0].volume.about.anatomical,
+            "color_bar": document.has_values,
+            "legend": any(layer.kind == "labels" for layer in layers),
+        }.get(field, True)
+
+    form.add_switch(
+        *_ANNOTATIONS[field],
+        lambda: getattr(shown(), field),
+        lambda is_on: document.edit_scene(annotations=shown().replace(**{field: is_on})),
+        lambda: applies() and has_meaning(),
+    )
 
 
 class LookPanel(Form):
@@ -95,37 +118,28 @@ class LookPanel(Form):
             lambda: bool(document.camera.height),
             view.set_orthographic,
         )
-        for field, (name, tip) in _ANNOTATIONS.items():
-            self._add_annotation(field, name, tip)
+        for field in _ANNOTATIONS:
+            add_annotation(self, field)
 
     def _in(self, *modes: str) -> Callable[[], bool]:
         return lambda: self.document.scene.mode in modes
 
     def _add_values(self, view: VolumeView) -> None:
-        document, is_projection = self.document, self._in(*PROJECTIONS)
-        self.add_heading("Values", self._in("iso", *PROJECTIONS))
+        document = self.document
+
+        def has_values_in(*modes: str) -> Callable[[], bool]:
+            return lambda: document.has_values and document.scene.mode in modes
+
+        self.add_heading("Values", has_values_in("iso", *PROJECTIONS))
         self.add_amount(
             "Surface at",
             "The value that the isosurface shows",
-            lambda: document.state.values,
-            lambda: level_of(document.layer),
-            lambda level, is_final: document.edit_layer(is_final, level=level),
-            self._in("iso"),
+            lambda: facts_of(document.values_layer).values,
+            lambda: level_of(document.values_layer),
+            lambda level, is_final: document.edit_values(is_final, level=level),
+            has_values_in("iso"),
         )
-        add_window_rows(
-            self,
-            lambda: view.projection_window,
-            lambda window, is_final: document.edit_layer(is_final, window=window),
-            is_projection,
-        )
-        self.add_choice(
-            "Colours",
-            "The colour map of the projection",
-            COLORMAPS,
-            lambda: document.layer.colormap,
-            lambda name: document.edit_layer(colormap=name),
-            is_projection,
-        )
+        add_window_rows(self, lambda: view.projection_window, has_values_in(*PROJECTIONS))
 
     def _add_fields(self, fields: list[_Field], owner: Callable[[], object], edit: Callable[..., None]) -> None:
         def add(field: str, name: str, tip: str, span: Span, modes: tuple[str, ...]) -> None:
@@ -140,18 +154,6 @@ class LookPanel(Form):
 
         for each in fields:
             add(*each)
-
-    def _add_annotation(self, field: str, name: str, tip: str) -> None:
-        def shown() -> Annotations:
-            return self.document.scene.annotations or Annotations(**dict.fromkeys(_ANNOTATIONS, False))
-
-        self.add_switch(
-            name,
-            tip,
-            lambda: getattr(shown(), field),
-            lambda is_on: self.document.edit_scene(annotations=shown().replace(**{field: is_on})),
-            lambda: field != "letters" or self.document.layer.volume.about.anatomical,
-        )
 
     def _set_background(self, color: tuple[float, ...] | None) -> None:
         if color:

@@ -24,7 +24,7 @@ class Playback(QWidget):
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._advance)
         self.rate.valueChanged.connect(lambda rate: self._timer.setInterval(1000 // rate))
-        self.slider.moved.connect(lambda frame, is_final: self._document.edit_layer(is_final, frame=frame))
+        self.slider.moved.connect(self._document.set_frame)
         self._document.opened.connect(self._reset)
         self._document.changed.connect(self._follow)
         views[0].render_thread.failed.connect(self._halt)
@@ -43,17 +43,17 @@ class Playback(QWidget):
             self.button.setIcon(icon("pause"))
 
     def step(self, frames: int, is_final: bool = True) -> None:
-        layer = self._document.layer
-        self._document.edit_layer(is_final, frame=(layer.frame + frames) % layer.volume.frames)
+        if layer := self._document.sequence:
+            self._document.set_frame(layer.frame + frames, is_final)
 
     def _halt(self) -> None:
         self._timer.stop()
         self.button.setIcon(icon("play"))
 
     def _advance(self) -> None:
-        number, frame = self._document.active_layer, self._document.layer.frame
+        frames = [layer.frame for layer in self._document.scene.layers]
         shots = [view.shot for view in self._views if view.isVisible()]
-        if all(shot and shot.scene.layers[number].frame == frame for shot in shots):
+        if all(shot and [layer.frame for layer in shot.scene.layers] == frames for shot in shots):
             self.step(1, is_final=False)
 
     def _reset(self) -> None:
@@ -61,10 +61,12 @@ class Playback(QWidget):
         self.hide()
 
     def _follow(self) -> None:
-        layer = self._document.layer
-        last = layer.volume.frames - 1
-        self.setVisible(last > 0)
-        if last:
+        layer = self._document.sequence
+        self.setVisible(layer is not None)
+        if layer is None and self.is_playing:
+            self._halt()
+        if layer:
+            last = layer.volume.frames - 1
             self.slider.show_value(layer.frame, last)
             self._count.setText(f"Frame {layer.frame} of 0 to {last}")
             self._count.setMinimumWidth(self.fontMetrics().horizontalAdvance(f"Frame {last} of 0 to {last}") + GAP)

@@ -10,32 +10,42 @@ from qtpy.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
 from volview.choices import PROJECTIONS
 from volview.progress import Progress
 from volview.scene.layer import Layer
+from volview.scene.preset_files.saved import look_in
 from volview.scene.scene import Scene
 from volview.volume.survey import survey
 
+from ..dialogs.files import FileDialogs
 from ..editor import PresetGallery, TransferEditor
 from ..state import Point
 from ..theme import GAP
+from ..views.cutting import Cutting
 from ..views.volume_view import VolumeView
-from ..workers import Priority
+from ..workers import Priority, Worker
+from .cutting import CuttingPanel
+from .layer import LayerPanel
 from .look import LookPanel
 from .slices import SlicesPanel
+from .status import Task
 
 THUMBNAIL_SIDE = 128
 
 
 class SidePanels(QTabWidget):
-    def __init__(self, view: VolumeView) -> None:
+    def __init__(self, view: VolumeView, cutting: Cutting, files: Worker, task: Task, dialogs: FileDialogs) -> None:
         super().__init__()
         self._document, self._thread = view.document, view.render_thread
         self._told: Layer | None = None  # what the editor and the gallery were last given
         self.gallery, self.editor = PresetGallery(), TransferEditor()
         self.look, self.slices = LookPanel(view), SlicesPanel(self._document)
+        self.layer, self.cutting = LayerPanel(self._document, files, task, dialogs), CuttingPanel(view, cutting)
         self.tabBar().setDrawBase(False)
         for panel in (self.gallery, self.editor):
             panel.setContentsMargins(GAP, GAP // 2, GAP, GAP // 2)
         self.addTab(self.gallery, "Presets")
-        self.add_panel(self.editor, "Transfer function")
+        self.add_panel(self.editor, "Transfer")
+        self.setTabToolTip(1, "The transfer function")
+        self.add_panel(self.layer, "Layer")
+        self.add_panel(self.cutting, "Cut")
         self.add_panel(self.look, "Look")
         self.add_panel(self.slices, "Slices")
         for source in (self.gallery, self.editor):
@@ -56,25 +66,36 @@ class SidePanels(QTabWidget):
         self.addTab(area, name)
 
     def bring_forward(self, panel: QWidget) -> None:
-        self.setCurrentWidget(
-            next(page for page in map(self.widget, range(self.count())) if page and page.isAncestorOf(panel))
-        )
+        self.setCurrentIndex(self._tab_of(panel))
+
+    def _tab_of(self, panel: QWidget) -> int:
+        return next(n for n in range(self.count()) if (page := self.widget(n)) and page.isAncestorOf(panel))
 
     def add_peak_at(self, point: Point) -> None:
-        self.bring_forward(self.editor)
-        self.editor.add_peak_at(point)
+        if self._document.has_values:
+            self.bring_forward(self.editor)
+            self.editor.add_peak_at(self._document.values_layer.own_points(point))
 
     def _edit(self, layer: Layer, is_final: bool) -> None:
         document = self._document
-        if layer.volume is not document.layer.volume:
+        if not document.has_values or layer.volume is not (before := document.values_layer).volume:
             return
         if document.scene.mode in PROJECTIONS:  # which would not show the edit
             document.edit_scene(False, mode="shaded")
-        document.set_layer(layer.replace(frame=document.layer.frame), is_final)
+        look = look_in(layer)
+        # The slices stay as they are being read, except that an overlay takes its new colours there too.
+        look["window"] = before.window
+        if before is document.scene.layers[0] or layer.colormap.startswith("gray"):
+            look["colormap"] = before.colormap
+        document.edit_values(is_final, **look)
 
     def _follow(self, is_final: bool) -> None:
-        layer, told = self._document.layer, self._told
-        if not is_final or layer is told:
+        if not is_final:
+            return
+        for panel in (self.gallery, self.editor):
+            panel.setEnabled(self._document.has_values)
+            self.setTabEnabled(self._tab_of(panel), self._document.has_values)
+        if not self._document.has_values or (layer := self._document.values_layer) is (told := self._told):
             return
         if told and told.volume is layer.volume and told.frame != layer.frame:
             # The histogram of another frame needs its voxels, which may still be on disk.
@@ -93,9 +114,11 @@ class SidePanels(QTabWidget):
     def _render_thumbnail(self, key: Hashable, layer: Layer) -> None:
         camera, side = self._document.camera, round(THUMBNAIL_SIDE * self.devicePixelRatioF())
 
+        whole = layer.replace(visible=True, cuts=(), masks=(), remove_table=False)  # each of which needs a new program
+
         def render(progress: Progress) -> NDArray[np.uint8]:
             return self._thread.renderer.render(
-                Scene(layers=[layer], camera=camera), (side, side), progress=progress
+                Scene(layers=[whole], camera=camera), (side, side), progress=progress
             ).pixels
 
         self._thread.submit((self, key), render, lambda rgba: self.gallery.set_thumbnail(key, rgba), Priority.THUMBNAIL)

@@ -1,17 +1,14 @@
-"""Telling the user what goes on: long tasks, messages, and what lies under the mouse."""
+"""Telling the user what goes on: long tasks and messages."""
 
 from collections.abc import Callable, Hashable
 
-import numpy as np
 from qtpy.QtCore import QEvent, QObject, Qt, QTimer
 from qtpy.QtWidgets import QFrame, QProgressBar, QPushButton, QWidget
 
 from volview.progress import Progress
-from volview.scene.layer import Layer
 
 from ..controls import icon_button, label, row
-from ..state import Point
-from ..theme import ACCENT, ERROR, GAP, RAISED
+from ..theme import ACCENT, ERROR, GAP, RAISED, WARNING
 from ..workers import Priority, Result, Worker
 
 NOTE_MS, NOTE_MS_PER_LETTER = 2500, 50
@@ -54,6 +51,7 @@ class Task(QWidget):
 
         def watch(fraction: float) -> None:
             if key == next(reversed(self._running)):
+                self._bar.setMaximum(100)
                 self._bar.setValue(max(self._bar.value(), round(fraction * 100)))
 
         def end() -> None:
@@ -79,6 +77,7 @@ class Task(QWidget):
 
     def _show_newest(self) -> None:
         self._title.setText(next(reversed(self._running.values()), ""))
+        self._bar.setMaximum(0)  # which shows mere activity, until the work tells how far it is
         self._bar.setValue(0)
         self.setVisible(self.is_running)
 
@@ -104,6 +103,10 @@ class Message(QFrame):
         self._timer.stop()
         self._show(text, ERROR)
 
+    def show_warning(self, text: str) -> None:
+        self._timer.stop()
+        self._show(text, WARNING)
+
     def show_note(self, text: str) -> None:
         self._timer.start(NOTE_MS + NOTE_MS_PER_LETTER * len(text))
         self._show(text, ACCENT)
@@ -125,31 +128,3 @@ class Message(QFrame):
         width = min(text + 9 * GAP, WIDEST_MESSAGE, self._area.width() - 2 * GAP)
         height = self.heightForWidth(width)
         self.setGeometry((self._area.width() - width) // 2, self._area.height() - height - ABOVE_FOOT, width, height)
-
-
-def readout(layer: Layer, point: Point) -> str:
-    """The value of the nearest voxel, and where the point is. A frame may have to be read."""
-    volume, about = layer.volume, layer.volume.about
-    affine = volume.frame_affine(layer.frame)
-    index = np.rint(np.linalg.solve(affine, [*point, 1])[:3])
-    value = float(volume.sample(affine[:3, :3] @ index + affine[:3, 3], layer.frame))
-    decimals = max(1, int(np.ceil(-np.log10(volume.spacing.min() / 2))))
-    if about.anatomical:
-        sides = zip(point, ("RL", "AP", "SI"), strict=True)
-        place = "  ".join(f"{letters[length < 0]} {abs(length):.{decimals}f}" for length, letters in sides)
-    else:
-        place = "  ".join(f"{axis} {length:z.{decimals}f}" for axis, length in zip("xyz", point, strict=True))
-    parts = [f"{place} {about.length_unit}".strip()]
-    if not np.isnan(value):
-        known = about.labels.get(round(value)) if np.isfinite(value) else None
-        name = known.name if known else about.units
-        voxel = ", ".join(f"{number:z.0f}" for number in index)
-        parts = [f"{value:.6g} {name}" if name else f"Value {value:.6g}", *parts, f"voxel {voxel}"]
-    return "   ·   ".join(parts)
-
-
-def summary(layer: Layer) -> str:
-    volume = layer.volume
-    spacing = " x ".join(f"{length:.3g}" for length in volume.spacing)
-    size = f"{' x '.join(map(str, volume.shape))} voxels of {spacing} {volume.about.length_unit}".strip()
-    return "   ·   ".join(filter(None, (volume.about.modality, size)))

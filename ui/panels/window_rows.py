@@ -1,25 +1,28 @@
 """The rows that set a window and its colour map, for the slices and for the projections in 3D."""
 
 from collections.abc import Callable
+from typing import Any
 
-from ..state import Span
+from volview.scene.layer import Layer
+
+from ..facts import Span, facts_of, slice_window
 from .form import Form
 
 COLORMAPS = {
     "Grey": "gray",
     "Grey, inverted": "gray_r",
     **{name.capitalize(): name for name in ("bone", "hot", "inferno", "magma", "viridis", "turbo", "coolwarm")},
+    "Signed, blue and red": "signed",
 }
 
 
 def add_window_rows(
     form: Form,
     window: Callable[[], Span],
-    edit: Callable[[Span, bool], object],
-    applies: Callable[[], bool] = lambda: True,
+    applies: Callable[[], bool],
 ) -> None:
     def values() -> Span:
-        return form.document.state.values
+        return facts_of(form.document.values_layer).values
 
     def widths() -> Span:
         whole = values()[1] - values()[0]
@@ -33,7 +36,7 @@ def add_window_rows(
 
     def change(level: float, width: float, is_final: bool) -> None:
         half = max(width, widths()[0] / 100) / 2
-        edit((level - half, level + half), is_final)
+        form.document.edit_values(is_final, window=(level - half, level + half))
 
     form.add_amount(
         "Width",
@@ -51,3 +54,17 @@ def add_window_rows(
         lambda value, is_final: change(value, width(), is_final),
         applies,
     )
+    form.add_choice(
+        "Colours",
+        "The colour map of slices and projections",
+        COLORMAPS,
+        lambda: form.document.values_layer.colormap,
+        lambda name: form.document.edit_values(**recolored(form.document.values_layer, name)),
+        applies,
+    )
+
+
+def recolored(layer: Layer, name: str) -> dict[str, Any]:
+    """The changes that give a layer this colour map. The signed one needs zero in the middle of its window."""
+    reach = max(map(abs, slice_window(layer)))
+    return {"colormap": name, "window": (-reach, reach) if name == "signed" else layer.window}

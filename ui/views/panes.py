@@ -106,7 +106,7 @@ class Panes(QWidget):
 
         def follow() -> None:
             before, after = view.slices_around
-            is_anatomical = view.document.layer.volume.about.anatomical
+            is_anatomical = view.document.scene.layers[0].volume.about.anatomical
             name.setText(view.plane.capitalize() if is_anatomical else _PLAIN_NAMES[view.plane])
             slider.show_value(before, before + after)
             count.setText(f"{before + 1}/{before + after + 1}" if min(before, after) >= 0 else "outside")

@@ -33,6 +33,11 @@ def bare(scene: Scene) -> Scene:
     return scene.replace(annotations=None)
 
 
+def looks_of(scene: Scene, ignored: frozenset[str]) -> list[list[object]]:
+    """The layers without some fields, for telling whether an edit changes a view's picture."""
+    return [[value for name, value in layer if name not in ignored] for layer in scene.layers]
+
+
 def shot_of(scene: Scene, pixels: NDArray[np.uint8], size: Size, ratio: float, seconds: float, samples: int) -> Shot:
     """`pixels` are of the `bare` scene. `ratio` is the screen's scale."""
     is_opaque = scene.background[3] == 1

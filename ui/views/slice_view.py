@@ -11,20 +11,25 @@ from qtpy.QtWidgets import QWidget
 from volview.choices import SlicePlane
 from volview.scene.annotations import Annotations
 from volview.scene.camera import Camera
+from volview.scene.layer import Layer
 from volview.scene.scene import Scene
 from volview.scene.slices import slice_scene
 
 from ..document import Document
+from ..facts import placement_of, slice_window
 from ..state import Point, Ruler, as_point
 from ..theme import ACCENT, PLANE_COLORS
 from ..workers import Priority, RenderThread
-from .shots import Shot, Size, bare, shot_of
+from .shots import Shot, Size, bare, looks_of, shot_of
 from .tools import Drag, Tool
 from .view import NOTCH, ZOOM_PER_NOTCH, View
 
 # The planes that cut a slice along a level line and along an upright one.
 _CUT_BY = {"axial": ("coronal", "sagittal"), "coronal": ("axial", "sagittal"), "sagittal": ("axial", "coronal")}
 _STEPS = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1, Qt.Key.Key_PageUp: 10, Qt.Key.Key_PageDown: -10}
+_UNSEEN = frozenset(
+    ("transfer", "level", "ambient", "diffuse", "specular", "shininess", "anisotropy", "surface", "roughness", "unit")
+)
 CROSSHAIR_GAP = 9
 GRIP = 8
 
@@ -43,6 +48,7 @@ class SliceView(View):
         self._framed_for: object = None
         self._is_steered = False  # whether the user has panned or zoomed
         self._asked: object = None
+        self._seen: object = None
         self._wheel = 0
 
     @property
@@ -60,19 +66,32 @@ class SliceView(View):
     def scene(self) -> Scene:
         """The picture in this pane, without the crosshair and the rulers."""
         state = self.document.state
+        whole, layers = state.scene, []
+        for layer in whole.layers:
+            # The 3D view shows a cut while it is drawn, and should not have to share the processor for that.
+            changes: dict[str, object] = {"cuts": tuple(cut for cut in layer.cuts if not cut.is_draft)}
+            if not state.clips_slices:
+                changes = {"clip": (), "crop": None, "cuts": (), "masks": ()}
+            if isinstance(layer, Layer):
+                changes["window"] = slice_window(layer)
+            layers.append(layer.model_copy(update=changes))
+        has_color_bar = bool(whole.annotations and whole.annotations.color_bar)
         return Scene(
-            layers=[layer.replace(window=state.window, colormap=state.colormap) for layer in state.scene.layers],
+            layers=layers,
             camera=self.camera,
             mode="slice",
-            slab=state.slab,
-            annotations=Annotations(letters=True, scale_bar=True),
+            slab=whole.slab,
+            clip=whole.clip if state.clips_slices else (),
+            crop=whole.crop if state.clips_slices else None,
+            annotations=Annotations(letters=True, scale_bar=True, color_bar=has_color_bar),
         )
 
     @property
     def stride(self) -> NDArray[np.float64]:
         """From one slice to the next, one voxel on: toward the right, the front or the head."""
         normal = self._back * np.sign(self._back[abs(self._back).argmax()])
-        return np.asarray(normal / abs(np.linalg.solve(self.document.layer.volume.affine[:3, :3], normal)).max())
+        axes = placement_of(self.document.scene.layers[0])[:3, :3]
+        return np.asarray(normal / abs(np.linalg.solve(axes, normal)).max())
 
     @property
     def slices_around(self) -> tuple[int, int]:
@@ -82,7 +101,7 @@ class SliceView(View):
         return round(-steps.min()), round(steps.max())
 
     def step(self, steps: int) -> None:
-        volume, (before, after) = self.document.layer.volume, self.slices_around
+        volume, (before, after) = self.document.scene.layers[0].volume, self.slices_around
         if volume.frames == 1 or volume.about.anatomical:  # a simulation grows out of the box that it began in
             steps = min(max(steps, -before), after)
         self.document.move_crosshair(as_point(self.document.state.crosshair + steps * self.stride))
@@ -101,12 +120,14 @@ class SliceView(View):
 
     def forget(self) -> None:
         super().forget()
-        self._camera, self._is_steered, self._framed_for, self._asked = None, False, None, None
+        self._camera, self._is_steered, self._framed_for = None, False, None
+        self._asked = self._seen = None
 
     def redraw(self, is_final: bool) -> None:
         size, ratio = self.pixel_size, self.devicePixelRatioF()
-        if not self._is_steered and size != self._framed_for:
-            self._framed_for, whole, neurological = size, self.document.scene, self.neurological
+        state, whole = self.document.state, self.document.scene
+        if not self._is_steered and (framed_for := (size, whole.layers[0].volume)) != self._framed_for:
+            self._framed_for, neurological = framed_for, self.neurological
             self.render_thread.submit(
                 (self._key, "camera"),
                 lambda _: slice_scene(whole, self.plane, aspect=size[0] / size[1], neurological=neurological),
@@ -114,13 +135,21 @@ class SliceView(View):
             )
         if self._camera is None:
             return
-        state = self.document.state
-        data = [(layer.volume, layer.frame) for layer in state.scene.layers]
+        seen = whole.layers, whole.clip, whole.crop, whole.slab, whole.annotations, state.clips_slices, state.crosshair
+        if (seen, self._camera, size) == self._seen:  # as in an orbit, which must not wait for the rest
+            return
+        self._seen, scene = (seen, self._camera, size), self.scene
         depth = np.float32(self._back @ np.subtract(state.crosshair, self._camera.target))
-        if (wanted := (data, self._camera, depth, state.window, state.colormap, state.slab, size)) != self._asked:
-            self._asked, scene = wanted, self.scene
+        looks = looks_of(scene, _UNSEEN), scene.clip, scene.crop, scene.slab, scene.annotations
+        if (wanted := (looks, self._camera, depth, size)) != self._asked:
+            self._asked = wanted
+            self.start_waiting()
             self.render_thread.submit(
-                (self._key, "picture"), lambda _: self._cut(scene, size, ratio), self.show_shot, Priority.SLICE
+                (self._key, "picture"),
+                lambda _: self._cut(scene, size, ratio),
+                self.show_shot,
+                Priority.SLICE,
+                end=self.stop_waiting,
             )
             self.moved.emit()
 

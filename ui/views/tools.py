@@ -1,4 +1,4 @@
-"""What the left button does. A new tool is a subclass and an entry in `TOOLS`."""
+"""What the left button does. A new tool is a subclass, and an entry in the window's `tools`."""
 
 from __future__ import annotations
 
@@ -9,9 +9,14 @@ from qtpy.QtCore import QPointF, Qt
 
 from volview.choices import PROJECTIONS
 
-from ..state import Point, Ruler, Span, as_point
+from ..facts import Span, slice_window
+from ..state import Point, Ruler, as_point
 
 if TYPE_CHECKING:
+    from qtpy.QtGui import QPainter
+
+    from volview.scene.camera import Camera
+
     from .slice_view import SliceView
     from .view import View
     from .volume_view import VolumeView
@@ -26,6 +31,7 @@ class Tool:
     name, icon, key = "Navigate", "cursor-default-outline", "N"
     hint = "Drag to orbit, click to move the crosshair. Shift+drag pans, right drag zooms."
     cursor = Qt.CursorShape.ArrowCursor
+    has_marks = False
 
     def click(self, view: View, point: Point) -> None:
         """`point` is in the slice, or on the tissue that the 3D view shows."""
@@ -43,22 +49,26 @@ class Tool:
 
         return orbit
 
+    def hover_in_volume(self, view: VolumeView, place: QPointF) -> None:
+        """The mouse is at this place."""
+
+    def paint_in_volume(self, view: VolumeView, painter: QPainter, camera: Camera) -> None:
+        """Draw the tool's marks over a picture that this camera took."""
+
 
 class Contrast(Tool):
     name, icon, key = "Contrast", "contrast-circle", "W"
     hint = "Drag a slice across for width, down for level. Drag in 3D to shift and stretch the function."
     cursor = Qt.CursorShape.SizeAllCursor
 
-    def drag_in_slice(self, view: SliceView, start: QPointF) -> Drag:
-        document = view.document
-        return _windowing(view, start, document.state.window, lambda window, final: document.edit(final, window=window))
+    def drag_in_slice(self, view: SliceView, start: QPointF) -> Drag | None:
+        return _windowing(view, start, slice_window(view.document.values_layer)) if view.document.has_values else None
 
-    def drag_in_volume(self, view: VolumeView, start: QPointF) -> Drag:
-        document = view.document
-        if document.scene.mode in PROJECTIONS:
-            return _windowing(
-                view, start, view.projection_window, lambda window, final: document.edit_layer(final, window=window)
-            )
+    def drag_in_volume(self, view: VolumeView, start: QPointF) -> Drag | None:
+        if not view.document.has_values:
+            return None
+        if view.document.scene.mode in PROJECTIONS:
+            return _windowing(view, start, view.projection_window)
         return lambda place, is_final: view.transfer_dragged.emit(
             (place - start).x() / view.width(), (place - start).y() / view.height(), is_final
         )
@@ -86,14 +96,14 @@ class PickTissue(Tool):
         view.tissue_picked.emit(point)
 
 
-def _windowing(view: View, start: QPointF, window: Span, edit: Callable[[Span, bool], object]) -> Drag:
+def _windowing(view: View, start: QPointF, window: Span) -> Drag:
     low, high = window
 
     def drag(place: QPointF, is_final: bool) -> None:
         moved = (place - start) / max(view.width(), view.height())
         level = (low + high) / 2 + moved.y() * (high - low)
         width = max((high - low) * WIDENING_PER_SIDE ** moved.x(), abs(level) * 1e-6)
-        edit((level - width / 2, level + width / 2), is_final)
+        view.document.edit_values(is_final, window=(level - width / 2, level + width / 2))
 
     return drag
 

@@ -1,20 +1,31 @@
 """What the 3D view and the slices share: a picture, marks over it, and the mouse."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from qtpy.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
-from qtpy.QtGui import QColor, QHideEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from qtpy.QtGui import (
+    QColor,
+    QHideEvent,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QResizeEvent,
+    QShowEvent,
+)
 from qtpy.QtWidgets import QApplication, QWidget
 
 from volview.scene.camera import Camera
 
 from ..document import Document
-from ..state import Point
+from ..state import Point, as_point
 from ..theme import GAP, TEXT
 from ..workers import RenderThread, shared_render_thread
+from .marks import Marks
 from .screens import new_screen
 from .shots import Shot, Size
 from .tools import CONTRAST, NAVIGATE, Drag, Tool
@@ -22,6 +33,7 @@ from .tools import CONTRAST, NAVIGATE, Drag, Tool
 ZOOM_PER_NOTCH = 1.15
 ZOOM_PER_HEIGHT = 12.0
 NOTCH = 120
+PATIENCE_MS = 500  # after which a view says that it is at work
 DRAG_MS = 16  # a mouse reports far more often than pictures come, and following it takes the renderer's time
 
 
@@ -38,11 +50,15 @@ class View(QWidget):
         self.tool: Tool = NAVIGATE
         self.shows_crosshair = True
         self.shot: Shot | None = None
+        self.is_overdue = False
+        self.sketch: QPainterPath | None = None
+        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
+        self._patience.timeout.connect(lambda: self._set_overdue(True))
         self._marked: object = None
         self._before_click: Point | None = None  # the crosshair
         self._drag: Drag | None = None
         self._pressed_at: QPointF | None = None  # until the mouse has moved enough to drag
-        self._screen, self._marks = new_screen(self), _Marks(self)
+        self._screen, self._marks = new_screen(self), Marks(self)
         for child in (self._screen, self._marks):
             child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._dragged_to: QPointF | None = None
@@ -91,10 +107,44 @@ class View(QWidget):
 
     def forget(self) -> None:
         self.render_thread.cancel_those_of(self._key)
-        self.shot = self._drag = self._before_click = None
+        self.shot = self._drag = self._before_click = self.sketch = None
         self._screen.show_image(QImage())
+        self.stop_waiting()
+
+    def start_waiting(self) -> None:
+        """A picture may need a new program first, or a mask, which takes seconds."""
+        if not self._patience.isActive():
+            self._patience.start()
+
+    def stop_waiting(self) -> None:
+        self._patience.stop()
+        self._set_overdue(False)
+
+    def use_tool(self, tool: Tool) -> None:
+        self.tool = tool
+        self.setCursor(tool.cursor)
+        self._marks.update()
+
+    def show_sketch(self, outline: QPainterPath | None) -> None:
+        """What a tool is drawing follows the mouse at once, however long the picture takes."""
+        self.sketch = outline
+        self._marks.update()
+
+    def abandon_drag(self) -> bool:
+        """Tells whether there was one."""
+        drag, self._drag, self._pressed_at = self._drag, None, None
+        if drag:
+            self.render_thread.cancel((self._key, "pick"))
+            self.show_sketch(None)
+            self.document.abandon_drag()
+        return drag is not None
+
+    def find_point(self, place: QPointF, use: Callable[[Point | None], object]) -> None:
+        """The world point of what is seen at a place, now or in a moment."""
+        use(as_point(self.world_at(place)))
 
     def show_shot(self, shot: Shot) -> None:
+        self.stop_waiting()
         self.shot = shot
         self._screen.show_image(shot.image)
         self._marks.update()
@@ -117,7 +167,7 @@ class View(QWidget):
 
     def zoomed(self, camera: Camera, factor: float) -> Camera:
         """Within the range in which there is something to see."""
-        extent = np.ptp(self.document.state.corners, axis=0).max() + (voxel := self.document.layer.volume.spacing.min())
+        extent, voxel = self.document.state.extent, self.document.layer.volume.spacing.min()
         height = camera.height_at_target
         return camera.zoomed(height / np.clip(height / factor, min(voxel, height), max(50 * extent, height)))
 
@@ -141,7 +191,8 @@ class View(QWidget):
         self._follow(True)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._drag = None
+        self.abandon_drag()
+        self.stop_waiting()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self.is_ready or self._drag:
@@ -191,6 +242,11 @@ class View(QWidget):
                 self._marked = marked
                 self._marks.update()
 
+    def _set_overdue(self, is_overdue: bool) -> None:
+        if is_overdue != self.is_overdue:
+            self.is_overdue = is_overdue
+            self._marks.update()
+
     def _go_on_dragging(self) -> None:
         place, self._dragged_to = self._dragged_to, None
         if self._drag and place is not None:
@@ -217,23 +273,3 @@ class View(QWidget):
 
 def _abandon(thread: RenderThread, key: object, *_: object) -> None:
     thread.cancel_those_of(key)
-
-
-class _Marks(QWidget):
-    """Drawn at the screen's resolution, whatever the picture's."""
-
-    def __init__(self, view: View) -> None:
-        super().__init__(view)
-        self._view = view
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        view = self._view
-        if view.shot is None:
-            return
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            view.paint_marks(painter)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-            ratio = self.devicePixelRatioF()
-            for x, y, sprite in view.shot.sprites if view.shot.size == view.pixel_size else ():
-                painter.drawImage(QRectF(x / ratio, y / ratio, sprite.width() / ratio, sprite.height() / ratio), sprite)

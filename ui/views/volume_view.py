@@ -1,11 +1,10 @@
 """The 3D view: quick previews while something moves, then a sharp picture, then rest."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import get_args
 
-import numpy as np
 from qtpy.QtCore import QPointF, Qt, QTimer, Signal
 from qtpy.QtGui import QColor, QHideEvent, QKeyEvent, QPainter, QPen, QWheelEvent
 from qtpy.QtWidgets import QWidget
@@ -19,10 +18,11 @@ from volview.scene.scene import Scene
 from volview.scene.windows import window_of
 
 from ..document import Document
-from ..state import Point, Span
+from ..facts import Span, slice_window
+from ..state import Point
 from ..theme import ACCENT, GAP, QUIET
 from ..workers import Priority, RenderThread
-from .shots import Shot, Size, bare, shot_of
+from .shots import Shot, Size, bare, looks_of, shot_of
 from .tools import Drag, Tool
 from .view import NOTCH, ZOOM_PER_NOTCH, View
 
@@ -32,8 +32,9 @@ MODE_NAMES = {
 }
 PREVIEW_SECONDS = 0.022
 PREVIEW_SCALES = (1, 0.75, 0.5, 0.35, 0.25)  # few, so that buffers and textures are used again
-SLOWEST_HALF_SCALE = 0.06  # seconds; only beyond this is a preview coarser than half
+SLOWEST_HALF_SCALE = 0.08  # seconds; only beyond this is a preview coarser than half
 REST_MS = 180
+_ONLY_FLAT = frozenset(("window", "colormap", "opacity", "outline"))
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,9 @@ class VolumeView(View):
         self.quality = QUALITIES["Good"]
         self._previewed: object = None
         self._sharpened: object = None
-        self._costs = [0.05] * 3  # of the last previews, in seconds at full size
+        self._previews_due = False
+        self._is_final = True
+        self._costs = [0.05] * 5  # of the last previews, in seconds at full size
         self._crosshair_fades, self._rest, self._wheel_rest = (QTimer(self, singleShot=True) for _ in range(3))
         self._rest.timeout.connect(self._sharpen)
         self._wheel_rest.timeout.connect(self._settle)
@@ -76,7 +79,8 @@ class VolumeView(View):
 
     @property
     def projection_window(self) -> Span:
-        return self.document.layer.window or self._default_window or self.document.state.window
+        layer = self.document.values_layer
+        return layer.window or self._default_window or slice_window(layer)
 
     def set_camera(self, camera: Camera, is_final: bool) -> None:
         self.document.edit_scene(is_final, camera=camera)
@@ -87,11 +91,11 @@ class VolumeView(View):
 
     def look_from(self, side: Side | None = None) -> None:
         """Frame what is visible from a named side, by default the scene's own."""
-        scene, layer, aspect = self.document.scene, self.document.layer, self.width() / self.height()
+        scene, aspect = self.document.scene, self.width() / self.height()
         is_flat = bool(self.camera.height)
         self.render_thread.submit(
             (self._key, "camera"),
-            lambda _: framed_camera(layer, side or scene.view, aspect, mode=scene.mode, orthographic=is_flat),
+            lambda _: framed_camera(scene.layers, side or scene.view, aspect, mode=scene.mode, orthographic=is_flat),
             lambda camera: self.set_camera(camera, True),
         )
 
@@ -114,34 +118,46 @@ class VolumeView(View):
         self._crosshair = self._window_sought = self._default_window = None
 
     def redraw(self, is_final: bool) -> None:
-        scene, size, ratio = wanted = self.document.scene, self.pixel_size, self.devicePixelRatioF()
+        scene, size, ratio = self.document.scene, self.pixel_size, self.devicePixelRatioF()
+        wanted, self._is_final = (_essence(scene), size, ratio), is_final
         if self._crosshair not in (None, self.document.state.crosshair):
             self._crosshair_fades.start(2500)
         self._crosshair = self.document.state.crosshair
         if wanted != self._previewed:
-            self._previewed, self._sharpened = wanted, None
+            self._previewed, self._sharpened, self._previews_due = wanted, None, True
+            self.start_waiting()
             self.render_thread.cancel((self._key, "sharp"))
             self.render_thread.submit(
                 (self._key, "preview"),
                 lambda progress: self._preview(scene, size, ratio, progress),
                 self.show_shot,
                 Priority.PREVIEW,
-                end=self._preview_ended,
+                end=lambda: self._preview_ended(wanted),
             )
             self._rest.stop()
         if is_final:
-            self._sharpen()
             self._seek_window()
+            if not self._previews_due:
+                self._sharpen()
+        if self.tool.has_marks:
+            self._marks.update()
 
     def tool_drag(self, tool: Tool, start: QPointF) -> Drag | None:
         return tool.drag_in_volume(self, start)
 
     def clicked(self, place: QPointF) -> None:
-        scene, size, tool = bare(self.document.scene), (self.width(), self.height()), self.tool
+        tool = self.tool
+        self.find_point(place, lambda point: tool.click(self, point) if point else None)
+
+    def hover(self, place: QPointF) -> None:
+        self.tool.hover_in_volume(self, place)
+
+    def find_point(self, place: QPointF, use: Callable[[Point | None], object]) -> None:
+        scene, size = bare(self.document.scene), (self.width(), self.height())
         self.render_thread.submit(
             (self._key, "pick"),
             lambda _: self.render_thread.renderer.pick(scene, size, (int(place.x()), int(place.y()))),
-            lambda point: tool.click(self, point) if point else None,
+            use,
             Priority.PREVIEW,
         )
 
@@ -152,6 +168,7 @@ class VolumeView(View):
         if shot.scene.mode in SCATTERING:
             text = f"{MODE_NAMES[shot.scene.mode]} · {shot.samples} of {self.quality.paths} samples"
         self.write(painter, text, QPointF(GAP / 2, GAP / 2), QUIET)
+        self.tool.paint_in_volume(self, painter, shot.scene.camera_for(1))
         # The crosshair shows only for a moment after it moves, as the picture is the point here.
         centre = self.place_of(self.document.state.crosshair, shot.scene.camera_for(1))
         if centre is not None and self.shows_crosshair and self._crosshair_fades.isActive():
@@ -179,18 +196,18 @@ class VolumeView(View):
 
     def _stop(self) -> None:
         self._previewed = self._sharpened = None
+        self._previews_due = False
         self._rest.stop()
         for channel in ("preview", "sharp"):
             self.render_thread.cancel((self._key, channel))
 
     def _seek_window(self) -> None:
         """A projection's default window takes too long to work out on the UI thread."""
-        layer, mode = self.document.layer, self.document.scene.mode
-        if (
-            mode in PROJECTIONS
-            and not layer.window
-            and (sought := (layer.volume, layer.frame, mode)) != self._window_sought
-        ):
+        mode = self.document.scene.mode
+        if mode not in PROJECTIONS or not self.document.has_values:
+            return
+        layer = self.document.values_layer
+        if not layer.window and (sought := (layer.volume, layer.frame, mode)) != self._window_sought:
             self._window_sought = sought
             self.render_thread.submit(
                 (self._key, "window"), lambda _: window_of(layer, mode), self._take_window, Priority.PICTURE
@@ -203,26 +220,39 @@ class VolumeView(View):
     def _settle(self) -> None:
         self.document.edit()
 
-    def _preview_ended(self) -> None:
+    def _preview_ended(self, wanted: object) -> None:
         """A drag that pauses gets its sharp picture too."""
-        if self.shot and self.shot.scene == self.document.scene:
+        if wanted is not self._previewed:
+            self.start_waiting()
+            return
+        self._previews_due = False
+        self.stop_waiting()
+        if not (self.shot and _essence(self.shot.scene) == _essence(self.document.scene)):
+            return  # it failed, and so would the sharp one
+        if self._is_final:
+            self.repaint()  # before the sharp picture takes every core
+            self._sharpen()
+        else:
             self._rest.start(REST_MS)
 
     def _sharpen(self) -> None:
-        wanted = self.document.scene, self.pixel_size, self.devicePixelRatioF(), self.quality
+        scene, *frame = asked = self.document.scene, self.pixel_size, self.devicePixelRatioF(), self.quality
+        wanted = _essence(scene), frame
         if wanted != self._sharpened:
             self._sharpened = wanted
+            self.start_waiting()
             self.render_thread.cancel((self._key, "sharp"))
             self.render_thread.stream(
                 (self._key, "sharp"),
-                lambda progress: self._refined(*wanted, progress),
+                lambda progress: self._refined(*asked, progress),
                 self.show_shot,
                 Priority.PICTURE,
+                end=self.stop_waiting,
             )
 
     def _preview(self, scene: Scene, size: Size, ratio: float, progress: Progress) -> Shot:
-        # The median ignores a picture that had to wait for a new table or program.
-        cost = float(np.median(self._costs))
+        # The second quickest, as a picture is only ever delayed: by a new table or program, or by another process.
+        cost = sorted(self._costs)[1]
         affordable = (
             scale
             for scale in PREVIEW_SCALES
@@ -240,14 +270,16 @@ class VolumeView(View):
     def _refined(self, scene: Scene, size: Size, ratio: float, quality: Quality, progress: Progress) -> Iterator[Shot]:
         renderer, samples, started = self.render_thread.renderer, quality.samples(scene), time.perf_counter()
         if scene.mode in SCATTERING:
-            # Denoising takes seconds, so only the last picture gets it.
-            pictures = renderer.refine(bare(scene).replace(denoise=False), size, samples, progress=progress)
+            pictures = renderer.refine(bare(scene), size, samples, progress=progress)
         else:
             pictures = (renderer.render(bare(scene), size, count, progress=progress) for count in sorted({1, samples}))
         seconds = 0.0
         for picture in pictures:
             seconds = seconds or time.perf_counter() - started
             yield shot_of(scene, picture.pixels, size, ratio, seconds, picture.samples)
-        if scene.mode in SCATTERING and scene.denoise:
-            pixels = renderer.render(bare(scene), size, samples, progress=progress).pixels
-            yield shot_of(scene, pixels, size, ratio, seconds, samples)
+
+
+def _essence(scene: Scene) -> object:
+    """What the picture depends on. Windowing a slice must not throw away a refined picture."""
+    ignored = frozenset() if scene.mode in PROJECTIONS else _ONLY_FLAT
+    return looks_of(scene, ignored), [value for name, value in scene if name not in ("layers", "slab")]

@@ -7,6 +7,7 @@ from qtpy.QtGui import QColor, QTextDocument
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 from volview.ui.editor import PresetGallery
+from window_driver import PATIENCE
 
 import volview as vv
 from volview.scene.preset_files import save_preset, saved_presets
@@ -21,7 +22,7 @@ def gallery(hosted, qtbot):
     gallery = PresetGallery()
     gallery.wanted = []
     gallery.thumbnail_wanted.connect(lambda key, layer: gallery.wanted.append((key, layer)))
-    with qtbot.waitSignal(gallery.thumbnail_wanted):
+    with qtbot.waitSignal(gallery.thumbnail_wanted, timeout=PATIENCE):
         return hosted(gallery)
 
 
@@ -66,7 +67,7 @@ def test_thumbnails_are_asked_for_once_and_only_in_view(gallery, layer, qtbot):
     assert first == len(gallery.tiles.in_view()) < gallery.tiles.count()
     assert gallery.wanted[0][1].transfer == vv.Layer.from_preset(layer.volume, "ct-bone").transfer
     gallery.set_layer(layer.replace(ambient=1))
-    with qtbot.waitSignal(gallery.thumbnail_wanted):
+    with qtbot.waitSignal(gallery.thumbnail_wanted, timeout=PATIENCE):
         QTest.keyClick(gallery.tiles.verticalScrollBar(), Qt.Key.Key_End)
     assert first < len(gallery.wanted) == len({key for key, _ in gallery.wanted})
     assert not gallery.edits

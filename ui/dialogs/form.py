@@ -1,0 +1,21 @@
+"""A dialog of labelled rows above Cancel and one other button."""
+
+from qtpy.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLayout, QWidget
+
+from ..theme import GAP
+
+
+class FormDialog(QDialog):
+    def lay_out(self, title: str, verb: str, *rows: tuple[str, QWidget | QLayout]) -> None:
+        self.setWindowTitle(title)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        form = QFormLayout(self)
+        form.setContentsMargins(*[2 * GAP] * 4)
+        form.setSpacing(GAP)
+        for name, field in rows:
+            form.addRow(name, field)
+        form.addRow(buttons)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.finished.connect(self.deleteLater)

@@ -1,0 +1,44 @@
+"""Typing or pasting a layer's matrix."""
+
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+from qtpy.QtCore import Signal
+from qtpy.QtGui import QFontDatabase
+from qtpy.QtWidgets import QPlainTextEdit, QWidget
+
+from volview.errors import VolviewError
+from volview.volume.volume import checked_affine
+
+from ..controls import label
+from ..theme import ERROR
+from .form import FormDialog
+
+
+class MatrixDialog(FormDialog):
+    chosen = Signal(object)
+
+    def __init__(self, matrix: NDArray[np.float64], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.text = QPlainTextEdit("\n".join("".join(f" {value:z15.9g}" for value in line) for line in matrix))
+        self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.text.setTabChangesFocus(True)
+        letters = self.text.fontMetrics()
+        self.text.setMinimumWidth(letters.horizontalAdvance("0" * 70))
+        self.text.setFixedHeight(6 * letters.lineSpacing())
+        self.complaint = label()
+        self.complaint.setStyleSheet(f"color: {ERROR}")
+        hint = label("Four rows of four numbers, which move points of the world (RAS).", "quiet")
+        self.lay_out("The layer's matrix", "Apply", ("", hint), ("", self.text), ("", self.complaint))
+
+    def accept(self) -> None:
+        """What was typed stays there to be mended."""
+        try:
+            with warnings.catch_warnings(action="ignore"):  # that there is no text
+                matrix = checked_affine(np.loadtxt(self.text.toPlainText().replace(",", " ").splitlines()))
+        except (ValueError, VolviewError):
+            self.complaint.setText("This needs four rows that can be inverted, the last being 0 0 0 1.")
+            return
+        self.chosen.emit(matrix)
+        super().accept()

@@ -1,0 +1,35 @@
+"""Choosing what a mesh is made of."""
+
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QWidget
+
+from volview.scene.layer import Layer
+from volview.scene.scene import AnyLayer
+from volview.scene.windows import level_of
+
+from ..controls import Choice, Number, label
+from ..facts import facts_of, titles_of
+from .form import FormDialog
+
+
+class MeshDialog(FormDialog):
+    chosen = Signal(object)  # the options of `mesh_of`
+
+    def __init__(self, layer: AnyLayer, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.level = Number("The mesh encloses the values above this")
+        self.style_box = Choice({"Smooth": False, "Blocky, as the voxels are": True}, "The kind of surface")
+        self.style_box.show_value(False)
+        content: tuple[str, QWidget] = ("Labels", label("Those that are shown"))
+        if isinstance(layer, Layer):
+            low, high = facts_of(layer).values
+            self.level.show_value(level_of(layer), (high - low) / 100, layer.volume.about.units)
+            content = ("Surface at", self.level)
+        rows = [("Layer", label(titles_of((layer,))[0])), content, ("Surface", self.style_box)]
+        self.lay_out("Export a mesh", "Export…", *rows)
+
+        def report() -> None:
+            level = self.level.value() if isinstance(layer, Layer) else None
+            self.chosen.emit({"level": level, "blocky": self.style_box.value})
+
+        self.accepted.connect(report)

@@ -1,0 +1,82 @@
+"""The layers of the scene: which are shown, in which order, and which one the tabs edit."""
+
+from collections.abc import Callable
+
+from qtpy.QtCore import QSignalBlocker, QSize, Qt
+from qtpy.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton, QVBoxLayout, QWidget
+
+from volview.scene.scene import MAX_LAYERS
+
+from ..controls import icon_button, label, row
+from ..document import Document
+from ..facts import titles_of
+from ..theme import GAP, QUIET, icon
+
+ROWS_IN_VIEW = 4
+
+
+class LayerList(QWidget):
+    def __init__(self, document: Document, add_files: Callable[[], object], add_folder: Callable[[], object]) -> None:
+        super().__init__()
+        self._document = document
+        self._shown: object = None
+        self.list = QListWidget()
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setToolTip("The tabs edit the selected layer. Drop a file here to add it.")
+        self.add_button = icon_button("plus", "Add a layer", lambda: None)
+        self.add_button.setMenu(menu := QMenu(self))
+        self.add_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        menu.addAction("A file…", add_files)
+        menu.addAction("A folder…", add_folder)
+        self.up = icon_button("arrow-up", "Move up: in slices, beneath the layer before it", lambda: self._move(-1))
+        self.down = icon_button("arrow-down", "Move down: in slices, over the layer after it", lambda: self._move(1))
+        self.remove = icon_button("trash-can-outline", "Remove the layer from the scene", self._remove)
+        title = label("Layers", "quiet")
+        header = row(title, self.add_button, self.up, self.down, self.remove, stretched=title)
+        header.setSpacing(0)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(GAP, GAP // 4, GAP, GAP // 4)
+        column.setSpacing(GAP // 4)
+        column.addLayout(header)
+        column.addWidget(self.list)
+        self.list.currentRowChanged.connect(document.select_layer)
+        self.list.itemChanged.connect(self._show_or_hide)
+        document.changed.connect(self._follow)
+
+    def _follow(self, is_final: bool) -> None:
+        if not is_final:
+            return
+        layers, active = self._document.scene.layers, self._document.active_layer
+        rows = [(title, layer.kind, layer.visible) for title, layer in zip(titles_of(layers), layers, strict=True)]
+        if (rows, active) == self._shown:
+            return
+        self._shown, height = (rows, active), self.fontMetrics().height() + GAP
+        with QSignalBlocker(self.list):
+            while self.list.count() > len(rows):
+                self.list.takeItem(len(rows))
+            for number, (title, kind, is_visible) in enumerate(rows):
+                item = self.list.item(number) or QListWidgetItem(self.list)
+                item.setText(title)
+                item.setIcon(icon("shape-outline" if kind == "labels" else "cube-outline", QUIET))
+                item.setSizeHint(QSize(0, height))
+                item.setCheckState(Qt.CheckState.Checked if is_visible else Qt.CheckState.Unchecked)
+            self.list.setCurrentRow(active)
+        self.list.setFixedHeight(min(len(rows), ROWS_IN_VIEW) * height + 2 * self.list.frameWidth())
+        self.add_button.setEnabled(len(rows) < MAX_LAYERS)
+        self.up.setEnabled(active > 0)
+        self.down.setEnabled(active < len(rows) - 1)
+        self.remove.setEnabled(len(rows) > 1)
+
+    def _show_or_hide(self, item: QListWidgetItem) -> None:
+        is_visible = item.checkState() == Qt.CheckState.Checked
+        self._document.revise(lambda scene: scene.with_layer(self.list.row(item), visible=is_visible))
+
+    def _move(self, steps: int) -> None:
+        layers, active = list(self._document.scene.layers), self._document.active_layer
+        layers.insert(active + steps, layers.pop(active))
+        self._document.set_layers(layers, active + steps)
+
+    def _remove(self) -> None:
+        layers, active = list(self._document.scene.layers), self._document.active_layer
+        del layers[active]
+        self._document.set_layers(layers, max(active - 1, 0))
