@@ -132,6 +132,8 @@ class Window(QMainWindow):
         self._hint.setText(tool.hint if self.document.is_open else "")
         if isinstance(tool, Crop | Scalpel):
             self.side.bring_forward(self.side.cutting)
+        if isinstance(tool, Crop) and self.document.is_open and self.panes.volume.isVisible():
+            tool.bring_into_view(self.panes.volume)
         for view in self.panes.views:
             view.use_tool(tool)
 

@@ -55,7 +55,6 @@ def test_a_mask_is_part_of_the_copied_python(labelled, tmp_path, monkeypatch):
 
 
 def test_a_handle_moves_one_face_of_the_crop_box(user):
-    user.wheel(user.volume, -6)
     user.key(Key.Key_B)
     user.drag(user.volume, user.place(user.volume, (41, 0, 0)), user.place(user.volume, (5, 0, 0)))
     box = user.document.scene.crop

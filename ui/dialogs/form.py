@@ -9,13 +9,14 @@ class FormDialog(QDialog):
     def lay_out(self, title: str, verb: str, *rows: tuple[str, QWidget | QLayout]) -> None:
         self.setWindowTitle(title)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        go_on = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         form = QFormLayout(self)
         form.setContentsMargins(*[2 * GAP] * 4)
         form.setSpacing(GAP)
         for name, field in rows:
             form.addRow(name, field)
         form.addRow(buttons)
+        go_on.setDefault(True)  # only now does the dialog hear of it
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.finished.connect(self.deleteLater)

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QListWidget, QMenu
+from qtpy.QtWidgets import QListWidget, QMenu, QSizePolicy
 
 from volview.choices import VIEWS, View
 from volview.errors import VolviewError
@@ -131,6 +131,7 @@ class CuttingPanel(Form):
         self.list = QListWidget()
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setFixedHeight(ROWS_IN_VIEW * (self.fontMetrics().height() + 2))
+        self.list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.list.currentRowChanged.connect(self._enable_buttons)
         self.add("List", self.list, self._show_list, is_wide=True)
         self.add_buttons(

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from qtpy.QtCore import Qt
 from qtpy.QtGui import QShowEvent
-from qtpy.QtWidgets import QCheckBox, QFormLayout, QPushButton, QWidget
+from qtpy.QtWidgets import QCheckBox, QFormLayout, QPushButton, QSizePolicy, QWidget
 
 from ..controls import Amount, Choice, Triple, label, row
 from ..document import Document
@@ -23,6 +24,8 @@ class Form(QWidget):
         self._form = QFormLayout(self)
         self._form.setContentsMargins(GAP + GAP // 2, GAP, GAP + GAP // 2, GAP)
         self._form.setSpacing(GAP)
+        self._form.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._rows: list[tuple[QWidget, Callable[[], object], Callable[[], bool]]] = []
         self._seen: object = None

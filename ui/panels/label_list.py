@@ -5,7 +5,7 @@ from typing import Any
 
 from qtpy.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from qtpy.QtGui import QColor
-from qtpy.QtWidgets import QColorDialog, QHeaderView, QLineEdit, QTableView, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QColorDialog, QHeaderView, QLineEdit, QSizePolicy, QTableView, QVBoxLayout, QWidget
 
 from volview.scene.label_layer import LabelLayer
 
@@ -95,6 +95,7 @@ class LabelList(QWidget):
             "eye-off-outline", "Hide all that are listed", lambda: self._show(self.model.labels, is_shown=False)
         )
         self._lay_out()
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.search.textChanged.connect(lambda _: self.refresh())
         self.model.edited.connect(self._edit)
         self.table.clicked.connect(self._ask_for_color)

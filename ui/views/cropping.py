@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from qtpy.QtCore import QPointF, Qt
+from qtpy.QtCore import QPointF, QRectF, Qt
 from qtpy.QtGui import QColor, QPainter, QPen
 
 from volview.scene.camera import Camera
@@ -25,6 +25,7 @@ from .volume_view import VolumeView
 GRIP, RADIUS = 11, 5  # pixels
 END_ON = 0.97  # the cosine beyond which a line points too nearly at the eye to be dragged along
 ARROW, SHEET = 0.16, 0.3  # of the picture's height
+MOST_STEPS_BACK = 20
 THINNEST = 1e-3  # of a box's size when the drag began
 _AXIS_COLORS = [PLANE_COLORS[plane] for plane in ("sagittal", "coronal", "axial")]
 
@@ -49,6 +50,17 @@ class Crop(Tool):
         camera, planes = view.camera, self._cutting.holder(view.document).clip
         found = [handle for number in range(len(planes)) for handle in _plane_handles(planes, number, camera)]
         return [*found, *_box_handles(box, camera)] if (box := self._box(view.document)) else found
+
+    def bring_into_view(self, view: VolumeView) -> None:
+        """Step back until every handle can be reached."""
+        camera, room = view.camera, QRectF(view.rect()).adjusted(GRIP, GRIP, -GRIP, -GRIP)
+        points = [as_point(handle.point) for handle in self.handles(view)]
+        for steps in range(MOST_STEPS_BACK):
+            wider = camera.zoomed(0.9**steps)
+            if all((place := view.place_of(point, wider)) is not None and room.contains(place) for point in points):
+                if steps:
+                    view.set_camera(wider, True)
+                return
 
     def drag_in_volume(self, view: VolumeView, start: QPointF) -> Drag | None:
         if (handle := self._handle_at(view, start)) is None:
