@@ -145,7 +145,11 @@ class Driver:
         self.click(next(each for each in parent.findChildren(QAbstractButton) if each.text().replace("&", "") == text))
 
     def answer_file_dialog(self, path):
-        self.type_in(self.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit"), path)
+        """Pasted, as the list of completions that typing opens may take keys on a busy machine."""
+        field = self.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit")
+        field.setText(str(path))
+        QTest.keyClick(field, Qt.Key.Key_Return)
+        self.settle()
 
     @property
     def message(self):

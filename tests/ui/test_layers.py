@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 from qtpy.QtCore import QPoint, Qt
+from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication, QMessageBox
 from volview.ui.dialogs.mesh import MeshDialog
 from volview.ui.panels.label_list import SHOWN
-from window_driver import BONE, CTRL, SHIFT, phantom, rgba, write_scan
+from window_driver import BONE, CTRL, LEFT, PLAIN, SHIFT, phantom, rgba, write_scan
 
 import volview as vv
 
@@ -88,3 +89,28 @@ def test_a_moved_file_is_found(empty, tmp_path):
     empty.press(empty.dialog(QMessageBox), "Find the file…")
     empty.answer_file_dialog(tmp_path / "new.nii")
     assert (empty.document.layer.volume.origin.path.name, empty.document.is_modified) == ("new.nii", True)
+
+
+def test_a_plane_is_added_and_slid(user):
+    user.control(user.window.side.cutting, "Add a plane").menu().actions()[5].trigger()  # the right side goes
+    user.drag(user.volume, user.place(user.volume, (0, 0, 0)), user.place(user.volume, (5, 0, 0)))
+    (plane,) = user.document.scene.clip
+    assert (*plane.point, *plane.normal) == pytest.approx((5, 0, 0, -1, 0, 0), abs=0.4)
+    assert user.shade_at(user.axial, BONE + np.array([3, 3, 0])) == 0
+
+
+def test_a_lasso_is_a_draft_until_it_is_let_go_and_escape_gives_it_up(user):
+    user.key(Key.Key_X)
+    first, *others = (user.place(user.volume, BONE + np.array([x, 0, z])) for x, z in ((-30, -15), (30, -15), (0, 30)))
+    for is_given_up in (True, False):
+        QTest.mousePress(user.volume, LEFT, PLAIN, first)
+        for place in others:
+            QTest.mouseMove(user.volume, place)
+            QTest.qWait(40)
+        user.until(lambda: [cut.is_draft for cut in user.document.layer.cuts] == [True])
+        if is_given_up:
+            user.key(Key.Key_Escape)
+        QTest.mouseRelease(user.volume, LEFT, PLAIN, others[-1])
+        user.settle()
+        assert [cut.is_draft for cut in user.document.layer.cuts] == ([] if is_given_up else [False])
+    assert user.shade_at(user.axial, BONE + np.array([3, 3, 0])) == 0
