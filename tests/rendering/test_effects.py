@@ -79,7 +79,7 @@ def test_denoising_cleans_colour_and_alpha_but_keeps_clear_and_solid():
 
 def test_a_missing_denoiser_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "mitsuba_oidn", None)
-    with pytest.raises(vv.VolviewError, match=r"pip install 'volview\[denoise\]'"):
+    with pytest.raises(vv.VolviewError, match=r"pip install '\.\[denoise\]'"):
         with_effects(spot(8, (1, 1, 1)), scene(denoise=True))
 
 

@@ -82,7 +82,7 @@ def _cluster(scheduler: str, device: str | None) -> Pool:
     try:
         from volview.batch.cluster import Cluster
     except ModuleNotFoundError as error:
-        raise VolviewError("a scheduler needs Dask: pip install 'volview[dask]'") from error
+        raise VolviewError("a scheduler needs Dask: pip install '.[dask]' in volview's folder") from error
     return Cluster(scheduler, device)
 
 

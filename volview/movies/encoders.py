@@ -39,7 +39,7 @@ def check_movie_output(path: Path, size: Size, fps: float) -> None:
     if suffix == ".mp4" and (size[0] % 2 or size[1] % 2):
         raise VolviewError(f"cannot write {path}: an MP4's width and height must be even, not {size[0]}x{size[1]}")
     if suffix == ".mp4" and not find_spec("av"):
-        raise VolviewError("MP4 needs PyAV: pip install 'volview[mp4]', or write .webp, .gif or .png")
+        raise VolviewError("MP4 needs PyAV: pip install '.[mp4]' in volview's folder, or write .webp, .gif or .png")
 
 
 def files_of(path: Path, frames: int) -> list[Path]:
