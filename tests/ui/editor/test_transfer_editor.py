@@ -65,7 +65,11 @@ def result(editor):
 
 
 def test_showing_and_selecting_edit_nothing(editor, plot, layer):
-    editor.set_layer(vv.Layer.from_preset(layer.volume, "ct-lung"))
+    editor.set_layer(
+        layer.replace(
+            transfer=vv.TransferFunction(points=[(-940, 0, 0, 1, 0), (-600, 1, 1, 1, 0.2), (-360, 1, 0, 0, 0)])
+        )
+    )
     assert plot.span[0] < -940 < -360 < plot.span[1] < 0
     QTest.mouseClick(plot, LEFT, pos=handle(plot, 0))
     assert (editor.values.fields.place.text(), editor.values.fields.fraction.text()) == ("-940", "0")
