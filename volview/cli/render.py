@@ -6,6 +6,7 @@ from pathlib import Path
 
 from volview.choices import SLICE_PLANES, VIEWS
 from volview.cli.devices import add_device_option
+from volview.cli.outputs import check_not_an_input
 from volview.cli.progress_bar import progress_bar
 from volview.cli.scene_options import add_scene_options, scene_from
 from volview.errors import VolviewError
@@ -14,7 +15,9 @@ PANELS = ("scene", *VIEWS, *SLICE_PLANES)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="INPUT", help="a scan's file or folder, a grid, or a scene (.json)")
+    parser.add_argument(
+        "input", nargs="+", metavar="INPUT", help="a scan, a grid or a scene (.json), then any overlays"
+    )
     parser.add_argument("-o", "--output", type=Path, required=True, help=".png, .tif, .jpg, .webp or .exr")
     parser.add_argument("--save-scene", type=Path, metavar="FILE.json", help="also write the scene of this picture")
     add_picture_options(parser)
@@ -62,9 +65,8 @@ def run(options: argparse.Namespace) -> None:
         raise VolviewError(f"--save-scene takes a name that ends in .json, not {options.save_scene}")
     with progress_bar("Loading") as progress:
         scene = scene_from(options.input, options, options.size[0] / options.size[1], progress)
-    inputs = [layer.volume.origin.path.resolve() for layer in scene.layers if layer.volume.origin]
-    if options.output.resolve() in inputs:
-        raise VolviewError(f"{options.output} is the input; choose another name for the picture")
+    for output in filter(None, (options.output, options.save_scene)):
+        check_not_an_input(output, scene, options)
     renderer = Renderer.for_scene(scene, options.device)
     with progress_bar("Rendering") as progress:
         if options.sheet is None:

@@ -5,8 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from volview.choices import MODES, PRESETS, RIGS, VIEWS
-from volview.cli.inputs import add_input_options, reading_options
+from volview.choices import MODES, PRESETS, RIGS, SLICE_PLANES, VIEWS
+from volview.cli.cut_options import add_cut_options, with_cut_options
+from volview.cli.inputs import add_input_options
+from volview.cli.layer_options import add_label_options, add_overlay_options, layered_scene
 from volview.errors import VolviewError
 from volview.progress import Progress
 
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 _FIELDS = (
     "mode", "view", "frame", "level", "window", "colormap", "background", "lights", "bounces", "occlusion", "shadows",
-    "anisotropy", "surface", "exposure", "tone_map", "bloom", "denoise",
+    "anisotropy", "surface", "exposure", "tone_map", "bloom", "denoise", "threshold",
 )  # fmt: skip
 _ANNOTATIONS = ("letters", "marker", "scale-bar", "color-bar", "legend")
 
@@ -32,8 +34,9 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     look.add_argument("--mode", choices=MODES, metavar="MODE", help=", ".join(MODES))
     look.add_argument("--frame", type=int, help="of a 4D volume or a sequence, from 0")
     look.add_argument("--level", type=float, help="the value that iso shows")
-    look.add_argument("--window", type=float, nargs=2, metavar=("LOW", "HIGH"), help="of mip, minip and xray")
-    look.add_argument("--colormap", metavar="NAME", help="of mip, minip and xray: gray, gray_r, inferno, ...")
+    look.add_argument("--threshold", type=float, metavar="VALUE", help="values nearer to zero are clear")
+    look.add_argument("--window", type=float, nargs=2, metavar=("LOW", "HIGH"), help="of slices, mip, minip and xray")
+    look.add_argument("--colormap", metavar="NAME", help="of the same: gray, gray_r, inferno, ...")
     look.add_argument("--background", type=_color, metavar="COLOR", help="a name, #rrggbb, #rrggbbaa or transparent")
 
     camera = parser.add_argument_group("the camera")
@@ -43,6 +46,14 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     camera.add_argument("--zoom", type=_positive, default=1, metavar="FACTOR")
     camera.add_argument("--orthographic", action="store_true")
     camera.add_argument("--slab", type=_positive, metavar="MM", help="show only a slab this thick, facing the camera")
+    camera.add_argument(
+        "--slice", choices=SLICE_PLANES, help="a slice instead of a 3D view; a --slab shows its maximum"
+    )
+    camera.add_argument("--at", type=float, metavar="MM", help="the slice's RAS coordinate (default: the middle)")
+    camera.add_argument("--neurological", action="store_true", help="the patient's right on the right of the slice")
+    add_overlay_options(parser)
+    add_label_options(parser)
+    add_cut_options(parser)
 
     light = parser.add_argument_group("the light")
     light.add_argument("--lights", type=_lights, metavar="RIG|FILE", help=f"{', '.join(RIGS)}, or a .hdr panorama")
@@ -66,14 +77,14 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
 
 def scene_from(source: "Showable", options: argparse.Namespace, aspect: float, progress: Progress) -> "Scene":
     from volview.scene.framing import framed_camera
-    from volview.scene.opening import scene_of
     from volview.scene.regions import Plane
 
     fields = {name: value for name in _FIELDS if (value := getattr(options, name)) is not None}
-    scene = scene_of(
-        source, options.preset, progress=progress, select=options.select, **reading_options(options), **fields
-    )
-    scene = _annotated(scene, options)
+    scene = _annotated(with_cut_options(layered_scene(source, options, progress, **fields), options), options)
+    if options.slice:
+        return _sliced(scene, options, aspect)
+    if options.at is not None or options.neurological:
+        raise VolviewError("--at and --neurological need --slice")
     if not (options.azimuth or options.elevation or options.zoom != 1 or options.orthographic or options.slab):
         return scene
     if not abs(options.azimuth) + abs(options.elevation) < 1e9:
@@ -93,6 +104,23 @@ def scene_from(source: "Showable", options: argparse.Namespace, aspect: float, p
         if options.slab
     ]
     return scene.replace(camera=camera.zoomed(options.zoom), clip=[*scene.clip, *slab])
+
+
+def _sliced(scene: "Scene", options: argparse.Namespace, aspect: float) -> "Scene":
+    from volview.scene.slices import slice_scene
+
+    for name in ("mode", "view", "azimuth", "elevation"):
+        if getattr(options, name):
+            raise VolviewError(f"--slice and --{name} cannot be combined")
+    through = None
+    if options.at is not None:
+        across = abs(slice_scene(scene, options.slice).camera_for(aspect).axes[2])
+        places = [place for layer in scene.layers for place in layer.corners() @ across]
+        if not min(places) <= options.at <= max(places):
+            raise VolviewError(f"--at {options.at:g} is outside the slices, from {min(places):g} to {max(places):g}")
+        through = across * options.at
+    scene = slice_scene(scene, options.slice, through, aspect=aspect, neurological=options.neurological)
+    return scene.replace(camera=scene.camera_for(aspect).zoomed(options.zoom), slab=options.slab or scene.slab)
 
 
 def _annotated(scene: "Scene", options: argparse.Namespace) -> "Scene":

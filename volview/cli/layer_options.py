@@ -1,0 +1,156 @@
+"""The options for overlays and labels."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from volview.cli.inputs import reading_options
+from volview.errors import VolviewError
+from volview.progress import Progress
+
+if TYPE_CHECKING:
+    from volview.scene.label_layer import LabelLayer
+    from volview.scene.opening import Showable
+    from volview.scene.scene import Scene
+
+KINDS = ("values", "labels")
+_OF_VALUES = ("preset", "colormap", "window", "threshold", "level", "opacity")
+
+
+def add_overlay_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "overlays", "The inputs after the first. Give an option once for all of them, or once for each in turn."
+    )
+
+    def add(name: str, **how: Any) -> None:
+        group.add_argument(f"--overlay-{name}", action="append", **how)
+
+    add("select", type=lambda text: int(text) if text.isdecimal() else text, metavar="NUMBER|NAME")
+    group.add_argument("--overlay-suv", action="store_true", help="give PET overlays in body-weight SUV")
+    add("kind", choices=KINDS, help="default: what the voxels look like")
+    add("transform", nargs="+", metavar="FILE|NUMBER", help="a shift X Y Z, or a 4 x 4 matrix by rows, in RAS mm")
+    add("preset", metavar="NAME")
+    add("threshold", type=float, metavar="VALUE", help="values nearer to zero are clear")
+    add("level", type=float, metavar="VALUE", help="in iso")
+    add("colormap", metavar="NAME", help="in slices and projections, as are the next two")
+    add("window", type=float, nargs=2, metavar=("LOW", "HIGH"))
+    add("opacity", type=float, metavar="0..1")
+
+
+def add_label_options(parser: argparse.ArgumentParser, *, with_look: bool = True) -> None:
+    group = parser.add_argument_group("labels")
+    group.add_argument("--kind", choices=KINDS, help="of the first input (default: what the voxels look like)")
+    group.add_argument(
+        "--label-table", type=Path, action="append", metavar="FILE", help="of 3D Slicer, FreeSurfer or ITK-SNAP"
+    )
+    group.add_argument("--labels", nargs="+", action="append", metavar="NUMBER|NAME", help="only these")
+    if with_look:
+        group.add_argument("--label-opacity", type=float, action="append", metavar="0..1", help="in 3D and in slices")
+        group.add_argument("--tint", action="store_true", help="colour the scan instead of standing in it")
+
+
+def layered_scene(source: "Showable", options: argparse.Namespace, progress: Progress, **fields: Any) -> "Scene":
+    """`fields` are for the scene and its first layer."""
+    from volview.readers.stages import part_of
+    from volview.scene.opening import scene_of, with_layers
+
+    first, *others = source if isinstance(source, list | tuple) else [source]
+    parts = [part_of(progress, n / (len(others) + 1), (n + 1) / (len(others) + 1)) for n in range(len(others) + 1)]
+    fields |= {"select": options.select, **reading_options(options)} | ({"kind": options.kind} if options.kind else {})
+    selects, kinds = (
+        _shared_out(options, f"overlay_{name}", len(others), "further input") for name in ("select", "kind")
+    )
+    scene = scene_of(first, options.preset, progress=parts[0], **fields)
+    for other, select, kind, part in zip(others, selects, kinds, parts[1:], strict=True):
+        given: dict[str, Any] = {"select": select, "suv": options.overlay_suv} | ({"kind": kind} if kind else {})
+        scene = with_layers(scene, scene_of(other, progress=part, **given).layers)
+    return with_label_options(_with_overlay_options(scene, options), options)
+
+
+def _with_overlay_options(scene: "Scene", options: argparse.Namespace) -> "Scene":
+    from volview.scene.opening import scene_of
+
+    layers = list(scene.layers)
+    for number, words in enumerate(_shared_out(options, "overlay_transform", len(layers) - 1, "overlay"), 1):
+        if words:
+            layers[number] = layers[number].replace(transform=_transform(words))
+    numbers = [number for number, layer in enumerate(layers) if number and layer.kind == "values"]
+    columns = [_shared_out(options, f"overlay_{name}", len(numbers), "overlay of values") for name in _OF_VALUES]
+    for number, *given in zip(numbers, *columns, strict=True):
+        fields = {name: value for name, value in zip(_OF_VALUES, given, strict=True) if value is not None}
+        if fields:
+            (changed,) = scene_of(scene.replace(layers=[layers[number]]), **fields).layers
+            if "colormap" not in fields and getattr(changed, "colormap", None) == "gray":
+                changed = changed.replace(colormap=getattr(layers[number], "colormap", "gray"))
+            layers[number] = changed
+    return scene.replace(layers=layers)
+
+
+def with_label_options(scene: "Scene", options: argparse.Namespace) -> "Scene":
+    from volview.scene.label_tables import with_table
+
+    found = {number: layer for number, layer in enumerate(scene.layers) if layer.kind == "labels"}
+    names = ("label_table", "labels", "label_opacity")
+    tints = getattr(options, "tint", False)
+    if tints and not 0 < len(found) < len(scene.layers):
+        raise VolviewError("--tint needs both a scan and labels")
+    layers = list(scene.layers)
+    columns = [_shared_out(options, name, len(found), "layer of labels") for name in names]
+    for (number, layer), table, chosen, opacity in zip(found.items(), *columns, strict=True):
+        layer = with_table(layer, table) if table else layer
+        if opacity is not None:
+            rows = zip(layer.labels(), layer.rgba(layer.labels()).tolist(), strict=True)
+            layer = layer.replace(opacity=opacity)
+            layer = layer.replace(colors={label: (*rgba[:3], opacity * (rgba[3] > 0)) for label, rgba in rows})
+        if chosen:
+            layer = layer.replace(hidden=sorted({*layer.labels()} - {*labels_named(layer, chosen)}))
+        layers[number] = layer.replace(tints=True) if tints else layer
+    return scene.replace(layers=layers)
+
+
+def labels_named(layer: "LabelLayer", words: Sequence[str]) -> list[int]:
+    present, found = layer.labels(), []
+    for word in words:
+        matches = [label for label in present if str(label) == word]
+        matches = matches or [label for label in present if layer.name_of(label).casefold() == word.casefold()]
+        if not matches:
+            some = ", ".join(f"{label} ({layer.name_of(label)})" for label in present[:12])
+            raise VolviewError(f"there is no label {word!r}; there are {some or 'none'}{', ...' * (len(present) > 12)}")
+        found += matches
+    return found
+
+
+def _shared_out(options: argparse.Namespace, name: str, count: int, taker: str) -> list[Any]:
+    given, flag = getattr(options, name, None), f"--{name.replace('_', '-')}"
+    if not given:
+        return [None] * count
+    if not count:
+        raise VolviewError(f"{flag} has no {taker} to apply to")
+    if len(given) not in (1, count):
+        raise VolviewError(f"{flag} is given {len(given)} times; give it once, or once for each {taker} ({count})")
+    return list(given * (count // len(given)))
+
+
+def _transform(words: Sequence[str]) -> Any:
+    import numpy as np
+
+    try:
+        if len(words) == 1:
+            # Both look like matrices, and would misplace the layer without a sign of it.
+            if Path(words[0]).suffix.lower() in (".mat", ".tfm"):
+                raise ValueError("FSL's and ITK's transforms are not in RAS millimetres; convert it first")
+            lines = Path(words[0]).read_text(encoding="utf-8-sig").splitlines()
+            numbers = [float(word) for line in lines for word in line.partition("#")[0].replace(",", " ").split()]
+        else:
+            numbers = [float(word) for word in words]
+        if len(numbers) not in (3, 12, 16):
+            raise ValueError(f"expected a shift of 3 numbers or a matrix of 12 or 16, not {len(numbers)}")
+    except (OSError, ValueError) as error:
+        raise VolviewError(f"--overlay-transform {' '.join(words)}: {getattr(error, 'strerror', error)}") from None
+    matrix = np.eye(4)
+    if len(numbers) == 3:
+        matrix[:3, 3] = numbers
+    else:
+        matrix.flat[: len(numbers)] = numbers
+    return matrix
