@@ -53,7 +53,9 @@ def denoiser() -> ModuleType:
     try:
         import mitsuba_oidn
     except ImportError as error:
-        raise VolviewError(f"denoising needs Open Image Denoise: pip install '.[denoise]' in volview's folder ({error})") from error
+        raise VolviewError(
+            f"denoising needs Open Image Denoise: pip install '.[denoise]' in volview's folder ({error})"
+        ) from error
     return cast(ModuleType, mitsuba_oidn)
 
 

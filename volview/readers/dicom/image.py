@@ -9,11 +9,11 @@ from pydicom.filereader import read_partial
 from pydicom.tag import BaseTag
 
 from volview.errors import VolviewError
+from volview.readers.dicom.skipping import UNDEFINED_LENGTH, skip_items
 from volview.readers.dicom.tags import Tags, tag
 from volview.volume import check_size
 
 PIXEL_DATA, FLOAT_PIXELS, DOUBLE_PIXELS = 0x7FE00010, 0x7FE00008, 0x7FE00009
-UNDEFINED_LENGTH = 0xFFFFFFFF
 SIEMENS_GROUP = [0x00290010, 0x00290011, 0x00290012, 0x00291010, 0x00291110, 0x00291210]
 UIH_SLICES_IN_MOSAIC = 0x00651050
 GE_IMAGE_TYPE = 0x0043102F  # magnitude, phase, real or imaginary
@@ -38,6 +38,7 @@ _WANTED = [
     BaseTag(tag(key))
     for key in (*_KEYWORDS.split(), *SIEMENS_GROUP, UIH_SLICES_IN_MOSAIC, GE_IMAGE_TYPE, PHILIPS_SUV_FACTOR)
 ]
+_WANTED_NUMBERS = frozenset(map(int, _WANTED))
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,8 @@ def read_image(path: Path) -> Image | None:
         def at_pixels(number: int, vr: str | None, length: int) -> bool:
             if FLOAT_PIXELS <= int(number) <= PIXEL_DATA:
                 found.append((int(number), vr, length, file.tell()))
+            elif length == UNDEFINED_LENGTH and vr in ("SQ", None) and int(number) not in _WANTED_NUMBERS:
+                skip_items(file, is_implicit=vr is None)
             return bool(found)
 
         dataset = read_partial(file, at_pixels, force=True, specific_tags=_WANTED)  # type: ignore[arg-type]

@@ -1,0 +1,37 @@
+"""Label tables of other programs."""
+
+import numpy as np
+import pytest
+
+import volview as vv
+
+LAYER = vv.LabelLayer(volume=vv.Volume(np.array([0, 2, 17, 17, 2, 0, 0, 0], "u1").reshape(2, 2, 2)))
+TABLES = {
+    "slicer.ctbl": "# colours\n0 background 0 0 0 0\n2 left_lung 255 0 51 255\n17 liver 0 102 255 255\n",
+    "freesurfer.txt": "#No. Name R G B A\n0 Unknown 0 0 0 0\n2  left lung  255 0 51 0\n17 liver 0 102 255 0\n",
+    "snap.label": '0 0 0 0 0 0 0 "Clear Label"\n2 255 0 51 1 1 1 "left lung"\n17 0 102 255 1 1 1 "liver"\n',
+    "slicer.csv": 'LabelValue,Name,Color_R,Color_G,Color_B\n17,liver,0,102,255\n2,"left lung",255,0,51\n',
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize(
+    "saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n")], ids=["clean", "windows"]
+)
+def test_every_format_gives_the_same_names_and_colours(tmp_path, name, saved):
+    (tmp_path / name).write_bytes(saved(TABLES[name]).encode())
+    layer = vv.with_table(LAYER, tmp_path / name)
+    assert layer.entries() == [("left lung", (1, 0, 0.2)), ("liver", (0, 0.4, 1))]
+    assert layer.rgba([2, 17])[:, 3].min() > 0.8
+
+
+def test_a_label_that_itk_snap_hides_is_hidden(tmp_path):
+    (tmp_path / "a.label").write_text(TABLES["snap.label"].replace("255 1 1 1", "255 1 0 1"))
+    assert [name for name, _ in vv.with_table(LAYER, tmp_path / "a.label").entries()] == ["left lung"]
+
+
+@pytest.mark.parametrize("row", ["17 liver 0 102", "17 liver 0 0.4 1 255", "x liver 0 1 2 255", "2 liver 0 1 2 255"])
+def test_a_broken_table_names_its_line(tmp_path, row):
+    (tmp_path / "a.ctbl").write_text(f"# colours\n2 lung 255 0 51 255\n{row}\n")
+    with pytest.raises(vv.VolviewError, match=r"a\.ctbl.*line 3"):
+        vv.with_table(LAYER, tmp_path / "a.ctbl")
