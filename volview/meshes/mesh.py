@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from volview.errors import VolviewError
 from volview.files import written_whole
+from volview.rendering.table import linear_from_srgb
 from volview.scene.label_layer import Color
 from volview.volume import About
 
@@ -102,8 +103,7 @@ def _glb(mesh: Mesh) -> bytes:
     placed[:3] *= 0.001 if mesh.about.length_unit == "mm" else 1
     scene, names = trimesh.Scene(base_frame="volview root"), [surface.name for surface in mesh.surfaces]
     for surface in mesh.surfaces:
-        color = np.array(surface.color)
-        linear = np.where(color <= 0.04045, color / 12.92, ((color + 0.055) / 1.055) ** 2.4)
+        linear = linear_from_srgb(np.array(surface.color))
         material = trimesh.visual.material.PBRMaterial(
             baseColorFactor=[*linear, 1.0], metallicFactor=0.0, roughnessFactor=0.5
         )

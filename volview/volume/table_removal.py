@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from volview.errors import VolviewError
 from volview.volume.about import About
-from volview.volume.survey import AIR_HU, survey
+from volview.volume.survey import survey
 from volview.volume.volume import Volume
 
 FLESH_HU = (-250, 200)
@@ -69,7 +69,8 @@ def _averaged(values: NDArray[Any], block: NDArray[np.int64]) -> NDArray[np.floa
         rows = sum(real[row :: block[1]] for row in range(1, block[1])) + real[:: block[1]]
         for column in range(block[2]):
             means[plane] += rows[:, column :: block[2]]
-    return means / np.float32(block.prod())
+    means /= block.prod()
+    return means
 
 
 def _patient(values: NDArray[np.float32], spacing: NDArray[np.float64]) -> Cells:
