@@ -1,5 +1,6 @@
 """An open device: its memory, its compiled programs and its queue."""
 
+import atexit
 import hashlib
 import threading
 import warnings
@@ -32,6 +33,7 @@ class Device:
         self._queue = cl.CommandQueue(self._context)
         self._kernels: dict[object, dict[str, cl.Kernel]] = {}
         self._lock = threading.Lock()
+        atexit.register(self.finish)  # after an error or Ctrl-C, a kernel may still be reading Python's memory
         self.nothing = self.empty(64)  # for the arguments that a kernel's variant never reads
 
     def empty(self, nbytes: int) -> cl.Buffer:
