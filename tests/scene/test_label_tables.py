@@ -11,6 +11,7 @@ TABLES = {
     "freesurfer.txt": "#No. Name R G B A\n0 Unknown 0 0 0 0\n2  left lung  255 0 51 0\n17 liver 0 102 255 0\n",
     "snap.label": '0 0 0 0 0 0 0 "Clear Label"\n2 255 0 51 1 1 1 "left lung"\n17 0 102 255 1 1 1 "liver"\n',
     "slicer.csv": 'LabelValue,Name,Color_R,Color_G,Color_B\n17,liver,0,102,255\n2,"left lung",255,0,51\n',
+    "excel.csv": "labelvalue;name;color_r;color_g;color_b\n17.0;liver;0;102;255\n;;;;\n2;left lung;255;0;51\n",
 }
 
 

@@ -51,7 +51,7 @@ def _read(path: Path) -> dict[int, _Row]:
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"a label table holds at most {MAX_BYTES >> 20} MB")
     text = path.read_text(encoding="utf-8-sig")
-    lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if not re.match(r"[\s,]*(#|$)", line)]
+    lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if not re.match(r"[\s,;]*(#|$)", line)]
     read: Callable[[Lines], list[_Row]] = _slicer_or_freesurfer
     if lines and path.suffix.lower() == ".csv":
         read = _slicer_csv
@@ -99,13 +99,14 @@ def _itk_snap(lines: Lines) -> list[_Row]:
 def _slicer_csv(lines: Lines) -> list[_Row]:
     rows: list[_Row] = []
     header: list[str] = []
+    delimiter = max(",;\t", key=lines[0][1].count)  # spreadsheets save with any of these
     for number, line in lines:
         with _on_line(number):
-            cells = [cell.strip() for cell in next(csv.reader([line], skipinitialspace=True))]
+            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
             if not header:
                 header = [cell.lower() for cell in cells]
                 if lacking := [name for name in _COLUMNS if name.lower() not in header]:
-                    raise ValueError(f"expected a header with commas between its columns, and {', '.join(lacking)}")
+                    raise ValueError(f"expected a header with the columns {', '.join(lacking)}")
                 continue
             if any(cells[len(header) :]):
                 raise ValueError("there are more cells than columns; a name with a comma needs quotes")
@@ -116,10 +117,10 @@ def _slicer_csv(lines: Lines) -> list[_Row]:
 
 
 def _row(line: int, label: str, name: str, color: list[str], opacity: float) -> _Row:
-    if not re.fullmatch(r"[-+]?\d{1,15}", label):
+    if not re.fullmatch(r"[-+]?\d{1,15}(\.0*)?", label):
         raise ValueError(f"the label {label[:40]!r} is not a whole number")
     red, green, blue = (_fraction(channel, 255) for channel in color)
-    return _Row(line, int(label), name, (red, green, blue), opacity)
+    return _Row(line, int(float(label)), name, (red, green, blue), opacity)
 
 
 def _fraction(text: str, full: int) -> float:
