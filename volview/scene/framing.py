@@ -83,7 +83,9 @@ def _visible_points(layer: BaseLayer, mode: Mode) -> NDArray[np.float64]:
     if not isinstance(layer, Layer):
         shown = data.values != 0
     elif mode in PROJECTIONS:
-        shown = data.values > (AIR_HU / 2 if data.is_ct else -np.inf)
+        low, high = data.percentile(0.1), data.percentile(99.9)
+        faint = low + 0.1 * (high - low) if data.background is None and not data.is_signed else -np.inf
+        shown = data.values > (AIR_HU / 2 if data.is_ct else faint)
     else:
         shown = layer.transfer.extinction(data.values) * data.extent > 0.05
     indices = data.indices[shown]

@@ -39,7 +39,7 @@ def window_of(layer: Layer, mode: Mode) -> tuple[float, float]:
     elif data.is_ct:
         low, high = (-100.0, 1500.0) if mode == "mip" else (AIR_HU, 100.0)
     else:
-        high = data.percentile(99.9 if mode == "mip" else 75, above=low + 0.01 * (data.percentile(99.9) - low))
+        high = data.percentile(99.99 if mode == "mip" else 75, above=low + 0.01 * (data.percentile(99.9) - low))
     # Constant data is white, or black if it is zero.
     return (low, high) if high > low else (low - abs(low), low + (low == 0))
 
