@@ -7,6 +7,7 @@ import nibabel
 import numpy as np
 import pytest
 import trimesh
+from PIL import Image
 from small_scenes import lumps
 
 import volview as vv
@@ -58,6 +59,7 @@ def test_cuts_are_in_world_millimetres():
         ("render scan.nii labels.nii --labels liver -o out.png", "no label 'liver'"),
         ("render scan.nii --remove-table -o out.png", "needs a CT"),
         ("render scan.nii --crop 0 0 0 1 0 1 -o out.png", "encloses nothing"),
+        ("scan.nii --slice axial", "three slices"),
         ("mesh labels.nii -o out.obj", ".stl"),
         ("mesh scan.nii --level 99 -o out.stl", "empty"),
     ],
@@ -75,3 +77,13 @@ def test_a_blocky_label_is_its_box():
     assert mesh.is_watertight
     assert mesh.volume == pytest.approx(8 * 10 * 20)
     assert mesh.bounds.tolist() == [[9.5, 3.5, 9], [17.5, 13.5, 29]]
+
+
+def test_a_movie_does_not_write_over_its_own_slices(capsys):
+    Path("stack").mkdir()
+    for number in range(4):
+        Image.new("L", (8, 8), 50 * number).save(f"stack/s_{number:04}.png")
+    before = Path("stack/s_0001.png").read_bytes()
+    assert main(shlex.split("movie stack -o stack/s.png --size 8 --frames 3")) == 1
+    assert "is the input" in capsys.readouterr().err
+    assert Path("stack/s_0001.png").read_bytes() == before

@@ -1,11 +1,13 @@
 """Make a movie: a turntable, a passage through saved scenes, a slice sweep or a time series."""
 
 import argparse
+import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from volview.choices import SLICE_PLANES
 from volview.cli.batch import add_worker_options
+from volview.cli.outputs import check_not_an_input
 from volview.cli.progress_bar import progress_bar
 from volview.cli.render import add_picture_options
 from volview.cli.scene_options import add_scene_options, scene_from
@@ -34,17 +36,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from volview.movies.encoders import check_movie_output
+    from volview.movies.encoders import check_movie_output, files_of
     from volview.movies.saving import save_movie
 
     check_movie_output(options.output, options.size, 1 if options.fps is None else options.fps)
-    shots = _shots(options)
+    sources: list[Scene] = []
+    shots = _shots(options, sources)
+    for file, scene in itertools.product(files_of(options.output, len(shots)), sources):
+        check_not_an_input(file, scene, options)
     settings = {name: getattr(options, name) for name in ("fps", "seconds", "noise", "device", "jobs", "scheduler")}
     with progress_bar("Rendering") as progress:
         save_movie(shots, options.output, options.size, options.samples, options.seed, progress=progress, **settings)
 
 
-def _shots(options: argparse.Namespace) -> "Shots":
+def _shots(options: argparse.Namespace, sources: list["Scene"]) -> "Shots":
+    """Each scene that is opened is added to `sources`."""
     from volview.movies import motions
     from volview.movies.keyframes import keyframes
 
@@ -56,7 +62,8 @@ def _shots(options: argparse.Namespace) -> "Shots":
 
     def opened(names: list[str]) -> "Scene":
         with progress_bar("Loading") as progress:
-            return scene_from(names, options, aspect, progress)
+            sources.append(scene_from(names, options, aspect, progress))
+        return sources[-1]
 
     is_chosen = options.turntable is not None or options.sweep or options.time
     if options.keyframes or (len(are_scenes) > 1 and all(are_scenes) and not is_chosen):

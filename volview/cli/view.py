@@ -38,6 +38,8 @@ def run(options: argparse.Namespace) -> None:
     if options.sample and ui.why_no_window():
         print(_render_sample(options))
         return
+    if options.slice:
+        raise VolviewError("the window always has its three slices; --slice is for `volview render`")
     inputs = [str(SAMPLES[options.sample])] if options.sample else options.inputs
     opening = ui.Opening(
         inputs,

@@ -57,8 +57,7 @@ def _left_by(cut: Cut, points: Points) -> NDArray[np.bool]:
 def _mask_test(mask: Mask, layer: AnyLayer) -> Test:
     from scipy.ndimage import map_coordinates
 
-    values = mask.volume.to_numpy()
-    inside = np.isin(values, mask.labels) if mask.labels else values > (0.5 if values.dtype.kind == "f" else 0)
+    inside = mask.inside()
     back = np.linalg.inv(mask.volume.affine)
 
     def test(points: Points) -> NDArray[np.bool]:

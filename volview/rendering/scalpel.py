@@ -109,8 +109,7 @@ class Scalpel:
 
     def _volume_shape(self, mask: Mask, layer: AnyLayer, grid: Grid) -> tuple[NDArray[np.void], cl.Buffer]:
         """A mask moves with its layer's transform, as it was made for that volume."""
-        values = mask.volume.to_numpy()
-        inside = np.isin(values, mask.labels) if mask.labels else values > (0.5 if values.dtype.kind == "f" else 0)
+        inside = mask.inside()
         padded = np.pad(inside.T, 1, "edge").view(np.uint8)
         rows = np.linalg.inv(mask.volume.affine) @ layer.volume.frame_affine(layer.frame) @ _shift(-grid.first)
         rows[:3, 3] += 1

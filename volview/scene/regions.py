@@ -106,3 +106,8 @@ class Mask(Part):
     """The values that count as its inside; by default all above 0, or in a map of probabilities above one half."""
     keeps: bool = True
     """Whether to show only the inside, or to hide it."""
+
+    def inside(self) -> NDArray[np.bool]:
+        """For each voxel of its volume."""
+        values = self.volume.to_numpy()
+        return np.isin(values, self.labels) if self.labels else values > (0.5 if values.dtype.kind == "f" else 0)
