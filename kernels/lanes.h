@@ -111,21 +111,18 @@ typedef struct __attribute__((packed)) {
     int4 bits;
 } LooseWords;
 
-// Addresses go through memory: loading them is cheaper than taking a vector apart.
 #define ADDRESS(lane) ((global const char *)array + lanes.each[lane] * element_bytes)
 
 // The word at element `at` of an array.
 INLINE Ints gather_word(global const void *array, size_t element_bytes, Uints at) {
-    volatile PerLane lanes;
-    lanes.all = at;
+    PerLane lanes = {at};
 #define WORD(lane) ((global const LooseWord *)ADDRESS(lane))->bits
     return (Ints)EACH_LANE(WORD);
 }
 
 // The four words from there on. Loading 16 bytes a lane and transposing costs little more than one word.
 INLINE Words gather_words(global const void *array, size_t element_bytes, Uints at) {
-    volatile PerLane lanes;
-    lanes.all = at;
+    PerLane lanes = {at};
 #define ROW(lane) ((global const LooseWords *)ADDRESS(lane))->bits
     Ints r0 = EVERY_FOURTH_LANE(ROW, 0), r1 = EVERY_FOURTH_LANE(ROW, 1);
     Ints r2 = EVERY_FOURTH_LANE(ROW, 2), r3 = EVERY_FOURTH_LANE(ROW, 3);
