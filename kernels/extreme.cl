@@ -3,7 +3,7 @@
 #define STEPS 4
 #define STEPS_PER_PLANE 2
 #define CLEAR_IS_NOTHING false
-#include "crossing.h"
+#include "projection.h"
 
 INLINE Floats score(const Layer *layer, Floats value) {
     return TRAITS_OF(layer).signed_values ? absolute(value - layer->setup->material.zero) : SIGN * value;
@@ -52,13 +52,4 @@ INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
     bool may_be_empty = TRAITS_OF(layer).holes || (SIGN < 0 && is_cut(layer));
     Floats shows = one_if(may_be_empty ? record > -FAR : ray->enter < ray->leave);
     return (Rgba){scaled(color.rgb, shows), color.alpha * shows};
-}
-
-INLINE Rgba trace(const Stage *stage, Sight *sight) {
-    Rgba seen = nothing();
-    FOR_EACH_LAYER(l) {
-        const Layer *layer = &stage->layers[l];
-        seen = over(is_labels(layer) ? label_veil(stage, l, sight) : projected(layer, sight, &sight->rays.in[l]), seen);
-    }
-    return seen;
 }

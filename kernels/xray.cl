@@ -2,7 +2,7 @@
 #define STEPS 4
 #define STEPS_PER_PLANE 1
 #define CLEAR_IS_NOTHING false
-#include "crossing.h"
+#include "projection.h"
 
 INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
     float floor_value = layer->setup->material.floor_value;
@@ -21,13 +21,4 @@ INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
     if (!TRAITS_OF(layer).holes) filled = ray->leave - ray->enter;
     Optics optics = classified(layer, floor_value + excess / most(filled, 1e-6f));
     return painted(color_of(optics), one_if(filled > 0.0f) * flat_opacity(optics));
-}
-
-INLINE Rgba trace(const Stage *stage, Sight *sight) {
-    Rgba seen = nothing();
-    FOR_EACH_LAYER(l) {
-        const Layer *layer = &stage->layers[l];
-        seen = over(is_labels(layer) ? label_veil(stage, l, sight) : projected(layer, sight, &sight->rays.in[l]), seen);
-    }
-    return seen;
 }

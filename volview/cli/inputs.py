@@ -1,12 +1,7 @@
 """The options that say how an input is read, shared by every command that reads one."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
-
-from volview.cli.progress_bar import progress_bar
-
-if TYPE_CHECKING:
-    from volview.volume import Volume
+from typing import Any
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
@@ -27,10 +22,3 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
 def reading_options(options: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `find_volumes` and `load`."""
     return {name: getattr(options, name) for name in ("suv", "shape", "dtype", "spacing", "offset")}
-
-
-def load_input(path: str, options: argparse.Namespace) -> "Volume":
-    from volview.readers import load
-
-    with progress_bar("Loading") as progress:
-        return load(path, options.select, progress=progress, **reading_options(options))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from volview.errors import VolviewError
 from volview.files import written_whole
-from volview.rendering.table import linear_from_srgb
+from volview.scene.colormaps import linear_from_srgb
 from volview.scene.label_layer import Color
 from volview.volume import About
 

@@ -14,7 +14,7 @@ from volview.rendering.effects import tiles_with_effects, with_effects
 from volview.rendering.film import Film, Spares, development_struct
 from volview.rendering.image_files import check_output, png_bytes, write_tiles
 from volview.rendering.spool import Spool
-from volview.rendering.table import linear_from_srgb
+from volview.scene.colormaps import linear_from_srgb
 from volview.scene.scene import Scene
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volview.opencl.sources import constant, struct
+from volview.scene.colormaps import linear_from_srgb
 from volview.scene.transfer import MAX_OPACITY, TransferFunction
 from volview.volume.brickmap import Brickmap
 
@@ -89,10 +90,6 @@ def label_table(rgba: Floats, unit: float, *, linear: bool) -> Table:
         densest=densest, unit=unit,
     )  # fmt: skip
     return Table(header, rows.astype(np.float32), False, _codes(extinction.ravel() / densest), 1)
-
-
-def linear_from_srgb(color: Floats) -> Floats:
-    return np.where(color <= 0.04045, color / 12.92, ((color + 0.055) / 1.055) ** 2.4)
 
 
 def _bins(at: Floats, rgba: Floats, knots: Floats, brickmap: Brickmap, glows: bool) -> tuple[float, float, int]:

@@ -1,4 +1,4 @@
-"""Colour maps by name."""
+"""Colour maps by name, and decoding their sRGB."""
 
 import warnings
 
@@ -21,3 +21,7 @@ def colormap(name: str) -> NDArray[np.float64]:
             return np.asarray(cmap.Colormap(name)(np.linspace(0, 1, 64)), float)[:, :3]
     except ValueError:
         raise VolviewError(f"there is no colour map {name!r}; try gray, viridis, inferno, bone or hot") from None
+
+
+def linear_from_srgb(color: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.where(color <= 0.04045, color / 12.92, ((color + 0.055) / 1.055) ** 2.4)

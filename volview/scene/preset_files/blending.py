@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from volview.errors import VolviewError
+from volview.scene.colormaps import linear_from_srgb
 from volview.scene.curves import Curve, traced
 
 TOLERANCE = 0.002  # of a colour channel, and of the larger opacity at a piece's ends
@@ -72,7 +73,7 @@ def _through_hsv(first: Curve, second: Curve, weights: Curve, *, wrap: bool = Fa
 
 
 def _lab(rgb: Curve) -> Curve:
-    xyz = _XYZ_FROM_RGB @ np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92) / _WHITE
+    xyz = _XYZ_FROM_RGB @ linear_from_srgb(rgb) / _WHITE
     return np.asarray(_LAB_FROM_ROOTS @ np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116) - (16, 0, 0))
 
 
