@@ -147,6 +147,12 @@ def test_glb_is_in_metres_with_y_up(tmp_path, blocky):
     assert read.geometry["Label 200"].visual.material.baseColorFactor.tolist() == [0, 34, 255, 255]  # linear
 
 
+def test_a_glb_of_a_ball_has_normals_along_its_radii(tmp_path):
+    vv.mesh_of(ball(), 82).save(tmp_path / "ball.glb")
+    (part,) = trimesh.load(tmp_path / "ball.glb", process=False).geometry.values()
+    assert ((part.vertices - 21.5) / 18 * part.vertex_normals).sum(axis=1) == pytest.approx(1, abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("make", "words"),
     [

@@ -41,7 +41,7 @@ def merged(parts: Sequence[Whole]) -> tuple[Points, Whole]:
     faces = np.concatenate(parts)
     rectangles = np.column_stack([faces, np.ones((len(faces), 2), np.int64)])
     rectangles = _grown(_grown(rectangles, start=3, length=6), start=4, length=7)
-    owners, outline = _outlines(rectangles)
+    owners, numbers, points = _outlines(rectangles)
 
     # A rectangle with more than its four corners is a fan around its centre, which makes no flat triangles.
     counts = np.bincount(owners)
@@ -55,14 +55,14 @@ def merged(parts: Sequence[Whole]) -> tuple[Points, Whole]:
     triangles = np.concatenate([(firsts[plain, None] + [0, 1, 2, 0, 2, 3]).reshape(-1, 3), fans])
     looks_back = rectangles[owners[triangles[:, 0]], 1] == 0
     triangles[looks_back] = triangles[looks_back, ::-1]
-    points = np.concatenate([outline, centres])
-    kept, numbers = distinct(points)
-    return points[kept] - 0.5, numbers[triangles]
+    numbers = np.concatenate([numbers, len(points) + np.arange(len(centres))])
+    return np.concatenate([points, centres]) - 0.5, numbers[triangles]
 
 
 def _grown(rectangles: Whole, start: int, length: int) -> Whole:
     """Join those that follow each other in the column `start`, are otherwise equal, and are not pinched."""
-    rows = rectangles[np.lexsort([rectangles[:, start], *np.delete(rectangles, start, axis=1).T])]
+    axis, side, depth, along, across = rectangles[:, [0, 1, 2, start, 7 - start]].T
+    rows = rectangles[np.lexsort([across << 32 | along, depth << 3 | axis << 1 | side])]
     follows = (np.diff(rows, axis=0) == np.eye(8, dtype=int)[start]).all(axis=1) & (rows[1:, 5] == 0)
     firsts = np.flatnonzero(np.append(True, ~follows))
     grown = rows[firsts]
@@ -70,22 +70,39 @@ def _grown(rectangles: Whole, start: int, length: int) -> Whole:
     return grown
 
 
-def _outlines(rectangles: Whole) -> tuple[Whole, Points]:
-    """Around each rectangle, in order, every corner of any that lies on its edges: a T-junction would be a crack."""
+def _outlines(rectangles: Whole) -> tuple[Whole, Whole, Points]:
+    """Around each rectangle, in order, every corner of any that lies on its edges: a T-junction would be a crack.
+
+    For each, its rectangle and its number among the points; then the points.
+    """
     lengths = rectangles[:, [6, 7, 6, 7]].ravel()
     edges = np.repeat(np.arange(len(lengths)), lengths)
-    owners, turns = np.divmod(edges, 4)
-    steps = np.arange(len(edges)) - (np.cumsum(lengths) - lengths)[edges]
-    points = _placed(rectangles[owners], _CORNERS[turns] * rectangles[owners, 6:] + _ALONG[turns] * steps[:, None])
-    _, numbers = distinct(points)
-    used = np.flatnonzero(np.isin(numbers, numbers[steps == 0]))
+    starts = np.cumsum(lengths) - lengths
+    places = _places(rectangles, edges, np.arange(len(edges)) - starts[edges])
+    corners, firsts = np.unique(places[starts], return_index=True)
+    numbers = np.searchsorted(corners, places).clip(max=len(corners) - 1)
+    used = np.flatnonzero(corners[numbers] == places)
+    points = _placed(rectangles[firsts // 4], _CORNERS[firsts % 4] * rectangles[firsts // 4, 6:])
 
-    pinched = np.flatnonzero(rectangles[owners, 5] >> turns & 1)
-    middles = _CORNERS[turns[pinched]] + _ALONG[turns[pinched]] / 2
-    bent = _placed(rectangles[owners[pinched]], middles - PINCH * _ACROSS[turns[pinched]], PINCH)
-    order = np.argsort(np.concatenate([used, pinched + 0.5]))
-    # Rounded, as the two faces at a bend reach it by different sums.
-    return owners[np.concatenate([used, pinched])[order]], np.concatenate([points[used], bent.round(4)])[order]
+    pinched = np.flatnonzero((rectangles[:, 5:6] >> np.arange(4) & 1).ravel())
+    if not len(pinched):
+        return edges[used] // 4, numbers[used], points
+    owners, turns = np.divmod(pinched, 4)
+    bent = _placed(rectangles[owners], _CORNERS[turns] + _ALONG[turns] / 2 - PINCH * _ACROSS[turns], PINCH)
+    firsts, bends = distinct(bent.round(4))  # as the two faces at a bend reach it by different sums
+    after = np.searchsorted(used, starts[pinched]) + 1
+    numbers = np.insert(numbers[used], after, len(points) + bends)
+    return np.insert(edges[used] // 4, after, owners), numbers, np.concatenate([points, bent[firsts]])
+
+
+def _places(rectangles: Whole, edges: Whole, steps: Whole) -> Whole:
+    """One number for the point that is some steps along each edge. It may wrap around, but never onto another."""
+    axes = (rectangles[:, :1] + np.arange(3)) % 3
+    lowest = rectangles[:, 2:5] + np.outer(rectangles[:, 1], [1, 0, 0])
+    highest = lowest + np.pad(rectangles[:, 6:], [(0, 0), (1, 0)])
+    strides = np.cumprod([1, *(highest[axes == axis].max() + 1 for axis in range(2))])[axes]
+    corners = (lowest * strides).sum(axis=1, keepdims=True) + (strides[:, 1:] * rectangles[:, 6:]) @ _CORNERS.T
+    return np.asarray(corners.ravel()[edges] + (strides[:, 1:] @ _ALONG.T).ravel()[edges] * steps)
 
 
 def _placed(rectangles: Whole, within: Points | Whole, depth: float = 0.0) -> Points:

@@ -105,6 +105,8 @@ def _level_and_sign(layer: Layer, level: float | None) -> tuple[float, int]:
 
 
 def _value_fields(layer: Layer, level: float, sign: int, chunk: Chunk) -> Fields:
+    if sign * (float(chunk.values.max() if sign > 0 else chunk.values.min()) - level) < 0:
+        return
     field, voxels = sign * (chunk.values.astype(float) - level), layer.volume.voxels(layer.frame)
     if isinstance(voxels, DenseVoxels) and voxels.padding is not None:
         field[np.isclose(chunk.values, voxels.padding * voxels.scale + voxels.offset, 1e-6, 0)] = np.nan

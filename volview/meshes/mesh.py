@@ -1,6 +1,6 @@
 """Triangles in the world, and the files that hold them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from volview.scene.label_layer import Color
 from volview.volume import About
 
 _SPACE = "SPACE=RAS"  # without this in the header, 3D Slicer takes a mesh to be LPS
+_BLOCK = 2**14  # triangles worked on at a time, which stay in the cache
+Pieces = Iterator[bytes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,34 +46,47 @@ class Mesh:
 
     def save(self, path: str | Path) -> None:
         """The suffix chooses among STL, PLY and GLB."""
-        encoded = encoder_for(Path(path))(self)
-        with written_whole(Path(path)) as draft:
-            draft.write_bytes(encoded)
+        pieces = encoder_for(Path(path))(self)
+        with written_whole(Path(path)) as draft, draft.open("wb") as stream:
+            stream.writelines(pieces)
 
 
-def encoder_for(path: Path) -> Callable[[Mesh], bytes]:
+def encoder_for(path: Path) -> Callable[[Mesh], Pieces]:
     encoders = {".stl": _stl, ".ply": _ply, ".glb": _glb}
     if path.suffix.lower() not in encoders:
         raise VolviewError(f"cannot write {path}: the name of a mesh ends in .stl, .ply or .glb")
     return encoders[path.suffix.lower()]
 
 
-def _stl(mesh: Mesh) -> bytes:
-    corners = mesh.vertices[mesh.faces]
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    rows = np.zeros(len(corners), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
-    rows["normal"], rows["corners"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300), corners
-    return f"volview {_SPACE}".ljust(80).encode() + len(rows).to_bytes(4, "little") + rows.tobytes()
+def _triangles(surface: Surface) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
+    """Block by block, their corners `[n, 3, 3]` and their normals, which are twice their areas long."""
+    for start in range(0, len(surface.faces), _BLOCK):
+        corners = surface.vertices.take(surface.faces[start : start + _BLOCK], axis=0)
+        yield corners, np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
 
 
-def _ply(mesh: Mesh) -> bytes:
+def _unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(vectors / np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1e-300)[:, None])
+
+
+def _stl(mesh: Mesh) -> Pieces:
+    count = sum(len(surface.faces) for surface in mesh.surfaces)
+    yield f"volview {_SPACE}".ljust(80).encode() + count.to_bytes(4, "little")
+    for surface in mesh.surfaces:
+        for corners, normals in _triangles(surface):
+            rows = np.zeros(len(corners), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+            rows["normal"], rows["corners"] = _unit(normals), corners
+            yield rows.tobytes()
+
+
+def _ply(mesh: Mesh) -> Pieces:
     counts = [len(surface.vertices) for surface in mesh.surfaces]
     vertices = np.zeros(sum(counts), [("place", "<f4", 3), ("color", "u1", 3), ("label", "<i4")])
     vertices["place"] = mesh.vertices
     vertices["color"] = np.repeat(np.rint(np.multiply([each.color for each in mesh.surfaces], 255)), counts, axis=0)
     vertices["label"] = np.repeat([surface.label for surface in mesh.surfaces], counts)
-    faces = np.zeros(len(mesh.faces), [("count", "u1"), ("corners", "<i4", 3)])
-    faces["count"], faces["corners"] = 3, mesh.faces
+    faces = np.zeros(len(corners := mesh.faces), [("count", "u1"), ("corners", "<i4", 3)])
+    faces["count"], faces["corners"] = 3, corners
     header = [
         "ply",
         "format binary_little_endian 1.0",
@@ -85,7 +100,7 @@ def _ply(mesh: Mesh) -> bytes:
         "property list uchar int vertex_indices",
         "end_header\n",
     ]
-    return "\n".join(header).encode("ascii", "backslashreplace") + vertices.tobytes() + faces.tobytes()
+    yield from ("\n".join(header).encode("ascii", "backslashreplace"), vertices.tobytes(), faces.tobytes())
 
 
 def _comment(name: str) -> str:
@@ -93,7 +108,7 @@ def _comment(name: str) -> str:
     return " ".join(name.replace("_", " ").replace("=", " ").split())[:200]
 
 
-def _glb(mesh: Mesh) -> bytes:
+def _glb(mesh: Mesh) -> Pieces:
     """The vertices stay as they are, and each node turns them into glTF's metres, with Y up and the front at +z."""
     import trimesh
 
@@ -109,7 +124,14 @@ def _glb(mesh: Mesh) -> bytes:
         )
         visual = trimesh.visual.TextureVisuals(material=material)
         name = surface.name if names.count(surface.name) == 1 else f"{surface.name} ({surface.label})"
-        part = trimesh.Trimesh(surface.vertices, surface.faces, visual=visual, process=False)
+        normals = None if mesh.is_blocky else _vertex_normals(surface)  # without them, each triangle is shaded flat
+        part = trimesh.Trimesh(surface.vertices, surface.faces, vertex_normals=normals, visual=visual, process=False)
         scene.add_geometry(part, node_name=name, geom_name=name, transform=placed)
-    # Without normals, a viewer shades each triangle flat.
-    return bytes(trimesh.exchange.gltf.export_glb(scene, include_normals=not mesh.is_blocky))
+    yield bytes(trimesh.exchange.gltf.export_glb(scene, include_normals=not mesh.is_blocky))
+
+
+def _vertex_normals(surface: Surface) -> NDArray[np.float64]:
+    """The mean of the triangles around each, by area. trimesh's own take far longer than the mesh did."""
+    of_faces = np.concatenate([normals for _, normals in _triangles(surface)])
+    corners, count = surface.faces.ravel(), len(surface.vertices)
+    return _unit(np.column_stack([np.bincount(corners, along.repeat(3), count) for along in of_faces.T]))

@@ -12,7 +12,8 @@ from volview.meshes.keeping import Points, Test
 
 LEAST_STEP = 0.01  # from a voxel's centre, so that vertices stay apart when a file rounds them
 BISECTIONS = 8
-Patch = tuple[Whole, Points, Whole]  # each vertex's edge as twice its middle, the vertices, and the faces
+# Which vertices lie on the chunk's walls, the edge of each of those as twice its middle, all vertices, and the faces.
+Patch = tuple[NDArray[np.bool], Whole, Points, Whole]
 
 
 def patch(chunk: Chunk, inside: NDArray[np.bool], field: NDArray[np.floating], is_kept: Test | None) -> Patch | None:
@@ -36,7 +37,8 @@ def patch(chunk: Chunk, inside: NDArray[np.bool], field: NDArray[np.floating], i
         cut = ~is_kept(start + outward * steps[:, None])
         steps[cut] *= _last_kept(start[cut], (outward * steps[:, None])[cut], is_kept)
     vertices = start + outward * steps.clip(LEAST_STEP, 1 - LEAST_STEP)[:, None]
-    return edges + 2 * chunk.first, vertices, faces.astype(np.int64)
+    on_wall = ((edges == 2 * RIM) | (edges == 2 * (RIM + SIDE))).any(axis=1)
+    return on_wall, edges[on_wall] + 2 * chunk.first, vertices, faces
 
 
 def _last_kept(start: Points, way: Points, is_kept: Test) -> Points:
@@ -47,8 +49,13 @@ def _last_kept(start: Points, way: Points, is_kept: Test) -> Points:
 
 
 def joined(patches: Sequence[Patch]) -> tuple[Points, Whole]:
-    edges, vertices, faces = zip(*patches, strict=True)
-    starts = np.cumsum([0, *map(len, edges)])
-    firsts, numbers = distinct(np.concatenate(edges))
-    shifted = [each + start for each, start in zip(faces, starts, strict=False)]
-    return np.concatenate(vertices)[firsts], numbers[np.concatenate(shifted)]
+    on_walls, edges, vertices, faces = zip(*patches, strict=True)
+    starts = np.cumsum([0, *map(len, vertices)])
+    shared = np.flatnonzero(np.concatenate(on_walls))
+    firsts, twins = distinct(np.concatenate(edges)) if len(shared) else (shared, shared)
+    is_first = np.ones(starts[-1], bool)
+    is_first[np.delete(shared, firsts)] = False
+    numbers = np.cumsum(is_first) - 1
+    numbers[shared] = numbers[shared[firsts[twins]]]
+    renumbered = [numbers[start:].take(each) for each, start in zip(faces, starts, strict=False)]
+    return np.concatenate(vertices)[is_first], np.concatenate(renumbered)
