@@ -24,6 +24,11 @@ def test_a_task_fails_alone_however_it_fails(tmp_path):
     assert (results[5], results[6]) == ("survived", "chattered")
 
 
+def test_workers_share_what_this_process_leaves_of_the_budget(monkeypatch):
+    monkeypatch.setenv("VOLVIEW_MEMORY", "1GB")
+    assert dict(run_tasks(misbehave, ["budget"], jobs=3, held=10**8)) == {0: 3 * 10**8}
+
+
 def test_a_task_that_hangs_is_given_up():
     results = dict(run_tasks(misbehave, ["hang", 5], timeout=1))
     assert results[0] == TaskFailure("it took longer than 1 s")

@@ -8,6 +8,7 @@ import pytest
 
 import volview as vv
 from volview import cli
+from volview.volume.budget import memory_budget
 
 HEAVY = {"numpy", "pyopencl", "pydantic", "PySide6", "vispy", "nibabel", "pydicom", "PIL"}
 
@@ -45,6 +46,22 @@ def test_faults_become_one_line_and_a_status(monkeypatch, capsys, fault, status,
 
     monkeypatch.setattr(cli.devices, "run", fail)
     assert (cli.main(["devices"]), capsys.readouterr().err) == (status, told)
+
+
+@pytest.mark.parametrize("command", [name for name in cli.COMMANDS if name != "devices"])
+def test_memory_limits_a_command_and_ends_with_it(monkeypatch, command):
+    budgets = []
+    monkeypatch.setenv("VOLVIEW_MEMORY", "3GB")
+    monkeypatch.setattr(cli.COMMANDS[command], "run", lambda _: budgets.append(memory_budget()))
+    output = [] if command in ("view", "info") else ["-o", "out"]
+    assert cli.main([command, "scan", *output, "--memory", "64MiB"]) == 0
+    assert [*budgets, memory_budget()] == [64 * 2**20, 3 * 10**9]
+
+
+@pytest.mark.parametrize("size", ["lots", "2", ""])
+def test_what_is_no_memory_size_is_refused_in_one_line(size, capsys):
+    assert cli.main(["info", "scan", "--memory", size]) == 1
+    assert capsys.readouterr().err.startswith("volview: error: the memory limit must be")
 
 
 def test_a_reader_that_has_gone_away_causes_no_traceback():

@@ -11,6 +11,7 @@ import nibabel
 import numpy as np
 
 from volview.errors import VolviewError, VolviewWarning
+from volview.volume.budget import memory_budget
 
 
 def write_ball(path, radius=6.0, spacing=1.0):
@@ -34,6 +35,8 @@ def misbehave(renderer, item):
         time.sleep(600)
     elif item == "refuse":
         raise VolviewError("no\nthank you")
+    elif item == "budget":
+        return memory_budget()
     elif item == "divide":
         return 1 / 0
     elif item == "chatter":

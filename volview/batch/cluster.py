@@ -5,6 +5,7 @@ and Dask has no cause to suspect the other tasks there. What a lost Dask worker 
 """
 
 import logging
+import os
 import socket
 import warnings
 from collections import defaultdict
@@ -19,15 +20,16 @@ from typing import Any
 import distributed
 import locket
 
-from volview.batch.process import Answer, TaskFailure, Worker
+from volview.batch.process import Answer, TaskFailure, Worker, share_of
 from volview.errors import VolviewError, VolviewWarning
+from volview.volume.budget import VARIABLE, memory_budget
 
 _SECONDS_TO_CONNECT = 15
 _SECONDS_IDLE = 60  # then a process ends, in case its run did so without a word
 _LEAST_ROOM = 16  # an adaptive cluster grows only while tasks wait
 
 # The state of a Dask worker.
-_idle: defaultdict[tuple[int, str | None], dict[Worker, Timer]] = defaultdict(dict)
+_idle: defaultdict[tuple[int, str | None, int], dict[Worker, Timer]] = defaultdict(dict)
 _places: dict[str, tuple[int, Any]] = {}
 _lock = Lock()
 
@@ -35,6 +37,7 @@ _lock = Lock()
 class Cluster:
     def __init__(self, address: str, device: str | None) -> None:
         self._address, self._device = address, device
+        self._memory = memory_budget() if os.environ.get(VARIABLE) else None  # the default is each machine's own
         self._log = logging.getLogger("distributed.client")
         with self._reaching():
             connect: Any = distributed.Client  # which has no annotations
@@ -49,7 +52,7 @@ class Cluster:
 
     def submit(self, task: bytes, timeout: float | None) -> Future[Answer]:
         with self._reaching():
-            future: Future[Answer] = self._executor.submit(render_task, task, self._device, timeout)
+            future: Future[Answer] = self._executor.submit(render_task, task, self._device, self._memory, timeout)
         return future
 
     def answer(self, future: Future[Answer]) -> Answer:
@@ -86,11 +89,13 @@ def _is_brief(record: logging.LogRecord) -> bool:
     return not record.exc_info
 
 
-def render_task(task: bytes, device: str | None, timeout: float | None) -> Answer:
+def render_task(task: bytes, device: str | None, memory: int | None, timeout: float | None) -> Answer:
+    """The processes of a Dask worker's threads share its budget."""
     with _lock:
-        number = place_on_host(distributed.get_worker())
-        idle = _idle[number, device]
-        worker, timer = idle.popitem() if idle else (Worker(number, device), None)
+        host = distributed.get_worker()
+        kind = place_on_host(host), device, share_of(memory or memory_budget(), host.state.nthreads)
+        idle = _idle[kind]
+        worker, timer = idle.popitem() if idle else (Worker(*kind), None)
         if timer:
             timer.cancel()
     try:

@@ -104,7 +104,7 @@ def _noting() -> Iterator[list[str]]:
     notes: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
         yield notes
-    notes += [" ".join(str(each.message).split()) for each in caught if each.category is VolviewWarning]
+    notes += [" ".join(str(each.message).split()) for each in caught if issubclass(each.category, VolviewWarning)]
 
 
 @lru_cache(1)  # the parts of a parcel follow each other, and should not each read all its headers or unpack it

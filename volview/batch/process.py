@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from volview.errors import VolviewError
+from volview.volume.budget import LEAST_BYTES
 
 _ATTEMPTS = 2  # the first death may be the fault of a neighbour that took the memory
 _SECONDS_TO_END = 3
@@ -41,11 +42,15 @@ class Answer:
     warnings: tuple[str, ...] = ()
 
 
+def share_of(memory: int, workers: int) -> int:
+    return max(memory // workers, LEAST_BYTES)
+
+
 class Worker:
     """Starts with its first task, and again after it has died. One thread at a time may `run`; any may `close`."""
 
-    def __init__(self, number: int, device: str | None) -> None:
-        self._arguments = [str(number), *([] if device is None else [device])]
+    def __init__(self, number: int, device: str | None, memory: int) -> None:
+        self._arguments = [str(number), str(memory), *([] if device is None else [device])]
         self._process: subprocess.Popen[bytes] | None = None
         self._scratch = ""
         self._is_closed = False

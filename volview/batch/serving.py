@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from volview.batch.process import Answer, TaskFailure
 from volview.errors import VolviewError, VolviewWarning
+from volview.volume.budget import limit_memory
 
 if TYPE_CHECKING:
     from volview.rendering.renderer import Renderer
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
 _SECONDS_TO_TIDY = 1
 
 
-def serve(scratch: str, number: int, device: str | None) -> None:
+def serve(scratch: str, number: int, memory: int, device: str | None) -> None:
+    limit_memory(memory)
     tempfile.tempdir = scratch
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not come between the answers
@@ -101,5 +103,5 @@ def _answer(renderer: "Renderer", task: bytes) -> Answer:
 
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt, BrokenPipeError):
-        serve(sys.argv[1], int(sys.argv[2]), sys.argv[3] if len(sys.argv) > 3 else None)
+        serve(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4] if len(sys.argv) > 4 else None)
     _leave(sys.argv[1])

@@ -10,8 +10,9 @@ from pathlib import Path
 from queue import LifoQueue
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from volview.batch.process import Answer, TaskFailure, Worker
+from volview.batch.process import Answer, TaskFailure, Worker, share_of
 from volview.errors import VolviewError, VolviewWarning
+from volview.volume.budget import memory_budget
 
 if TYPE_CHECKING:
     from volview.rendering.renderer import Renderer
@@ -48,17 +49,20 @@ def run_tasks(
     scheduler: str | None = None,
     device: str | int | None = None,
     timeout: float | None = None,
+    held: int = 0,
 ) -> Generator[tuple[int, Result | TaskFailure], None, None]:
     """Each item's index with `function(renderer, item)`, in the order in which they finish.
 
     `function` must be importable, and items and results picklable. Each worker process keeps one renderer. `items` is
     read only as there is room, and asked again after each result, so an iterator may grow with the results.
-    `timeout` is in seconds for each task. The tasks' `VolviewWarning`s are given again here.
+    `timeout` is in seconds for each task. The tasks' `VolviewWarning`s are given again here. Local workers share
+    the memory budget, less the bytes of voxels that are `held` by this process.
     """
     if jobs is not None and jobs < 1:
         raise VolviewError(f"the number of jobs is at least 1, not {jobs}")
     device = None if device is None else str(device)
-    pool: Pool = _cluster(scheduler, device) if scheduler else _Local(jobs or default_jobs(), device)
+    memory = memory_budget() - held
+    pool: Pool = _cluster(scheduler, device) if scheduler else _Local(jobs or default_jobs(), device, memory)
     numbered = enumerate(items)
     flying: dict[Future[Answer], int] = {}
     with closing(pool):
@@ -87,8 +91,8 @@ def _cluster(scheduler: str, device: str | None) -> Pool:
 
 
 class _Local:
-    def __init__(self, jobs: int, device: str | None) -> None:
-        self._workers = [Worker(number, device) for number in range(jobs)]
+    def __init__(self, jobs: int, device: str | None, memory: int) -> None:
+        self._workers = [Worker(number, device, share_of(memory, jobs)) for number in range(jobs)]
         self._threads = ThreadPoolExecutor(jobs)
         self._idle: LifoQueue[Worker] = LifoQueue()  # a process that is warm comes before one not yet started
         for worker in reversed(self._workers):

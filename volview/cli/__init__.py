@@ -5,9 +5,11 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import NoReturn
 
 from volview.cli import batch, devices, info, mesh, movie, render, view
+from volview.cli.inputs import within_memory
 from volview.errors import VolviewError, VolviewWarning
 
 COMMANDS = {
@@ -49,10 +51,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         words.insert(0, "view")
     options = _parser().parse_args(words)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), within_memory(getattr(options, "memory", None)):
             warnings.simplefilter("ignore")
             warnings.simplefilter("default", VolviewWarning)
-            warnings.showwarning = lambda message, *_, **__: _tell("note", message)
+            note = cache(partial(_tell, "note"))  # once, though every frame of a movie gives it
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
             options.run(options)
             sys.stdout.flush()
     except VolviewError as error:

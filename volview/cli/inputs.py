@@ -1,6 +1,9 @@
 """The options that say how an input is read, shared by every command that reads one."""
 
 import argparse
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -12,11 +15,33 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         metavar="NUMBER|NAME",
         help="which of several volumes, as `volview info` lists them (default: the main one)",
     )
+    group.add_argument(
+        "--memory",
+        metavar="SIZE",
+        help="for voxels, such as 2GB; a volume that needs more is streamed (default: half of the machine's)",
+    )
     group.add_argument("--suv", action="store_true", help="give PET in body-weight SUV")
     group.add_argument("--shape", type=int, nargs=3, metavar=("X", "Y", "Z"), help="of a raw file; X varies fastest")
     group.add_argument("--dtype", help="of a raw file: uint8, int16, float32, '>u2' for big-endian, ...")
     group.add_argument("--spacing", type=float, nargs=3, metavar=("X", "Y", "Z"), help="of a raw file, in mm")
     group.add_argument("--offset", type=int, default=0, metavar="BYTES", help="before a raw file's voxels")
+
+
+@contextmanager
+def within_memory(size: str | None) -> Iterator[None]:
+    """The limit ends with the command, as a program may run several."""
+    if size is None:
+        yield
+        return
+    from volview.volume.budget import VARIABLE, limit_memory
+
+    before = os.environ.get(VARIABLE)
+    limit_memory(size)
+    try:
+        yield
+    finally:
+        limit_memory(None)
+        os.environ.update({VARIABLE: before} if before else {})
 
 
 def reading_options(options: argparse.Namespace) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from volview.readers import load
 from volview.rendering.renderer import Renderer
 from volview.scene.saved_arrays import SUFFIX, read_volume, write_volume
 from volview.scene.scene import Scene
-from volview.volume import Origin, Volume
+from volview.volume import Origin, StreamedVoxels, Volume
 
 WAITING_BYTES = 2**29  # of frames that are finished before their turn
 
@@ -67,7 +67,7 @@ def farmed_frames(
                 sent += 1
                 return movie, packed.getvalue(), exposure
 
-        results: Any = run_tasks(render_frame, Orders(), **workers)
+        results: Any = run_tasks(render_frame, Orders(), held=_bytes_held(scenes[0]), **workers)
         with closing(results):
             for number, result in results:
                 if isinstance(result, TaskFailure):
@@ -76,6 +76,11 @@ def farmed_frames(
                 while due in early:
                     yield early.pop(due)
                     due += 1
+
+
+def _bytes_held(scene: Scene) -> int:
+    volumes = {layer.volume for layer in scene.layers}
+    return sum(volume.nbytes for volume in volumes if not isinstance(volume.voxels(), StreamedVoxels))
 
 
 def render_frame(renderer: Renderer, order: tuple[str, bytes, Exposure]) -> Frame:
