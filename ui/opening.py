@@ -7,12 +7,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from volview.progress import Progress
+from volview.progress import Progress, part_of
 from volview.readers import find_volumes
 from volview.readers.faults import blaming
 from volview.readers.formats import is_dicom
 from volview.readers.source import Source
-from volview.readers.stages import part_of
 from volview.scene.file import load_scene
 from volview.scene.opening import Showable, scene_of
 from volview.scene.scene import MAX_LAYERS, Scene

@@ -43,3 +43,4 @@ from .volume import About as About
 from .volume import SparseVoxels as SparseVoxels
 from .volume import Tiles as Tiles
 from .volume import Volume as Volume
+from .volume.budget import limit_memory as limit_memory

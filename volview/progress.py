@@ -8,3 +8,8 @@ Progress = Callable[[float], None]
 
 def unwatched(fraction: float) -> None:
     """The `Progress` of work that nobody follows."""
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """The `Progress` of a stage that takes the whole from `start` to `end`."""
+    return lambda fraction: progress(start + (end - start) * fraction)

@@ -40,7 +40,7 @@ def test_frames_slices_and_masks():
         (np.ones((2,) * 5), None, "shape"),
         (np.ones((2, 2, 2), complex), None, "real numbers"),
         (np.full((2, 2, 2), "a"), None, "real numbers"),
-        (np.broadcast_to(np.uint8(0), (4000,) * 3), None, "limit"),
+        (np.broadcast_to(np.uint8(0), (40_000,) * 3), None, "limit"),
         (ONES[0], np.diag([1, 0, 1, 1]), "singular"),
         (ONES[0], [[1, 2, 0, 0], [2, 4, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]], "singular"),
         (ONES[0], np.eye(3), "4 x 4"),

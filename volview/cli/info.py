@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from volview.cli.inputs import add_input_options, reading_options
@@ -44,7 +45,16 @@ def run(options: argparse.Namespace) -> None:
 
 
 def details_of(volume: "Volume") -> dict[str, Any]:
-    about = volume.about
+    from volview.volume import StreamedVoxels
+
+    about, voxels = volume.about, volume.voxels()
+    levels = []
+    if isinstance(voxels, StreamedVoxels):
+        levels = [
+            {"shape": level.shape, "in_file": level in voxels.own_levels}
+            for level in voxels.levels(about.kind == "labels")
+        ]
+    span, is_exact = _value_range(volume)
     return {
         "shape": volume.shape,
         "frames": volume.frames,
@@ -54,10 +64,13 @@ def details_of(volume: "Volume") -> dict[str, Any]:
         "length_unit": about.length_unit,
         "axes": _axes(volume) if about.anatomical else None,
         "affine": volume.affine.tolist(),
-        "range": _value_range(volume),
+        "range": span,
+        "range_is_exact": is_exact,
         "units": about.units,
         "window": about.window,
         "bytes": volume.nbytes,
+        "streamed": bool(levels),
+        "levels": levels,
         "labels": {value: {"name": label.name, "color": label.color} for value, label in about.labels.items()},
         "notes": about.notes,
     }
@@ -69,21 +82,27 @@ def _axes(volume: "Volume") -> str:
     return "".join(("LPI", "RAS")[int(edge[abs(edge).argmax()] > 0)][abs(edge).argmax()] for edge in edges)
 
 
-def _value_range(volume: "Volume") -> list[float] | None:
-    """Of the first frame, without what renders as empty space."""
+def _value_range(volume: "Volume") -> tuple[list[float] | None, bool]:
+    """Of the first frame, without what renders as empty space, and whether every voxel was looked at."""
     import numpy as np
 
-    from volview.volume import DenseVoxels
+    from volview.volume import DenseVoxels, SparseVoxels
 
-    voxels = volume.voxels()
-    if isinstance(voxels, DenseVoxels):
-        parts, scale, offset, padding = list(voxels.stored.T), voxels.scale, voxels.offset, voxels.padding
-    else:
+    voxels, is_exact = volume.voxels(), True
+    parts: Iterable[Any]
+    scale, offset, padding = (1.0, 0.0, None)
+    if isinstance(voxels, SparseVoxels):
         parts = [voxels.leaves, np.array([voxels.background]), *(tiles.values for tiles in voxels.tiles)]
-        scale, offset, padding = 1, 0, None
+    else:
+        scale, offset, padding = voxels.scale, voxels.offset, voxels.padding
+        if isinstance(voxels, DenseVoxels):
+            parts = voxels.stored.T
+        else:
+            stored, is_exact = voxels.glance(volume.about.kind == "labels")
+            parts = (voxels.dense(part).stored for part in stored)
     real = (part[np.isfinite(part) & (part != (np.nan if padding is None else padding))] for part in parts)
     ends = [float(end) * scale + offset for part in real if part.size for end in (part.min(), part.max())]
-    return [min(ends), max(ends)] if ends else None
+    return [min(ends), max(ends)] if ends else None, is_exact
 
 
 def _by(numbers: Any) -> str:
@@ -103,13 +122,16 @@ def _table(entries: list[dict[str, Any]]) -> str:
 
 def _description(entry: dict[str, Any]) -> str:
     values = "{:.6g} to {:.6g} ".format(*entry["range"]) + entry["units"] if entry["range"] else "none"
+    values = values.strip() + ("" if entry["range_is_exact"] else ", in an overview")
+    levels = (_by(level["shape"]) + ("" if level["in_file"] else " (made when needed)") for level in entry["levels"])
     rows = {
         "volume": entry["name"],
         "kind": f"{entry['modality']} {entry['kind']}",
         "voxel": f"{_by(entry['spacing'])} {entry['length_unit']}",
         "axes": entry["axes"] or "no anatomical frame",
         "values": values,
-        "memory": f"{entry['bytes'] / 2**20:.1f} MiB a frame",
+        "memory": f"{entry['bytes'] / 2**20:.1f} MiB a frame" + ", so it is streamed" * entry["streamed"],
+        "levels": ("\n" + " " * 8).join(levels),
         "labels": ", ".join(f"{value} {label['name']}" for value, label in entry["labels"].items()),
     }
     return "\n".join(f"{name:<7} {text.strip()}" for name, text in rows.items() if text)

@@ -52,7 +52,7 @@ def add_label_options(parser: argparse.ArgumentParser, *, with_look: bool = True
 
 def layered_scene(source: "Showable", options: argparse.Namespace, progress: Progress, **fields: Any) -> "Scene":
     """`fields` are for the scene and its first layer."""
-    from volview.readers.stages import part_of
+    from volview.progress import part_of
     from volview.scene.opening import scene_of, with_layers
 
     first, *others = source if isinstance(source, list | tuple) else [source]

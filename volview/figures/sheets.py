@@ -9,12 +9,11 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from volview.choices import SLICE_PLANES, VIEWS, View
+from volview.choices import PANELS, SLICE_PLANES, View
 from volview.errors import VolviewError
 from volview.figures import sprites
 from volview.figures.annotations import draw_on, style_for
-from volview.progress import Progress, unwatched
-from volview.readers.stages import part_of
+from volview.progress import Progress, part_of, unwatched
 from volview.rendering.image_files import png_bytes, write_image
 from volview.rendering.renderer import MAX_SIDE, Renderer, checked_size
 from volview.scene.annotations import Annotations
@@ -24,7 +23,6 @@ from volview.scene.scene import Scene
 from volview.scene.slices import slice_scene
 from volview.volume.survey import survey
 
-PANELS = ("scene", *VIEWS, *SLICE_PLANES)
 DEFAULT_PANELS = ("scene", "left", "superior", "coronal", "sagittal", "axial")
 # For a volume that has no anatomy.
 _PLAIN_NAMES = {

@@ -1,6 +1,6 @@
-"""A frame in dense cubes, so that a sparse grid costs what it holds and not what it spans."""
+"""A frame in dense cubes, so that a sparse grid costs what it holds and a streamed frame is never held whole."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from volview.errors import VolviewError
 from volview.progress import Progress
-from volview.volume import DenseVoxels, SparseVoxels, Voxels
+from volview.volume import DenseVoxels, SparseVoxels, StreamedVoxels, Voxels
 from volview.volume.brickmap import LEAF
 
 SIDE = 32
 RIM = 3  # one voxel for the cells between chunks, and two for smoothing
 MOST_CHUNKS = 500_000
 Whole = NDArray[np.int64]
+Group = tuple[Whole, Callable[[list[Whole]], NDArray[Any]]]  # where chunks start, and the values at a grid of indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,20 +30,31 @@ class Chunk:
 
 def chunks_of(voxels: Voxels, progress: Progress) -> Iterator[Chunk]:
     """They cover the data and the voxels before it, as a cell belongs to its lowest corner."""
-    if isinstance(voxels, DenseVoxels):
-        dense = voxels.to_numpy()
-        starts = np.indices(np.array(voxels.shape) // SIDE + 1).reshape(3, -1).T * SIDE - 1
-    else:
+    shape, done = np.array(voxels.shape), 0
+    if isinstance(voxels, SparseVoxels):
         starts = _occupied(voxels) * SIDE - 1 - voxels.first
-    for number, first in enumerate(starts - RIM):
-        progress(number / len(starts))
-        axes = np.ix_(*(np.arange(start, start + SIDE + 2 * RIM) for start in first))
-        nearest = [axis.clip(0, size - 1) for axis, size in zip(axes, voxels.shape, strict=True)]
-        if isinstance(voxels, DenseVoxels):
-            values = dense[tuple(nearest)]
-        else:
-            values = voxels.at(np.stack(np.broadcast_arrays(*nearest), axis=-1))
-        yield Chunk(first, values, (axes[0] == nearest[0]) & (axes[1] == nearest[1]) & (axes[2] == nearest[2]))
+        groups: Iterable[Group] = [(starts, lambda nearest: voxels.at(np.stack(np.broadcast_arrays(*nearest), -1)))]
+        count = len(starts)
+    else:
+        boxes = voxels.boxes(SIDE) if isinstance(voxels, StreamedVoxels) else [(0 * shape, shape)]
+        groups, count = (_group(voxels, *box) for box in boxes), int(np.prod(shape // SIDE + 1))
+    for starts, values_at in groups:
+        for first in starts - RIM:
+            progress(done / count)
+            done += 1
+            axes = np.ix_(*(np.arange(start, start + SIDE + 2 * RIM) for start in first))
+            nearest = [axis.clip(0, size - 1) for axis, size in zip(axes, voxels.shape, strict=True)]
+            in_volume = (axes[0] == nearest[0]) & (axes[1] == nearest[1]) & (axes[2] == nearest[2])
+            yield Chunk(first, values_at(nearest), in_volume)
+
+
+def _group(voxels: DenseVoxels | StreamedVoxels, start: Whole, stop: Whole) -> Group:
+    """The chunks of a box, which is read at once."""
+    low, high = np.maximum(start - 1 - RIM, 0), np.minimum(stop + RIM, voxels.shape)
+    values = voxels.read(low, high) if isinstance(voxels, StreamedVoxels) else voxels.to_numpy()
+    counts = (stop - start) // SIDE + (stop == voxels.shape)
+    starts = start + np.indices(counts).reshape(3, -1).T * SIDE - 1
+    return starts, lambda nearest: values[*(axis - first for axis, first in zip(nearest, low, strict=True))]
 
 
 def _occupied(voxels: SparseVoxels) -> Whole:

@@ -19,7 +19,7 @@ from volview.rendering.mode_tables import shown_level
 from volview.scene.label_layer import Color, LabelLayer
 from volview.scene.layer import Layer
 from volview.scene.scene import AnyLayer
-from volview.volume import DenseVoxels
+from volview.volume import SparseVoxels
 from volview.volume.survey import survey
 
 LABEL_BLUR_VOXELS = 0.8
@@ -108,6 +108,6 @@ def _value_fields(layer: Layer, level: float, sign: int, chunk: Chunk) -> Fields
     if sign * (float(chunk.values.max() if sign > 0 else chunk.values.min()) - level) < 0:
         return
     field, voxels = sign * (chunk.values.astype(float) - level), layer.volume.voxels(layer.frame)
-    if isinstance(voxels, DenseVoxels) and voxels.padding is not None:
+    if not isinstance(voxels, SparseVoxels) and voxels.padding is not None:
         field[np.isclose(chunk.values, voxels.padding * voxels.scale + voxels.offset, 1e-6, 0)] = np.nan
     yield 0, field

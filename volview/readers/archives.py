@@ -13,11 +13,10 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from volview.errors import VolviewError
-from volview.progress import Progress
+from volview.progress import Progress, part_of
 from volview.readers import folders
 from volview.readers.faults import FileError, guarded
 from volview.readers.source import Source
-from volview.readers.stages import part_of
 from volview.volume import Origin
 
 SUFFIXES = (".zip", ".tar", ".tgz")

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from volview.errors import VolviewError, VolviewWarning
-from volview.progress import Progress, unwatched
+from volview.progress import Progress, part_of, unwatched
 from volview.readers import archives, folders, formats
 from volview.readers.faults import blaming
 from volview.readers.source import Source
-from volview.readers.stages import part_of
 from volview.volume import Volume
 
 

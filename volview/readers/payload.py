@@ -12,9 +12,8 @@ from isal import igzip, isal_zlib
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
-from volview.progress import Progress
+from volview.progress import Progress, part_of
 from volview.readers.axes import Index, Pick
-from volview.readers.stages import part_of
 
 Encoding = Literal["raw", "gzip", "zlib", "bzip2", "text", "hex"]
 AT_END = -1  # as `Part.skip`: the voxels are the last bytes

@@ -10,8 +10,7 @@ from volview.errors import VolviewError
 from volview.opencl.device import open_device
 from volview.opencl.devices import choose_device
 from volview.opencl.sources import constant, struct
-from volview.progress import Progress, unwatched
-from volview.readers.stages import part_of
+from volview.progress import Progress, part_of, unwatched
 from volview.rendering.effects import denoiser
 from volview.rendering.film import Film, Spares
 from volview.rendering.goal import Goal

@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from volview.choices import Mode
 from volview.errors import VolviewError
-from volview.progress import Progress, unwatched
+from volview.progress import Progress, part_of, unwatched
 from volview.readers import load_together
-from volview.readers.stages import part_of
 from volview.scene.file import load_scene
 from volview.scene.framing import fitting_view
 from volview.scene.label_layer import LabelLayer

@@ -1,6 +1,7 @@
 """The file that is written beside a scene for a volume that came from arrays: a numpy archive, without pickles."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from pydantic import TypeAdapter
 
 from volview.errors import VolviewError
 from volview.files import written_whole
-from volview.volume import About, DenseVoxels, SparseVoxels, Tiles, Volume, Voxels
+from volview.volume import MAX_VOXELS, About, DenseVoxels, SparseVoxels, StreamedVoxels, Tiles, Volume, Voxels
 
 SUFFIX = ".volume.npz"
 
@@ -46,6 +47,10 @@ def read_volume(path: Path) -> Volume:
 
 
 def _fields(voxels: Voxels) -> dict[str, Any]:
+    if isinstance(voxels, StreamedVoxels):
+        if math.prod(voxels.shape) > MAX_VOXELS:
+            raise VolviewError("this volume is too large to be saved beside a scene; load it from a file instead")
+        voxels = voxels.dense(voxels.own_levels[0].read((0, 0, 0), voxels.shape))
     if isinstance(voxels, DenseVoxels):
         given = {name: getattr(voxels, name) for name in ("stored", "scale", "offset", "padding", "colors")}
         return {name: value for name, value in given.items() if value is not None}

@@ -1,8 +1,11 @@
-"""Voxels in memory, where they lie in the world, and the brickmap that the kernels read."""
+"""Voxels in memory or streamed, where they lie in the world, and the brickmap that the kernels read."""
 
 from volview.volume.about import About, Label, Origin
-from volview.volume.dense import MAX_VOXELS, DenseVoxels, check_size
+from volview.volume.budget import MAX_VOXELS
+from volview.volume.dense import DenseVoxels, check_size
+from volview.volume.levels import Level
 from volview.volume.sparse import SparseVoxels, Tiles
+from volview.volume.streamed import StreamedVoxels
 from volview.volume.volume import Volume, Voxels
 
 __all__ = [
@@ -10,8 +13,10 @@ __all__ = [
     "About",
     "DenseVoxels",
     "Label",
+    "Level",
     "Origin",
     "SparseVoxels",
+    "StreamedVoxels",
     "Tiles",
     "Volume",
     "Voxels",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,21 +10,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
-from volview.volume.brickmap import Brickmap
+from volview.volume.brickmap import BRICK, Brickmap
+from volview.volume.budget import MAX_VOXELS
 from volview.volume.dense_bricks import dense_brickmap, elements_at, unpacked
 
-MAX_VOXELS = 2**31
 SURVEY_VOXELS = 2**19
 LARGE_BYTES = 2**25
 
 
-def check_size(shape: Sequence[int]) -> None:
+def check_size(shape: Sequence[int], most: int = MAX_VOXELS) -> None:
     """Refuse a dense frame of this shape, before it is allocated, if it is empty or too large to render."""
     sizes = " x ".join(map(str, shape))
     if min(shape) < 1:
         raise VolviewError(f"the volume is empty: it has {sizes} voxels")
-    if math.prod(map(int, shape)) > MAX_VOXELS:
-        raise VolviewError(f"{sizes} voxels are more than the limit of {MAX_VOXELS:,}")
+    if math.prod(map(int, shape)) > most:
+        raise VolviewError(f"{sizes} voxels are more than the limit of {most:,}")
+
+
+def even_strides(shape: Sequence[int], most: int) -> NDArray[np.int64]:
+    """The steps that leave at most so many voxels, and about as many along each axis."""
+    sizes, strides = np.array(shape), np.ones(3, np.int64)
+    while np.prod(np.ceil(sizes / strides)) > most:
+        longest = np.argmax(sizes / strides)
+        strides[longest] += 1 + strides[longest] // 1024
+    return strides
+
+
+def real_values(stored: NDArray[Any], scale: float, offset: float) -> NDArray[Any]:
+    if scale == 1 and offset == 0:
+        return stored
+    real = stored.astype(np.result_type(stored.dtype, np.float32))
+    real *= scale
+    real += offset
+    return real
 
 
 class DenseVoxels:
@@ -51,7 +70,7 @@ class DenseVoxels:
         self.shape: tuple[int, int, int] = (i, j, k)
         self.nbytes = stored.nbytes + (0 if colors is None else colors.nbytes)
         self._array: NDArray[Any] | None = stored
-        self._dtype = stored.dtype
+        self.dtype = stored.dtype
 
     @classmethod
     def from_colors(cls, colors: NDArray[np.uint8]) -> "DenseVoxels":
@@ -61,24 +80,39 @@ class DenseVoxels:
     @property
     def stored(self) -> NDArray[Any]:
         array = self._array
-        return unpacked(self.brickmap, self.shape).astype(self._dtype, copy=False) if array is None else array
+        return unpacked(self.brickmap, self.shape).astype(self.dtype, copy=False) if array is None else array
 
     @cached_property
     def brickmap(self) -> Brickmap:
         brickmap = dense_brickmap(self.stored, self.scale, self.offset, self.padding, self.colors)
-        if self.nbytes > LARGE_BYTES and self.colors is None and brickmap.encoding.is_exact_for(self._dtype):
+        if self.nbytes > LARGE_BYTES and self.colors is None and brickmap.encoding.is_exact_for(self.dtype):
             _ = self._thinned
             self.brickmap, self._array = brickmap, None  # in this order, for other threads
         return brickmap
 
     def to_numpy(self) -> NDArray[Any]:
-        return self._real(self.stored)
+        return real_values(self.stored, self.scale, self.offset)
+
+    def box(self, box: tuple[slice, ...]) -> NDArray[Any]:
+        """Stored values or colours of a part, for which a brickmap is not unpacked whole."""
+        array = self._array if self.colors is None else self.colors
+        if array is not None:
+            return array[box]
+        ranges = [range(size)[each] for each, size in zip(box, self.shape, strict=True)]
+        if any(each.step > 1 for each in ranges):
+            return elements_at(self.brickmap, *np.ix_(*ranges)).astype(self.dtype, copy=False)
+        top = self.brickmap.index.reshape(self.brickmap.top_shape)
+        top = top[tuple(slice(each[0] // BRICK, each[-1] // BRICK + 1) for each in ranges[::-1])]
+        i, j, k = (each[0] % BRICK + len(each) for each in ranges)
+        part = unpacked(replace(self.brickmap, index=top.ravel(), top_shape=top.shape), (i, j, k))
+        return part[tuple(slice(each[0] % BRICK, None) for each in ranges)].astype(self.dtype, copy=False)
 
     def at(self, index: NDArray[np.int64]) -> NDArray[Any]:
         """Real values at whole indices `[..., 3]`; the outermost voxels continue outward."""
         i, j, k = np.moveaxis(np.clip(index, 0, np.subtract(self.shape, 1)), -1, 0)
         array = self._array
-        return self._real(elements_at(self.brickmap, i, j, k) if array is None else array[i, j, k])
+        stored = elements_at(self.brickmap, i, j, k) if array is None else array[i, j, k]
+        return real_values(stored, self.scale, self.offset)
 
     def survey(self) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
         """Indices and real values of evenly spread voxels that are not empty space."""
@@ -89,15 +123,5 @@ class DenseVoxels:
 
     @cached_property
     def _thinned(self) -> tuple[NDArray[Any], NDArray[np.int64]]:
-        strides = np.ones(3, np.int64)
-        while np.prod(np.ceil(self.shape / strides)) > SURVEY_VOXELS:
-            strides[np.argmax(self.shape / strides)] += 1
+        strides = even_strides(self.shape, SURVEY_VOXELS)
         return self.stored[:: strides[0], :: strides[1], :: strides[2]].copy("K"), strides
-
-    def _real(self, stored: NDArray[Any]) -> NDArray[Any]:
-        if self.scale == 1 and self.offset == 0:
-            return stored
-        real = stored.astype(np.result_type(stored.dtype, np.float32))
-        real *= self.scale
-        real += self.offset
-        return real

@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
+from volview.volume.streamed import StreamedVoxels
 from volview.volume.survey import AIR_HU, survey
 from volview.volume.volume import Volume
 
 GRADIENT_SAMPLES = 60_000
 _PADDING_BELOW = AIR_HU - 100  # scanners fill the corners of a CT with a value that no matter has
+_CLUSTERS = 256  # of a streamed frame, where each place costs a read
 _CHUNK = 4000  # keeps each NumPy call short, so that other threads get their turn
 Floats = NDArray[np.float64]
 Span = tuple[float, float]
@@ -52,10 +54,14 @@ def value_histogram(volume: Volume, frame: int = 0) -> ValueHistogram:
 def gradient_histogram(volume: Volume, frame: int = 0, bins: tuple[int, int] = (72, 120)) -> GradientHistogram:
     data, affine = survey(volume, frame), volume.frame_affine(frame)
     chosen = np.random.default_rng(0).permutation(len(data.values))[:GRADIENT_SAMPLES]
-    points = data.indices[chosen] @ affine[:3, :3].T + affine[:3, 3]
+    indices, values, voxels = data.indices[chosen], data.values[chosen], volume.voxels(frame)
+    if isinstance(voxels, StreamedVoxels):
+        clustered = voxels.clustered(indices, _CLUSTERS, 6)
+        indices, values = clustered.astype(float), voxels.at(clustered).astype(float)
+    points = indices @ affine[:3, :3].T + affine[:3, 3]
     parts = np.array_split(points, len(points) // _CHUNK + 1)
     slopes = np.concatenate([gradient_magnitudes(volume, part, frame) for part in parts])
-    span, values = value_histogram(volume, frame).span, data.values[chosen]
+    span = value_histogram(volume, frame).span
     known = np.isfinite(slopes) & (values >= span[0])
     changing = slopes[known & (slopes > 0)]
     steepest = float(np.percentile(changing, 99)) if len(changing) else 0

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from volview.volume.brickmap import LEAF
 from volview.volume.sparse import SparseVoxels
+from volview.volume.streamed import StreamedVoxels
 from volview.volume.volume import Volume
 
 AIR_HU = -1000.0
@@ -87,5 +88,10 @@ def is_plainly_labels(volume: Volume, frame: int = 0) -> bool:
         return False
     # Of neighbours that are both inside, nearly all are equal. In a scan, few are.
     indices, values = data.indices[inside][::7].astype(np.int64), data.values[inside][::7]
-    beside = np.array([volume.voxels(frame).at(indices + step) for step in np.eye(3, dtype=np.int64)])
+    voxels = volume.voxels(frame)
+    if isinstance(voxels, StreamedVoxels):
+        indices = voxels.clustered(indices, 24, 6)
+        values = voxels.at(indices).astype(float)
+        indices, values = indices[values != 0], values[values != 0]
+    beside = voxels.at(indices + np.eye(3, dtype=np.int64)[:, None])
     return bool((beside == values).sum() > 0.8 * (beside != 0).sum())

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import Any
 
@@ -11,10 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from volview.errors import VolviewError
 from volview.volume.about import About, Origin
+from volview.volume.budget import MAX_VOXELS
 from volview.volume.dense import DenseVoxels
+from volview.volume.levels import Guard
 from volview.volume.sparse import SparseVoxels
+from volview.volume.streamed import StreamedVoxels
 
-Voxels = DenseVoxels | SparseVoxels
+Voxels = DenseVoxels | SparseVoxels | StreamedVoxels
 FRAMES_KEPT = 4
 
 
@@ -33,8 +35,10 @@ class Volume:
         if isinstance(array, Voxels):
             self.frames, self._read = 1, [array].__getitem__
         else:
-            frames = _as_frames(array)
+            frames, spacing = _as_frames(array), np.linalg.norm(self.grid_affine[:3, :3], axis=0)
             self.frames, self._read = frames.shape[3], lambda frame: DenseVoxels(frames[..., frame])
+            if frames[..., 0].size > MAX_VOXELS:
+                self._read = lru_cache(FRAMES_KEPT)(lambda frame: StreamedVoxels.of(frames[..., frame], spacing))
         self._first = self._read(0)
         self.shape = self._first.shape
         self.affine = self.frame_affine(0)
@@ -48,14 +52,19 @@ class Volume:
         volume.frames, volume._read = frames, lru_cache(FRAMES_KEPT)(read)
         return volume
 
-    def guard_reads(self, guard: Callable[[], AbstractContextManager[None]]) -> None:
-        """Read each later frame inside `guard()`, which may say which file an error came from."""
+    def guard_reads(self, guard: Guard) -> None:
+        """Do each later read inside `guard()`, which may say which file an error came from."""
         read = self._read
 
         def guarded(frame: int) -> Voxels:
             with guard():
-                return read(frame)
+                voxels = read(frame)
+            if isinstance(voxels, StreamedVoxels):
+                voxels.guard_reads(guard)
+            return voxels
 
+        if isinstance(self._first, StreamedVoxels):
+            self._first.guard_reads(guard)
         self._read = guarded
 
     def __repr__(self) -> str:
@@ -63,7 +72,7 @@ class Volume:
 
     @property
     def nbytes(self) -> int:
-        """The memory that one frame takes."""
+        """The memory that one frame takes, or would take if it were not streamed."""
         return self._first.nbytes
 
     @property

@@ -1,0 +1,66 @@
+import subprocess
+import sys
+
+import pytest
+from budgets import budget
+
+import volview as vv
+from volview.volume.budget import cgroup_limits, fits, machine_memory, memory_budget
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"),
+    [("2GB", 2e9), ("2 GiB", 2**31), ("512mb", 512e6), ("1.5G", 1.5e9), (2**30, 2**30), (4e9, 4e9), ("8MB", 8e6)],
+)
+def test_sizes_are_read_as_users_type_them(size, expected):
+    with budget(size):
+        assert memory_budget() == expected
+
+
+@pytest.mark.parametrize("size", ["2", 512, "7MB", "lots", "", "-2GB", "2,5GB", "2 parsecs", "nan", "20GB5 x"])
+def test_a_size_that_makes_no_sense_is_refused_and_changes_nothing(size):
+    with budget("1GB"):
+        with pytest.raises(vv.VolviewError, match="the memory limit must be"):
+            vv.limit_memory(size)
+        assert memory_budget() == 10**9
+
+
+def test_the_default_is_half_of_the_machine():
+    with budget("1GB"):
+        vv.limit_memory(None)
+        assert memory_budget() == machine_memory() // 2
+
+
+def test_children_inherit_the_budget():
+    with budget("300MB"):
+        program = "from volview.volume.budget import memory_budget; print(memory_budget())"
+        assert int(subprocess.check_output([sys.executable, "-c", program])) == 300e6
+
+
+def test_a_bad_variable_is_named(monkeypatch):
+    monkeypatch.setenv("VOLVIEW_MEMORY", "plenty")
+    with pytest.raises(vv.VolviewError, match=r"VOLVIEW_MEMORY must be .* 'plenty'"):
+        memory_budget()
+
+
+def test_a_frame_fits_with_its_bricks():
+    with budget("27MB"):
+        assert fits((100, 100, 499), 2)
+        assert not fits((100, 100, 501), 2)
+    with budget("1TB"):
+        assert not fits((2048, 1024, 1025), 1)
+
+
+def test_limits_of_both_versions_of_control_groups_are_found(tmp_path):
+    files = {
+        "slurm/job/step/memory.max": "max",
+        "slurm/job/memory.max": "4000",
+        "memory/memory.limit_in_bytes": "3000",
+        "cpu/memory.limit_in_bytes": "1",
+        "membership": "4:memory:/docker/abc\n3:cpu:/\n0::/slurm/job/step",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert sorted(cgroup_limits(tmp_path / "membership", tmp_path)) == [3000, 4000]
+    assert not list(cgroup_limits(tmp_path / "absent", tmp_path))

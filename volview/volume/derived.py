@@ -1,0 +1,131 @@
+"""Coarser levels than a file has, made a tile at a time and kept on disk, so that the file is read once."""
+
+import itertools
+import math
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from volview.errors import VolviewError
+from volview.progress import Progress, part_of
+from volview.volume.budget import memory_budget
+from volview.volume.chunked import Place, box_of, gathered, ranges_of
+from volview.volume.levels import Box, Level, scaling
+from volview.volume.threads import PULSE_SECONDS, THREADS, in_threads
+
+Shrink = Callable[[NDArray[Any], Sequence[int]], NDArray[Any]]  # as in `halving`
+WORK_SHARE = 16  # of the budget, for the tiles that are being made
+MOST_TILE_BYTES = 2**24  # of the finer level
+
+
+def tile_voxels(voxel_bytes: int) -> int:
+    """How many voxels each thread may read at once, which leaves it room for two more copies."""
+    return min(memory_budget() // (WORK_SHARE * THREADS * 3), MOST_TILE_BYTES) // voxel_bytes
+
+
+class _Tiles:
+    """Arrays in a file that has no name, so that nothing of it outlasts the process."""
+
+    def __init__(self) -> None:
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+        self._end = 0
+        self.kept: dict[Place, tuple[int, tuple[int, ...]]] = {}  # where each starts, and its shape
+
+    def put(self, place: Place, tile: NDArray[Any]) -> None:
+        with self._opened() as file:
+            file.seek(self._end)
+            rest = memoryview(tile.ravel().view(np.uint8).data)
+            while rest:
+                rest = rest[file.write(rest) :]
+            self.kept[place] = self._end, tile.shape
+            self._end += tile.nbytes
+
+    def get(self, place: Place, dtype: np.dtype[Any]) -> NDArray[Any]:
+        start, shape = self.kept[place]
+        with self._opened() as file:
+            file.seek(start)
+            return np.frombuffer(file.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
+
+    @contextmanager
+    def _opened(self) -> Iterator[IO[bytes]]:
+        folder = user_cache_path("volview")  # the usual temporary folder may be memory
+        try:
+            with self._lock:
+                if self._file is None:
+                    folder.mkdir(parents=True, exist_ok=True)
+                    self._file = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115
+                    weakref.finalize(self, self._file.close)
+                yield self._file
+        except OSError as error:
+            raise VolviewError(
+                f"cannot keep the coarser levels of a streamed volume in {folder}: {error.strerror or error}"
+            ) from error
+
+
+class DerivedLevel(Level):
+    """`finer`, shrunk by `factors` of 1 or 2. `voxel` is the type of one voxel: `(uint8, 3)` for colours."""
+
+    def __init__(self, finer: Level, factors: NDArray[np.int64], voxel: np.dtype[Any], shrink: Shrink) -> None:
+        shape = -(-np.array(finer.shape) // factors)
+        tile = -(-np.array(finer.tile(tile_voxels(voxel.itemsize))) // factors)
+        self._maker = _Maker(finer, factors, np.minimum(tile, shape), shape, voxel, shrink)
+        finest_from_level = finer.finest_from_level @ scaling(factors, (factors - 1) / 2)
+        super().__init__(shape.tolist(), tile.tolist(), self._maker.fetch, finest_from_level)
+
+
+class _Maker:
+    """Apart from its level, so that no cycle of references keeps the file open. Places and sizes are k, j, i."""
+
+    def __init__(self, finer: Level, factors: Any, tile: Any, shape: Any, voxel: np.dtype[Any], shrink: Shrink) -> None:
+        self.finer, self.voxel, self.shrink = finer, voxel, shrink
+        self.factors, self.tile, self.shape = (each[::-1].tolist() for each in (factors, tile, shape))
+        self.tiles, self.making = _Tiles(), threading.Lock()
+
+    def fetch(self, box: Box, progress: Progress) -> NDArray[Any]:
+        share = 0.95 * self.make(self._places(box[::-1]), part_of(progress, 0, 0.95))
+        colors, dtype = self.voxel.shape, self.voxel.base
+        return gathered(
+            (*box[::-1], *[slice(None)] * len(colors)),
+            (*self.shape, *colors),
+            dtype,
+            (*self.tile, *colors),
+            lambda place: self.tiles.get(place[:3], dtype),
+            part_of(progress, share, 1),
+        ).swapaxes(0, 2)
+
+    def make(self, places: set[Place], progress: Progress) -> bool:
+        """Those that are missing, after what they need of the finer levels. Whether there were any."""
+        missing = sorted(place for place in places if place not in self.tiles.kept)
+        if not missing:
+            return False
+        share = 0.0
+        if isinstance(self.finer, DerivedLevel):
+            maker = self.finer._maker
+            needed = set().union(*(maker._places(self._source(place)) for place in missing))
+            share = 0.9 * maker.make(needed, part_of(progress, 0, 0.9))
+        while not self.making.acquire(timeout=PULSE_SECONDS):
+            progress(share)
+        try:
+            in_threads(self._make, missing, part_of(progress, share, 1))
+        finally:
+            self.making.release()
+        return True
+
+    def _make(self, place: Place) -> None:
+        if place not in self.tiles.kept:
+            self.tiles.put(place, self.shrink(self.finer.take(self._source(place)[::-1]).swapaxes(0, 2), self.factors))
+
+    def _source(self, place: Place) -> Box:
+        return box_of(place, np.multiply(self.tile, self.factors).tolist(), self.finer.shape[::-1])
+
+    def _places(self, box: Box) -> set[Place]:
+        ranges = zip(ranges_of(box, self.shape), self.tile, strict=True)
+        return set(itertools.product(*(range(each[0] // side, each[-1] // side + 1) for each, side in ranges)))

@@ -1,0 +1,59 @@
+"""Shrinking an array `[k, j, i]` or `[k, j, i, 3]` by a factor of 1 or 2 along each of its three axes."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+_SLAB_VOXELS = 2**18  # so that the sums stay in the processor's cache
+
+
+def picked(values: NDArray[Any], factors: Sequence[int], second: bool) -> NDArray[Any]:
+    """The first or second of each pair."""
+    return _even(values, factors)[tuple(slice((factor - 1) * second, None, factor) for factor in factors)]
+
+
+def averaged(values: NDArray[Any], factors: Sequence[int], padding: float | None) -> NDArray[Any]:
+    """Means in the same type. NaN and padding count only where there is nothing else."""
+    values = _even(values, factors)
+    means = np.empty([*np.floor_divide(values.shape[:3], factors), *values.shape[3:]], values.dtype)
+    planes = max(_SLAB_VOXELS // values[: factors[0]].size, 1)
+    with np.errstate(all="ignore"):
+        for start in range(0, len(means), planes):
+            slab = values[start * factors[0] :][: planes * factors[0]]
+            means[start : start + planes] = _means(slab, factors, padding)
+    return means
+
+
+def _even(values: NDArray[Any], factors: Sequence[int]) -> NDArray[Any]:
+    """A last voxel without a partner is its own."""
+    extra = [(0, size % factor) for size, factor in zip(values.shape, (*factors, 1), strict=False)]
+    return np.pad(values, extra, "edge") if np.any(extra) else values
+
+
+def _means(values: NDArray[Any], factors: Sequence[int], padding: float | None) -> NDArray[Any]:
+    count, is_float = math.prod(factors), values.dtype.kind == "f"
+    if padding is None or not (values == padding).any():
+        if not is_float and values.itemsize <= 4:
+            sums: NDArray[Any] = _sums(values, factors, f"i{2 * values.itemsize}")
+            sums += count // 2
+            sums >>= count.bit_length() - 1
+            return sums
+        if is_float and np.isfinite(sums := _sums(values, factors, np.result_type(values, np.float32))).all():
+            return np.asarray(sums / count)
+    known = ~np.isnan(values) & (values != (np.nan if padding is None else padding))
+    counts = _sums(known, factors, np.uint8)
+    means = _sums(np.where(known, values, 0) / np.float64(count), factors, float) / counts * count
+    if not is_float:
+        means = np.minimum(np.floor(means + 0.5), np.nextafter(np.iinfo(values.dtype).max + 1.0, 0))
+    return np.where(counts > 0, means.astype(values.dtype), picked(values, factors, False))
+
+
+def _sums(values: NDArray[Any], factors: Sequence[int], dtype: DTypeLike) -> NDArray[Any]:
+    """The slowest axis goes first, as its pairs are added the quickest."""
+    for axis in np.flatnonzero(np.equal(factors, 2)):
+        before = (slice(None),) * axis
+        values = np.add(values[*before, 0::2], values[*before, 1::2], dtype=dtype)
+    return values

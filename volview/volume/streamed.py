@@ -1,0 +1,198 @@
+"""One frame of voxels that stays where it is, and is read a box at a time."""
+
+import math
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from volview.errors import VolviewError
+from volview.progress import Progress, unwatched
+from volview.volume.budget import machine_memory, memory_budget
+from volview.volume.dense import SURVEY_VOXELS, DenseVoxels, check_size, even_strides, real_values
+from volview.volume.derived import DerivedLevel, tile_voxels
+from volview.volume.halving import averaged, picked
+from volview.volume.levels import Guard, Level, scaling
+
+MAX_STREAMED_VOXELS = 2**44
+OVERVIEW_VOXELS = 2**24
+COARSEST_VOXELS = 32**3
+EXACT_SURVEY_VOXELS = 2**30
+STRIDED_VOXELS = 2**22  # the most in an overview that is picked from a finer level
+_TOUCHED_VOXELS = 2**28  # about as many can be read and decoded in a second
+_LEAST_SIDE = 48  # of an overview, however costly
+_OVERVIEW_SHARE = 16  # of the budget
+Overview = tuple[NDArray[Any], NDArray[np.float64]]
+
+
+class StreamedVoxels:
+    """`own_levels` are the source's, finest first, and `spacing` is that of the finest. Values are as in `DenseVoxels`.
+
+    The source's coarser levels serve for labels only if it `holds_labels`, as they would otherwise be means.
+    """
+
+    def __init__(
+        self,
+        own_levels: Sequence[Level],
+        dtype: DTypeLike,
+        spacing: ArrayLike,
+        scale: float = 1.0,
+        offset: float = 0.0,
+        padding: float | None = None,
+        *,
+        is_colored: bool = False,
+        holds_labels: bool = False,
+    ) -> None:
+        self.own_levels, self.shape, self.dtype = (
+            list(own_levels),
+            own_levels[0].shape,
+            np.dtype(dtype).newbyteorder("="),
+        )
+        self.scale, self.offset, self.padding, self.is_colored = scale, offset, padding, is_colored
+        check_size(self.shape, MAX_STREAMED_VOXELS)
+        self._voxel = np.dtype((self.dtype, 3)) if is_colored else self.dtype
+        self.dense(np.zeros((1, 1, 1), self._voxel))  # refuses a type or a scale that makes no sense
+        self.nbytes = math.prod(self.shape) * self._voxel.itemsize
+        self._spacing, self._holds_labels = np.asarray(spacing, float), holds_labels
+        self._lock = threading.Lock()
+        self._levels: dict[bool, list[Level]] = {}
+        self._overview: tuple[object, Overview] | None = None
+
+    @classmethod
+    def of(cls, voxels: DenseVoxels | NDArray[Any], spacing: ArrayLike) -> "StreamedVoxels":
+        """What is in memory already, or an array `[i, j, k]` that is mapped from a file. Nothing is copied."""
+        if isinstance(voxels, DenseVoxels):
+            level = Level(voxels.shape, (1, 1, 1), lambda box, _: voxels.box(box))
+            values = voxels.scale, voxels.offset, voxels.padding
+            return cls([level], voxels.dtype, spacing, *values, is_colored=voxels.colors is not None)
+        grain = np.where(np.arange(3) == np.abs(voxels.strides).argmin(), 4096 // voxels.itemsize, 1)
+        return cls([Level(voxels.shape, grain.tolist(), lambda box, _: voxels[box])], voxels.dtype, spacing)
+
+    def guard_reads(self, guard: Guard) -> None:
+        for level in self.own_levels:
+            if guard not in level.guards:
+                level.guards.append(guard)
+
+    def levels(self, as_labels: bool) -> list[Level]:
+        """Finest first: the source's own, then derived ones down to about 32³ voxels. Listing them reads nothing."""
+        with self._lock:
+            if as_labels not in self._levels:
+                levels = self._own(as_labels)
+                while math.prod(levels[-1].shape) > COARSEST_VOXELS:
+                    edges = self._spacing * abs(levels[-1].finest_from_level.diagonal()[:3])
+                    edges[np.equal(levels[-1].shape, 1)] = np.inf
+                    # Labels take the two of a pair in turn, which keeps the one that is picked near the middle.
+                    pick, mean = partial(picked, second=len(levels) % 2 == 1), partial(averaged, padding=self.padding)
+                    factors = np.where(edges < 1.5 * edges.min(), 2, 1)
+                    levels.append(DerivedLevel(levels[-1], factors, self._voxel, pick if as_labels else mean))
+                self._levels[as_labels] = levels
+            return self._levels[as_labels]
+
+    def overview(self, as_labels: bool, most_voxels: int, progress: Progress = unwatched) -> Overview:
+        """Stored values of the whole frame, got quickly, and the matrix from their centres to level 0's."""
+        room = memory_budget() // _OVERVIEW_SHARE // self._voxel.itemsize
+        return self._coarse(as_labels, max(min(most_voxels, room), 1), progress)
+
+    def dense(self, stored: NDArray[Any]) -> DenseVoxels:
+        """An array from a level or an overview, with this frame's meaning."""
+        if self.is_colored:
+            return DenseVoxels.from_colors(stored)
+        return DenseVoxels(stored, self.scale, self.offset, self.padding)
+
+    def real(self, stored: NDArray[Any]) -> NDArray[Any]:
+        return stored.max(axis=-1) if self.is_colored else real_values(stored, self.scale, self.offset)
+
+    def boxes(self, multiple: ArrayLike = 1) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64]]]:
+        """Starts and stops that cover level 0 in a cheap order, each a box that the budget allows."""
+        tile, multiple = self.own_levels[0].tile(tile_voxels(self._voxel.itemsize)), np.asarray(multiple, np.int64)
+        sides = np.maximum(tile // multiple, 1) * multiple
+        for place in np.ndindex(*(-(-np.array(self.shape) // sides))[::-1]):
+            yield sides * place[::-1], np.minimum(sides * place[::-1] + sides, self.shape)
+
+    def read(self, start: Iterable[int], stop: Iterable[int]) -> NDArray[Any]:
+        """Real values of a box of level 0."""
+        return self.real(self.own_levels[0].read(start, stop))
+
+    def glance(self, as_labels: bool) -> tuple[Iterable[NDArray[Any]], bool]:
+        """Stored values in parts, and whether they are all: of a frame too large to read quickly, an overview's."""
+        if math.prod(self.shape) > _TOUCHED_VOXELS:
+            return [self._coarse(as_labels, STRIDED_VOXELS, unwatched)[0]], False
+        return (self.own_levels[0].read(*box) for box in self.boxes()), True
+
+    def clustered(self, indices: NDArray[Any], clusters: int, side: int) -> NDArray[np.int64]:
+        """In place of scattered voxels, which would each cost a read: small boxes at a few of them, box by box."""
+        sides = np.minimum(np.clip(self.own_levels[0].grain, 2, side), self.shape)
+        seeds = np.random.default_rng(0).permutation(indices)[:clusters].astype(np.int64)
+        corners = np.minimum(seeds // sides * sides, self.shape - sides)
+        return np.asarray(corners[:, None] + np.indices(sides).reshape(3, -1).T).reshape(-1, 3)
+
+    def to_numpy(self) -> NDArray[Any]:
+        real = self.real(np.zeros(1, self._voxel))
+        is_plain = not self.is_colored and (self.scale, self.offset) == (1, 0)
+        needed = self.nbytes + (0 if is_plain else math.prod(self.shape) * real.itemsize)
+        if needed > 0.8 * machine_memory():
+            raise VolviewError(
+                f"the volume would take {needed / 1e9:.1f} GB as one array, and the machine has "
+                f"{machine_memory() / 1e9:.1f} GB; it can be rendered and sampled, but not held whole"
+            )
+        return self.read((0, 0, 0), self.shape)
+
+    def at(self, index: NDArray[np.int64]) -> NDArray[Any]:
+        """Real values at whole indices `[..., 3]`; the outermost voxels continue outward. Near points share a read."""
+        level, points = self.own_levels[0], np.clip(index, 0, np.subtract(self.shape, 1)).reshape(-1, 3)
+        side = np.clip(level.grain, 16, 256)
+        cells = np.ravel_multi_index((points // side).T, np.array(self.shape) // side + 1, order="F")
+        order, stored = np.argsort(cells), np.empty(len(points), self._voxel)
+        for group in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1) if len(points) else ():
+            low, high = points[group].min(axis=0), points[group].max(axis=0)
+            stored[group] = level.read(low, high + 1)[tuple((points[group] - low).T)]
+        return self.real(stored).reshape(np.shape(index)[:-1])
+
+    def survey(self) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+        """As `DenseVoxels.survey`, and the very same voxels unless the frame is huge."""
+        some, finest_from_some = self._thinned
+        indices, values = some.survey()
+        placed = indices * finest_from_some.diagonal()[:3] + finest_from_some[:3, 3]
+        return placed.clip(0, np.subtract(self.shape, 1)).astype(np.float32), values
+
+    @cached_property
+    def _thinned(self) -> tuple[DenseVoxels, NDArray[np.float64]]:
+        if math.prod(self.shape) <= EXACT_SURVEY_VOXELS:
+            strides = even_strides(self.shape, SURVEY_VOXELS)
+            stored, placed = _strided(self.own_levels[0], strides, np.zeros(3, int), unwatched)
+        else:
+            stored, placed = self._coarse(False, STRIDED_VOXELS, unwatched)
+        return self.dense(stored), placed
+
+    def _own(self, as_labels: bool) -> list[Level]:
+        return self.own_levels[: 1 if as_labels and not self._holds_labels else None]
+
+    def _coarse(self, as_labels: bool, most_voxels: int, progress: Progress) -> Overview:
+        own = self._own(as_labels)
+        level = next((each for each in own if math.prod(each.shape) <= most_voxels), own[-1])
+        is_small = math.prod(level.shape) <= most_voxels
+        strides = np.ones(3, np.int64) if is_small else _quick_strides(level, min(most_voxels, STRIDED_VOXELS))
+        key, kept = (level, *strides), self._overview
+        if kept is None or kept[0] != key:
+            # The voxels are centred, so that the overview spans as nearly as it can what the level does.
+            kept = self._overview = key, _strided(level, strides, np.subtract(level.shape, 1) % strides // 2, progress)
+        return kept[1]
+
+
+def _strided(level: Level, strides: NDArray[np.int64], first: NDArray[np.int64], progress: Progress) -> Overview:
+    box = tuple(map(slice, first.tolist(), level.shape, strides.tolist()))
+    return level.take(box, progress), level.finest_from_level @ scaling(strides, first)
+
+
+def _quick_strides(level: Level, most_voxels: int) -> NDArray[np.int64]:
+    """Even ones, then longer along the axes where that leaves grains unread, until few enough are read."""
+    strides, shape = even_strides(level.shape, most_voxels), np.array(level.shape)
+    while np.prod(np.minimum(shape / strides * level.grain, shape)) > _TOUCHED_VOXELS:
+        counts = np.where(strides >= level.grain, shape / strides, 0)
+        if counts.max() <= _LEAST_SIDE:
+            break
+        strides[counts.argmax()] += 1
+    return strides

@@ -1,0 +1,45 @@
+"""Many small jobs on several cores, under a caller who watches and may cancel."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from volview.progress import Progress
+
+THREADS = min(max(os.cpu_count() or 2, 2), 8)
+PULSE_SECONDS = 0.03
+Job = TypeVar("Job")
+_this_thread = threading.local()
+
+
+def in_threads(work: Callable[[Job], object], jobs: Sequence[Job], progress: Progress) -> None:
+    """Jobs start in order, and none is running when this returns or raises. Jobs within jobs get no more threads."""
+    if len(jobs) < 2 or hasattr(_this_thread, "is_worker"):
+        for number, job in enumerate(jobs):
+            progress(number / len(jobs))
+            work(job)
+        return
+    numbers, stopped, started = iter(range(len(jobs))), threading.Event(), 0
+
+    def worker() -> None:
+        nonlocal started
+        _this_thread.is_worker = True
+        for number in numbers:
+            if stopped.is_set():
+                return
+            started = max(started, number)
+            work(jobs[number])
+
+    progress(0)
+    with ThreadPoolExecutor(THREADS, "volview-read") as pool:
+        try:
+            running = {pool.submit(worker) for _ in range(min(THREADS, len(jobs)))}
+            while running:
+                done, running = wait(running, PULSE_SECONDS, FIRST_EXCEPTION)
+                for each in done:
+                    each.result()
+                progress(started / len(jobs))
+        finally:
+            stopped.set()
