@@ -3,13 +3,16 @@
 import csv
 import os
 import signal
+import threading
 import time
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import nibabel
 import numpy as np
 
+from volview.cli.info import details_of
 from volview.errors import VolviewError, VolviewWarning
 from volview.volume.budget import memory_budget
 
@@ -25,6 +28,15 @@ def write_ball(path, radius=6.0, spacing=1.0):
 def report_in(folder):
     with Path(folder, "report.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def telltale_facts(volume):
+    """The units say which thread read the scan. Voxels of 3 mm end the process, and those of 2 mm get a note."""
+    if volume.spacing[0] == 3:
+        os._exit(3)
+    if volume.spacing[0] == 2:
+        volume.about = replace(volume.about, notes=("a note",))
+    return details_of(volume) | {"units": "main" if threading.current_thread() is threading.main_thread() else "other"}
 
 
 def misbehave(renderer, item):

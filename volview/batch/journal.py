@@ -45,8 +45,9 @@ class Outcome:
 class Journal:
     """A line for each finished task, added at once, so that a kill loses at most the tasks in flight."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._path = folder, folder / JOURNAL
+    def __init__(self, folder: Path, memory: int) -> None:
+        """`memory` is each worker's."""
+        self._folder, self._path, self._memory = folder, folder / JOURNAL, memory
         self._lines: dict[str, str] = {}
         if self._path.exists():
             for line in self._path.read_text(encoding="ascii", errors="replace").splitlines():
@@ -61,19 +62,20 @@ class Journal:
                 draft.unlink(missing_ok=True)
 
     def recalled(self, key: str, stamp: str) -> Outcome | None:
-        """Unless it failed, or its inputs or pictures have changed since."""
+        """Unless it failed, its inputs or pictures have changed since, or more memory may rid it of a warning."""
         with suppress(KeyError, TypeError):
             entry = json.loads(self._lines[key])
             outcome = Outcome([Row(**row) for row in entry["rows"]], entry["parts"])
             if entry["stamp"] == stamp and entry["pictures"] == self._state_of(outcome) is not None:
-                return None if any(row.status == "failed" for row in outcome.rows) else outcome
+                may_gain = self._memory > entry["memory"] and any(row.output and row.warnings for row in outcome.rows)
+                return None if may_gain or any(row.status == "failed" for row in outcome.rows) else outcome
         return None
 
     def add(self, key: str, stamp: str, outcome: Outcome) -> None:
-        entry = {"key": key, "stamp": stamp, "pictures": self._state_of(outcome), **asdict(outcome)}
+        entry = {"key": key, "stamp": stamp, "memory": self._memory, "pictures": self._state_of(outcome)}
         try:
             with self._path.open("a", encoding="ascii") as file:
-                file.write(json.dumps(entry) + "\n")
+                file.write(json.dumps(entry | asdict(outcome)) + "\n")
         except OSError as error:
             raise VolviewError(f"cannot write {self._path}: {error.strerror}") from error
 

@@ -8,12 +8,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from volview.batch.drawing import Style, Task, draw
+from volview.batch.drawing import draw
 from volview.batch.finding import Parcel, digest, stamp_at, stamp_of
 from volview.batch.journal import OWN_NAMES, Journal, Outcome, Row
 from volview.batch.report import write_report
-from volview.batch.workers import TaskFailure, run_tasks
+from volview.batch.tasks import Style, Task
+from volview.batch.workers import TaskFailure, default_jobs, run_tasks
 from volview.errors import VolviewError
+from volview.volume.budget import memory_budget
 
 Watcher = Callable[[Sequence[Row], int], None]
 """Is given the rows of a task that has just ended, and how many tasks are left."""
@@ -40,8 +42,10 @@ def run_batch(
     """`look` is a digest of all that changes every sheet. The report is written even if the run is interrupted."""
     places = {place for parcel in parcels for place in (parcel.request.place, parcel.request.overlay) if place}
     check_apart(folder, sorted(places))
+    jobs = None if workers.get("scheduler") else workers.get("jobs") or default_jobs()
     try:
-        agenda = _Agenda(Journal(folder))
+        # Several workers overlap by themselves, and a time limit must count one scan's time alone.
+        agenda = _Agenda(Journal(folder, memory_budget() // (jobs or 1)), jobs == 1 and not workers.get("timeout"))
     except OSError as error:
         raise VolviewError(f"cannot use {folder}: {error.strerror}") from error
     of_overlay = cache(lambda path: path and stamp_at(path))
@@ -57,7 +61,10 @@ def run_batch(
             results = run_tasks(partial(draw, style, folder), agenda, **workers)
             with closing(results):
                 for index, result in results:
-                    task = agenda.begun.pop(index)
+                    task, following = agenda.begun.pop(index)
+                    if isinstance(result, TaskFailure) and following:
+                        agenda.repeat_alone(task)  # the fault may be that of the scan that was read beside it
+                        continue
                     if isinstance(result, TaskFailure):
                         result = Outcome([task.row("failed", error=result.message)])
                     if any(row.status == "failed" for row in result.rows):
@@ -79,35 +86,46 @@ def _remove(folder: Path, pictures: Sequence[str]) -> None:
 
 
 class _Agenda:
-    """An iterator of the tasks that are left. It may run dry and go on, when a parcel turns out to have parts."""
+    """An iterator of the tasks that are left. It may run dry and go on, when a parcel turns out to have parts.
 
-    def __init__(self, journal: Journal) -> None:
-        self.begun: dict[int, Task] = {}
-        self._journal, self._count = journal, 0
+    Each comes with the one after it if the agenda `looks_ahead`, else with None.
+    """
+
+    def __init__(self, journal: Journal, looks_ahead: bool) -> None:
+        self.begun: dict[int, tuple[Task, Task | None]] = {}
+        self._journal, self._looks_ahead, self._count = journal, looks_ahead, 0
         self._waiting: deque[Task] = deque()
+        self._announced = 0  # of those that wait
+        self._alone: set[Task] = set()
         self._outcomes: dict[str, Outcome] = {}
 
-    def __iter__(self) -> Iterator[Task]:
+    def __iter__(self) -> Iterator[tuple[Task, Task | None]]:
         return self
 
-    def __next__(self) -> Task:
+    def __next__(self) -> tuple[Task, Task | None]:
         if not self._waiting:
             raise StopIteration
-        task = self.begun[self._count] = self._waiting.popleft()
+        task = self._waiting.popleft()
+        self._announced = int(self._looks_ahead and bool(self._waiting) and task not in self._alone)
+        tasks = self.begun[self._count] = task, self._waiting[0] if self._announced else None
         self._count += 1
-        return task
+        return tasks
 
     @property
     def left(self) -> int:
         return len(self._waiting) + len(self.begun)
 
     def plan(self, tasks: Sequence[Task]) -> None:
-        """They go before those that wait."""
+        """They go before those that wait, but for one that may be being read already."""
         for task in reversed(tasks):
             if outcome := self._journal.recalled(task.key, task.stamp):
                 self._settle(task, outcome)
             else:
-                self._waiting.appendleft(task)
+                self._waiting.insert(self._announced, task)
+
+    def repeat_alone(self, task: Task) -> None:
+        self._alone.add(task)
+        self._waiting.insert(self._announced, task)
 
     def finish(self, task: Task, outcome: Outcome) -> None:
         self._journal.add(task.key, task.stamp, outcome)

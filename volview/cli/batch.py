@@ -10,25 +10,25 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from volview.choices import PRESETS, SLICE_PLANES, VIEWS
+from volview.choices import PRESETS
 from volview.cli.devices import add_device_option
 from volview.cli.info import details_of
 from volview.cli.inputs import reading_options
 from volview.cli.render import picture_size
 from volview.cli.scene_options import add_scene_options, scene_from
 from volview.errors import VolviewError
+from volview.figures import PANELS
 from volview.progress import unwatched
 
 if TYPE_CHECKING:
-    from volview.batch.drawing import Style
     from volview.batch.journal import Row
     from volview.batch.run import Watcher
+    from volview.batch.tasks import Style
     from volview.scene.scene import Scene
     from volview.scene.templates import Template
     from volview.volume import Volume
 
 _WORKER_OPTIONS = ("jobs", "scheduler", "device", "timeout")
-_PANELS = ("scene", *VIEWS, *SLICE_PLANES)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the same one goes on later")
     parser.add_argument("--template", type=Path, metavar="SCENE.json", help="a saved scene whose look every scan gets")
     sheet = parser.add_argument_group("the sheet")
-    sheet.add_argument("--panels", "--sheet", nargs="+", choices=_PANELS, metavar="NAME", help=", ".join(_PANELS))
+    sheet.add_argument("--panels", "--sheet", nargs="+", choices=PANELS, metavar="NAME", help=", ".join(PANELS))
     sheet.add_argument("--columns", type=_count, metavar="N")
     sheet.add_argument("--size", type=picture_size, default=(512, 512), metavar="WxH", help="of a panel (default: 512)")
     sheet.add_argument("--samples", type=_count, help="for each pixel (default: 64 in lit and cinematic, else 1)")
@@ -71,6 +71,7 @@ def run(options: argparse.Namespace) -> None:
         summary = run_batch(parcels, folder, style, look, watch, **workers)
     counts = Counter(row.status for row in summary.rows)
     tally = {"drawn": summary.drawn, "up to date": counts["ok"] - summary.drawn, "skipped": counts["skipped"]}
+    tally["with warnings"] = sum(row.status == "ok" and bool(row.warnings) for row in summary.rows)
     told = ", ".join(f"{count} {word}" for word, count in tally.items() if count or word == "drawn")
     print(f"{told}: {options.output / GALLERY}")
     if counts["failed"]:
@@ -86,8 +87,8 @@ def _style(options: argparse.Namespace) -> tuple["Style", str]:
 
     import numpy as np
 
-    from volview.batch.drawing import Style
     from volview.batch.finding import digest, stamp_at
+    from volview.batch.tasks import Style
     from volview.figures.sheets import DEFAULT_PANELS
     from volview.scene.layer import Layer
     from volview.scene.templates import load_template
@@ -96,7 +97,7 @@ def _style(options: argparse.Namespace) -> tuple["Style", str]:
     template = options.template and load_template(options.template)
     colors = {"colormap": options.colormap} if options.colormap else {}
     Layer.from_preset(Volume(np.arange(8.0).reshape(2, 2, 2)), options.preset, **colors)
-    of_the_run = ("run", "inputs", "output", "template", *_WORKER_OPTIONS)
+    of_the_run = ("run", "inputs", "output", "template", "memory", *_WORKER_OPTIONS)
     given = {name: value for name, value in sorted(vars(options).items()) if name not in of_the_run}
     # The scans are read before their scenes are made.
     unread = dict.fromkeys([*reading_options(options), "select", "overlay_select", "overlay_suv", "title"])

@@ -4,14 +4,12 @@ import argparse
 import re
 from pathlib import Path
 
-from volview.choices import SLICE_PLANES, VIEWS
 from volview.cli.devices import add_device_option
 from volview.cli.outputs import check_not_an_input
 from volview.cli.progress_bar import progress_bar
 from volview.cli.scene_options import add_scene_options, scene_from
 from volview.errors import VolviewError
-
-PANELS = ("scene", *VIEWS, *SLICE_PLANES)
+from volview.figures import PANELS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

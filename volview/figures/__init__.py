@@ -1,1 +1,5 @@
-"""What turns pictures into figures."""
+"""What turns pictures into figures. `--help` reads the panels' names here, so this imports nothing heavy."""
+
+from volview.choices import SLICE_PLANES, VIEWS
+
+PANELS = ("scene", *VIEWS, *SLICE_PLANES)

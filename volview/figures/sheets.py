@@ -9,9 +9,9 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from volview.choices import PANELS, SLICE_PLANES, View
+from volview.choices import SLICE_PLANES, View
 from volview.errors import VolviewError
-from volview.figures import sprites
+from volview.figures import PANELS, sprites
 from volview.figures.annotations import draw_on, style_for
 from volview.progress import Progress, part_of, unwatched
 from volview.rendering.image_files import png_bytes, write_image
