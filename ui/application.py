@@ -5,11 +5,11 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from volview.errors import VolviewError
-from volview.opencl.devices import choose_device
 
 from .display import why_no_window
 
@@ -36,7 +36,10 @@ def run(opening: "Opening | None" = None, device: str | int | None = None) -> No
     """Show the window until it is closed."""
     if threading.current_thread() is not threading.main_thread():
         raise VolviewError("the window can be opened only from the main thread")
-    if reason := why_no_window():
+    with ThreadPoolExecutor(1) as pool:  # the imports go on during the trial, which is another process
+        trial = pool.submit(why_no_window)
+        from volview.opencl.devices import choose_device
+    if reason := trial.result():
         raise VolviewError(reason)
     choose_device(device)
 

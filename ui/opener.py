@@ -101,6 +101,7 @@ class Opener(QObject):
         self.recent_changed.emit()
 
     def _find(self, opening: Opening, channel: Hashable, use: Callable[[list[Found]], object]) -> None:
+        self._threads[1].prepare()
         self._task.run("Looking for volumes", self._threads[0], channel, opening.find, use)
 
     def _choose(

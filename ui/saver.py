@@ -8,7 +8,7 @@ from typing import Any
 import platformdirs
 from qtpy.QtCore import QObject, Signal
 from qtpy.QtGui import QImage
-from qtpy.QtWidgets import QApplication, QMessageBox
+from qtpy.QtWidgets import QApplication
 
 from volview.progress import Progress
 from volview.rendering.image_files import check_output
@@ -17,10 +17,11 @@ from volview.scene.scene import Scene
 from .dialogs.export import Export, ExportDialog
 from .dialogs.files import MESHES, PICTURES, SCENES, FileDialogs
 from .dialogs.mesh import MeshDialog
+from .dialogs.questions import ask
+from .images import as_image
 from .panels.status import Task
 from .recipes import command_for, python_for
 from .views.panes import Panes
-from .views.shots import as_image
 from .views.slice_view import SliceView
 from .workers import Worker
 
@@ -47,15 +48,8 @@ class Saver(QObject):
         if not self._document.is_modified:
             go_on()
             return
-        button = QMessageBox.StandardButton
-        buttons = button.Save | button.Discard | button.Cancel
-        box = self._question("Unsaved changes", "Save the changes to this scene?", buttons)
-        box.setInformativeText("A scene keeps the look, the light and the camera. The scan itself is never changed.")
-        box.setDefaultButton(button.Save)
-        box.button(button.Discard).setText("Discard")
-        box.button(button.Save).clicked.connect(lambda: self.save(go_on))
-        box.button(button.Discard).clicked.connect(lambda: go_on())
-        box.open()
+        text = "Save the changes to this scene?\n\nA scene keeps the look and the camera. The scan is never changed."
+        ask(self._view, "Unsaved changes", text, {"Save": lambda: self.save(go_on), "Discard": go_on})
 
     @property
     def may_quit(self) -> bool:
@@ -65,11 +59,8 @@ class Saver(QObject):
         if not self._task.is_doing(EXPORTING):
             self.unless_work_is_lost(leave)
             return
-        box = self._question("Export under way", "An export is still being written.", QMessageBox.StandardButton.Cancel)
-        box.addButton("Quit anyway", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(
-            lambda: self.unless_work_is_lost(leave)
-        )
-        box.open()
+        answers = {"Quit anyway": lambda: self.unless_work_is_lost(leave)}
+        ask(self._view, "Export under way", "An export is still being written.", answers, is_risky=True)
 
     def save(self, then: Callable[[], object] | None = None) -> None:
         if self._document.path:
@@ -141,11 +132,6 @@ class Saver(QObject):
             self._copy(python_for(export), "Python code")
         else:
             self._with_file(export.scene, lambda path: self._copy(python_for(export, path), "Python code"))
-
-    def _question(self, title: str, text: str, buttons: QMessageBox.StandardButton) -> QMessageBox:
-        box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, buttons, self._view.window())
-        box.finished.connect(box.deleteLater)
-        return box
 
     def _copy(self, text: str, what: str) -> None:
         QApplication.clipboard().setText(text)

@@ -7,26 +7,23 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-from qtpy.QtCore import QByteArray, QSettings, Qt, Signal
+from qtpy.QtCore import QByteArray, QEvent, QSettings, Qt, Signal
 from qtpy.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from qtpy.QtWidgets import QDockWidget, QMainWindow, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QApplication, QDockWidget, QMainWindow, QStackedLayout, QVBoxLayout, QWidget
 
 from volview.errors import VolviewWarning
 
-from .controls import label
 from .dialogs.files import FileDialogs
 from .document import Document
 from .menus import Menus
 from .opener import Opener
 from .panels.layer_list import LayerList
 from .panels.playback import Playback
-from .panels.readout import readout, summary
 from .panels.side import SidePanels
 from .panels.status import Message, Task
+from .panels.status_bar import StatusBar
 from .panels.welcome import Welcome
 from .saver import Saver
-from .state import Point
-from .theme import GAP
 from .views.cropping import Crop
 from .views.cutting import Cutting, Scalpel
 from .views.panes import ARRANGEMENTS, Panes
@@ -49,7 +46,6 @@ class Window(QMainWindow):
         settings_file = settings_file or platformdirs.user_config_path("volview") / "window.ini"
         self._settings = QSettings(str(settings_file), QSettings.Format.IniFormat)
         self._may_close = False
-        self._hovered: Point | None = None
         self.document, self.file_thread, self.render_thread = (
             Document(parent=self),
             Worker(self),
@@ -73,6 +69,7 @@ class Window(QMainWindow):
             self.saver.unless_work_is_lost,
         )
         self.welcome = Welcome(self.ask_for_files, self.ask_for_folder, self.opener.open_paths)
+        self.status = StatusBar(self.panes, self.task)
         self._lay_out()
         self._restore_layout()
         self.menus = Menus(self)
@@ -89,8 +86,6 @@ class Window(QMainWindow):
         self.side.cutting.tool_wanted.connect(lambda name: self.menus.actions[name].trigger())
         for view in self.panes.views:
             view.tissue_picked.connect(self.side.add_peak_at)
-        for view in self.panes.slices.values():
-            view.hovered.connect(self._read_out)
         self.document.opened.connect(self._show_document)
         self.document.changed.connect(self._follow)
         self.document.saved.connect(self._note_saving)
@@ -129,7 +124,7 @@ class Window(QMainWindow):
             yield
 
     def use_tool(self, tool: Tool) -> None:
-        self._hint.setText(tool.hint if self.document.is_open else "")
+        self.status.hint.setText(tool.hint if self.document.is_open else "")
         if isinstance(tool, Crop | Scalpel):
             self.side.bring_forward(self.side.cutting)
         if isinstance(tool, Crop) and self.document.is_open and self.panes.volume.isVisible():
@@ -205,19 +200,7 @@ class Window(QMainWindow):
         self._dock.toggleViewAction().setVisible(False)
         self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-
-        self._hint, self.readout = label(role="quiet"), label()
-        self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        bar = self.statusBar()
-        bar.setSizeGripEnabled(False)
-        bar.setContentsMargins(GAP, 0, GAP, 0)
-        bar.setFixedHeight(self.fontMetrics().height() + 3 * GAP // 2)
-        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.readout.setMinimumWidth(1)  # or a long text would widen the window
-        bar.addPermanentWidget(self._hint, 1)
-        bar.addPermanentWidget(self.readout)
-        bar.addPermanentWidget(self.task)
-        self.task.hide()
+        self.setStatusBar(self.status)
 
     def _restore_layout(self) -> None:
         self.resize(*FIRST_SIZE)
@@ -242,12 +225,12 @@ class Window(QMainWindow):
         self._settings.sync()
 
     def _show_document(self) -> None:
-        self._pages.setCurrentWidget(self._work_area if self.document.is_open else self.welcome)
         self.show_side_panel(self.menus.actions["Side panel"].isChecked())
+        QApplication.sendPostedEvents(self, QEvent.Type.LayoutRequest)  # or the views would first draw too large
+        self._pages.setCurrentWidget(self._work_area if self.document.is_open else self.welcome)
         self.use_tool(self.panes.volume.tool)
         self.message.hide()
         self.panes.volume.setFocus()
-        self._read_out(None)
         self._name_window()
 
     def _name_window(self) -> None:
@@ -266,17 +249,6 @@ class Window(QMainWindow):
     def _follow(self, is_final: bool) -> None:
         if is_final:
             self.setWindowModified(self.document.is_modified)
-        if is_final or (self._hovered and self.document.sequence):
-            self._read_out(self._hovered)
-
-    def _read_out(self, point: Point | None) -> None:
-        self._hovered = point
-        if point and self.document.is_open:
-            layers, active = self.document.scene.layers, self.document.active_layer
-            self.render_thread.submit("readout", lambda _: readout(layers, active, point), self.readout.setText)
-        else:
-            self.render_thread.cancel("readout")
-            self.readout.setText(summary(self.document.layer) if self.document.is_open else "")
 
 
 def _column(*widgets: QWidget, stretched: QWidget) -> QWidget:

@@ -17,7 +17,8 @@ from volview.progress import Progress
 from volview.rendering.renderer import Renderer
 
 Result = TypeVar("Result")
-NEXT_SLICE_SECONDS = 0.15
+NEXT_SLICE_SECONDS = NEXT_PREVIEW_SECONDS = 0.15
+BRIEF_SECONDS = 0.5  # from its first result, for which a request keeps its priority
 
 
 class Priority(IntEnum):
@@ -26,7 +27,7 @@ class Priority(IntEnum):
     PREVIEW = 2
     PICTURE = 3
     THUMBNAIL = 4
-    REFINEMENT = 5  # what follows any request's first result
+    REFINEMENT = 5  # of any request whose results keep coming for long
 
 
 @dataclass(eq=False)
@@ -39,6 +40,7 @@ class _Request:
     watch: Progress | None
     end: Callable[[], object] | None
     results: Iterator[Any] | None = None
+    answered_at: float | None = None
     is_cancelled: bool = False
 
 
@@ -54,7 +56,7 @@ class Worker(QObject):
         self._numbers = itertools.count()
         self._waiting: dict[Hashable, _Request] = {}
         self._unfinished: set[_Request] = set()  # as the UI thread sees them
-        self._slices_until = 0.0
+        self._slices_until = self._previews_until = 0.0
         self._thread: threading.Thread | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         if application := QCoreApplication.instance():
@@ -111,6 +113,12 @@ class Worker(QObject):
             self._waiting.pop(channel, None)
             self._lock.notify()
 
+    def key_for(self, owner: QObject) -> object:
+        """To start the channels of work that must end with its owner."""
+        key = object()
+        owner.destroyed.connect(lambda *_: self.cancel_those_of(key))
+        return key
+
     def cancel_those_of(self, owner: object) -> None:
         """Cancel each channel that is a tuple which starts with `owner`."""
         for channel in {request.channel for request in self._unfinished}:
@@ -134,10 +142,16 @@ class Worker(QObject):
                 if least == Priority.REFINEMENT:
                     self._thread = None
                 return False
+            # A preview is followed by the next or by its sharp picture, and neither should wait for a thumbnail.
+            if request.priority == Priority.THUMBNAIL and (pause := self._previews_until - time.monotonic()) > 0:
+                self._lock.wait(pause)
+                return True
             del self._waiting[request.channel]
         if not self._advance(request):
             request.results = None
             self._post(request, self._finish, request)
+        if request.priority == Priority.PREVIEW:
+            self._previews_until = time.monotonic() + NEXT_PREVIEW_SECONDS
         return True
 
     def _advance(self, request: _Request) -> bool:
@@ -162,7 +176,10 @@ class Worker(QObject):
         with self._lock:
             if not isinstance(results, Generator) or request.is_cancelled or request.channel in self._waiting:
                 return False
-            request.priority, self._waiting[request.channel] = Priority.REFINEMENT, request
+            request.answered_at = request.answered_at or time.monotonic()
+            if time.monotonic() - request.answered_at >= BRIEF_SECONDS:
+                request.priority = Priority.REFINEMENT
+            self._waiting[request.channel] = request
         return True
 
     def _give_way(self, request: _Request) -> None:
@@ -203,6 +220,10 @@ class RenderThread(Worker):
     def renderer(self) -> Renderer:
         """For use inside this thread's work only."""
         return Renderer(self._device)
+
+    def prepare(self) -> None:
+        """Start the device, so that the first picture need not."""
+        self.submit("device", lambda _: self.renderer, lambda _: None)
 
 
 @cache

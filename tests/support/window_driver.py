@@ -18,6 +18,7 @@ PATIENCE = 60_000  # milliseconds; a program may have to be compiled
 # Voxels of 2 x 2 x 3 mm, whose middle one is at the origin.
 AFFINE = np.array([[2.0, 0, 0, -40], [0, 2, 0, -40], [0, 0, 3, -45], [0, 0, 0, 1]])
 BONE, BONE_RADIUS = np.array([16.0, 10, 0]), 9
+IN_BONE = BONE + np.array([3, 3, 0])  # clear of the crosshair
 
 
 def phantom():

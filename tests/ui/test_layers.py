@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 from qtpy.QtCore import QPoint, Qt
-from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QApplication, QMessageBox
+from qtpy.QtGui import QColor
+from qtpy.QtWidgets import QApplication, QColorDialog, QMessageBox
+from volview.ui.dialogs.matrix import MatrixDialog
 from volview.ui.dialogs.mesh import MeshDialog
-from volview.ui.panels.label_list import SHOWN
-from window_driver import BONE, CTRL, LEFT, PLAIN, SHIFT, phantom, rgba, write_scan
+from volview.ui.panels.label_list import COLOR, NAME, OPACITY, SHOWN
+from window_driver import CTRL, IN_BONE, SHIFT, on_screen, phantom, rgba, write_scan
 
 import volview as vv
 
@@ -27,7 +28,7 @@ def labelled(user, tmp_path):
 def test_labels_are_added_hidden_moved_and_removed(labelled):
     user, panel = labelled, labelled.window.side.layer
     assert (user.document.layer.kind, panel.labels.labels) == ("labels", [1, 2])
-    assert user.shade_at(user.axial, BONE + np.array([3, 3, 0])) < 255
+    assert user.shade_at(user.axial, IN_BONE) < 255
     table = panel.labels.table
     user.click(table.viewport(), table.visualRect(table.model().index(0, SHOWN)).center() - QPoint(2, 0))
     assert user.document.layer.hidden == (1,)
@@ -47,29 +48,12 @@ def test_a_mask_is_part_of_the_copied_python(labelled, tmp_path, monkeypatch):
     menu.aboutToShow.emit()
     menu.actions()[1].trigger()
     user.key(Key.Key_C, CTRL, user.window)
-    assert user.shade_at(user.axial, BONE + np.array([3, 3, 0])) == 0
+    assert user.shade_at(user.axial, IN_BONE) == 0
     copied = rgba(QApplication.clipboard().image())
     user.key(Key.Key_P, CTRL | SHIFT, user.window)
     (tmp_path / "script.py").write_text(QApplication.clipboard().text())
     runpy.run_path("script.py")
     np.testing.assert_array_equal(Image.open("picture.png"), copied)
-
-
-def test_a_handle_moves_one_face_of_the_crop_box(user):
-    user.key(Key.Key_B)
-    user.drag(user.volume, user.place(user.volume, (41, 0, 0)), user.place(user.volume, (5, 0, 0)))
-    box = user.document.scene.crop
-    assert (*box.center, *box.size) == pytest.approx((-18, 0, 0, 46, 82, 93), abs=0.6)
-
-
-def test_the_scalpel_erases_in_one_step(user):
-    user.choose(user.control(user.window.side.cutting, "Shape"), "Ellipsoid")
-    user.drag(user.axial, user.place(user.axial, BONE), user.place(user.axial, BONE + np.array([12, 12, 0])))
-    (cut,) = user.document.layer.cuts
-    assert (cut.is_draft, cut.shape.radii) == (False, pytest.approx((12, 12, 12), abs=1))
-    assert user.shade_at(user.axial, BONE + np.array([3, 3, 0])) == 0
-    user.key(Key.Key_Z, CTRL)
-    assert (user.document.layer.cuts, user.document.can_undo) == ((), False)
 
 
 def test_a_mesh_is_exported(user, tmp_path):
@@ -91,26 +75,66 @@ def test_a_moved_file_is_found(empty, tmp_path):
     assert (empty.document.layer.volume.origin.path.name, empty.document.is_modified) == ("new.nii", True)
 
 
-def test_a_plane_is_added_and_slid(user):
-    user.control(user.window.side.cutting, "Add a plane").menu().actions()[5].trigger()  # the right side goes
-    user.drag(user.volume, user.place(user.volume, (0, 0, 0)), user.place(user.volume, (5, 0, 0)))
-    (plane,) = user.document.scene.clip
-    assert (*plane.point, *plane.normal) == pytest.approx((5, 0, 0, -1, 0, 0), abs=0.4)
-    assert user.shade_at(user.axial, BONE + np.array([3, 3, 0])) == 0
+def color_at(user, point):
+    place = user.place(user.axial, point)
+    return on_screen(user.axial)[place.y(), place.x(), :3].tolist()
 
 
-def test_a_lasso_is_a_draft_until_it_is_let_go_and_escape_gives_it_up(user):
-    user.key(Key.Key_X)
-    first, *others = (user.place(user.volume, BONE + np.array([x, 0, z])) for x, z in ((-30, -15), (30, -15), (0, 30)))
-    for is_given_up in (True, False):
-        QTest.mousePress(user.volume, LEFT, PLAIN, first)
-        for place in others:
-            QTest.mouseMove(user.volume, place)
-            QTest.qWait(40)
-        user.until(lambda: [cut.is_draft for cut in user.document.layer.cuts] == [True])
-        if is_given_up:
-            user.key(Key.Key_Escape)
-        QTest.mouseRelease(user.volume, LEFT, PLAIN, others[-1])
-        user.settle()
-        assert [cut.is_draft for cut in user.document.layer.cuts] == ([] if is_given_up else [False])
-    assert user.shade_at(user.axial, BONE + np.array([3, 3, 0])) == 0
+def test_a_threshold_clears_what_is_near_zero(user):
+    soft = (-10, -10, 0)
+    assert user.shade_at(user.axial, soft) > 100
+    user.type_in(user.control(user.window.side.layer, "Threshold").number, 100)
+    assert (user.shade_at(user.axial, soft), user.shade_at(user.axial, IN_BONE)) == (0, 255)
+    user.type_in(user.control(user.window.side.layer, "Threshold").number, 0)
+    assert user.document.layer.threshold is None
+
+
+def test_a_layer_is_turned_given_a_matrix_and_reset(user):
+    panel = user.window.side.layer
+    user.type_in(user.control(panel, "Turn").numbers[2], 90)
+    assert user.shade_at(user.axial, (-13, 19, 0)) == 255 > user.shade_at(user.axial, IN_BONE)
+    user.click(panel.controls["Matrix"])
+    dialog = user.dialog(MatrixDialog)
+    np.testing.assert_allclose(np.loadtxt(dialog.text.toPlainText().splitlines())[:2, :2], [[0, -1], [1, 0]])
+    for refused in ("", "1 0 0 0", "a b", "0 0 0 0\n" * 4):
+        dialog.text.setPlainText(refused)
+        user.press(dialog, "Apply")
+        assert dialog.isVisible()
+        assert "four rows" in dialog.complaint.text()
+    dialog.text.setPlainText("-1, 0, 0, 4\n0 1 0 0\n0 0 1 0\n0 0 0 1\n")
+    user.press(dialog, "Apply")
+    user.type_in(user.control(panel, "Move").numbers[2], 3)  # which keeps the mirroring
+    assert user.document.layer.transform == ((-1, 0, 0, 4), (0, 1, 0, 0), (0, 0, 1, 3), (0, 0, 0, 1))
+    user.click(panel.controls["Reset"])
+    assert user.document.layer.transform is None
+
+
+def test_labels_get_a_colour_an_opacity_and_a_name(labelled):
+    user, panel = labelled, labelled.window.side.layer
+    table, other = panel.labels.table, user.document.layer.rgba([2])
+    user.type_in(user.control(panel, "Fill").number, 1)
+    user.click(table.viewport(), table.visualRect(table.model().index(0, COLOR)).center())
+    user.dialog(QColorDialog).setCurrentColor(QColor(0, 0, 255))
+    user.press(user.dialog(QColorDialog), "OK")
+    assert color_at(user, IN_BONE) == [0, 0, 255]
+    table.model().setData(table.model().index(0, OPACITY), 25)
+    table.model().setData(table.model().index(0, NAME), " Femur ")
+    np.testing.assert_array_equal(user.document.layer.rgba([1, 2]), [(0, 0, 1, 0.25), *other])
+    panel.labels.search.setText("fem")
+    assert (panel.labels.model.labels, user.document.layer.name_of(1)) == ([1], "Femur")
+
+
+def test_a_table_names_and_colours_the_labels_and_a_bad_one_changes_nothing(labelled, tmp_path):
+    user, panel = labelled, labelled.window.side.layer
+    user.type_in(user.control(panel, "Fill").number, 1)
+    for name, text in {"good.ctbl": "1 femur 0 255 0 255\n2 rib 9 9 9 255\n", "bad.ctbl": "1 femur red\n"}.items():
+        (tmp_path / name).write_text(text)
+        user.click(panel.controls["Load names"])
+        user.answer_file_dialog(tmp_path / name)
+        assert (user.document.layer.name_of(2), color_at(user, IN_BONE)) == ("rib", [0, 255, 0])
+    assert "bad.ctbl" in user.message
+
+
+def test_labels_shown_as_values_are_not_grey_over_grey(labelled):
+    labelled.choose(labelled.control(labelled.window.side.layer, "Show as"), "Values")
+    assert (labelled.document.layer.kind, labelled.document.layer.colormap) == ("values", "inferno")

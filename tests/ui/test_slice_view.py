@@ -76,8 +76,8 @@ def test_a_thick_slab_shows_what_lies_beside_the_slice(user):
 def test_the_readout_gives_the_value_and_the_place(user):
     user.double_click(user.axial, QPoint(20, 20))
     QTest.mouseMove(user.window.windowHandle(), user.axial.mapTo(user.window, user.place(user.axial, BONE * (1, 1, 0))))
-    user.until(lambda: "voxel 28, 25, 15" in user.window.readout.text())
-    value, place, _ = user.window.readout.text().split("·")
+    user.until(lambda: "voxel 28, 25, 15" in user.window.status.readout.text())
+    value, place, _ = user.window.status.readout.text().split("·")
     assert "1000" in value
     assert place.split()[::2] == ["R", "A", "S", "mm"]
     assert [float(word) for word in place.split()[1::2]] == pytest.approx(BONE, abs=0.2)
@@ -103,7 +103,7 @@ def test_picking_a_tissue_makes_it_visible(user):
     assert user.document.layer.transfer.rgba(np.array([40.0]))[0, 3] == 0
     user.key(Key.Key_P)
     user.click(user.axial, user.place(user.axial, SOFT))
-    assert user.document.layer.transfer.rgba(np.array([40.0]))[0, 3] > 0
+    user.until(lambda: user.document.layer.transfer.rgba(np.array([40.0]))[0, 3] > 0)
     assert user.window.side.editor.isVisible()
     assert user.document.state.crosshair == (0, 0, 0)
 

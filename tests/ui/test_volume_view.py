@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 from qtpy.QtCore import QPoint, Qt
+from qtpy.QtGui import QColor
 from qtpy.QtTest import QTest
+from qtpy.QtWidgets import QColorDialog, QLabel
+from volview.ui.dialogs.shortcuts import ShortcutsDialog
 from volview.ui.views.screens import opengl_renderer
 from volview.ui.views.volume_view import Quality
 from window_driver import (
@@ -25,7 +28,6 @@ from volview.choices import MODES
 from volview.ui import Document, VolumeView
 
 Key = Qt.Key
-CORNER_TEXT = 30  # rows
 
 
 def assert_shows(view, renderer):
@@ -33,7 +35,7 @@ def assert_shows(view, renderer):
     asked = scene, view.pixel_size, view.quality.samples(scene)
     expected = ([*renderer.refine(*asked)][-1] if scene.mode == "cinematic" else renderer.render(*asked)).pixels
     assert expected[..., :3].max() > 100
-    assert abs(on_screen(view).astype(int) - expected)[CORNER_TEXT:].max() <= 2  # sprites are blended by Qt
+    assert abs(on_screen(view).astype(int) - expected).max() <= 2  # sprites are blended by Qt
 
 
 def test_at_rest_the_view_shows_the_render_of_its_scene(user, renderer):
@@ -205,3 +207,18 @@ def test_the_view_embeds_alone_with_and_without_opengl(qtbot, scan, renderer, mo
     assert has_canvas == (opengl == "1" and opengl_renderer() is not None)
     assert rgba(view.shot.image).shape == (200, 301, 4)
     assert_shows(view, renderer)
+
+
+def test_another_background_colour_is_chosen_or_given_up(user):
+    choice = user.control(user.window.side.look, "Background")
+    for answer, shown, color in (("Cancel", "Black", (0, 0, 0, 1)), ("OK", "", (1, 0, 0, 1))):
+        user.choose(choice, "Other colour…")
+        user.dialog(QColorDialog).setCurrentColor(QColor("red"))
+        user.press(user.dialog(QColorDialog), answer)
+        assert (choice.currentText(), user.document.scene.background) == (shown, color)
+
+
+def test_f1_lists_the_gestures(user):
+    user.key(Key.Key_F1)
+    assert "Orbit" in [label.text() for label in user.dialog(ShortcutsDialog).findChildren(QLabel)]
+    user.press(user.dialog(ShortcutsDialog), "Close")

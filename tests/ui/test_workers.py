@@ -56,14 +56,16 @@ def test_cancelled_work_stops_and_never_answers(worker, qtbot):
     assert answers == ["next"]
 
 
-def test_thumbnails_come_after_the_first_picture_and_before_its_refinements(worker, qtbot):
+@pytest.mark.parametrize(("brief", "order"), [(0, [0, "thumbnail", 1, 2]), (1e6, [0, 1, 2, "thumbnail"])])
+def test_thumbnails_wait_for_a_picture_unless_it_refines_for_long(worker, qtbot, monkeypatch, brief, order):
+    monkeypatch.setattr("volview.ui.workers.BRIEF_SECONDS", brief)
     answers = []
     released = hold(worker, "other", lambda _: None)
     worker.submit("thumbnail", lambda _: "thumbnail", answers.append, Priority.THUMBNAIL)
     worker.stream("view", lambda _: (number for number in range(3)), answers.append, Priority.PICTURE)
     released.set()
     qtbot.waitUntil(lambda: worker.is_idle)
-    assert answers == [0, "thumbnail", 1, 2]
+    assert answers == order
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Choosing among the volumes of a folder, each shown by its middle slice."""
 
 from qtpy.QtCore import QSize, Qt, Signal
-from qtpy.QtGui import QIcon, QImage, QPixmap
+from qtpy.QtGui import QImage, QPixmap
 from qtpy.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
 from volview.choices import SlicePlane
@@ -14,8 +14,8 @@ from volview.scene.scene import Scene
 from volview.scene.slices import slice_scene
 
 from ..controls import label
+from ..images import as_image, untinted
 from ..theme import DISABLED, GAP, icon
-from ..views.shots import as_image
 from ..workers import Priority, RenderThread, Worker
 
 SIDE = 80
@@ -33,7 +33,7 @@ class SeriesPicker(QDialog):
         self.list.setIconSize(QSize(SIDE, SIDE))
         self.list.setSpacing(2)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        waiting = _unchanging(icon("image-outline", DISABLED).pixmap(SIDE))
+        waiting = untinted(icon("image-outline", DISABLED).pixmap(SIDE))
         for source in sources:
             self.list.addItem(QListWidgetItem(waiting, _described(source)))
         self.list.setCurrentRow(sources.index(choose(sources)))
@@ -75,17 +75,10 @@ class SeriesPicker(QDialog):
         self._thread.submit(
             self,
             lambda _: as_image(self._thread.renderer.render(scene, (side, side)).pixels, QImage.Format.Format_RGB32),
-            lambda image: item.setIcon(_unchanging(QPixmap.fromImage(image))),
+            lambda image: item.setIcon(untinted(QPixmap.fromImage(image))),
             Priority.PREVIEW,
             end=lambda: self._load(number + 1),
         )
-
-
-def _unchanging(pixmap: QPixmap) -> QIcon:
-    """Qt would tint it when selected."""
-    made = QIcon(pixmap)
-    made.addPixmap(pixmap, QIcon.Mode.Selected)
-    return made
 
 
 def _described(source: Source) -> str:

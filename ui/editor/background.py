@@ -1,47 +1,42 @@
-"""Work that is too slow for the UI thread."""
+"""The editor's work that is too slow for the UI thread."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from functools import cache
 
-from qtpy.QtCore import QObject, QTimer, Signal
+from qtpy.QtCore import QCoreApplication, QObject, Signal
 
 from volview.errors import VolviewError
 
-_POOL = ThreadPoolExecutor(2, "volview-editor")
+from ..workers import Worker
 
 
 class Background(QObject):
-    """Runs one job at a time and answers only the newest. It polls, so no other thread ever touches Qt."""
+    """Answers only the newest job, and none once its parent is gone."""
 
     done = Signal(object)
     failed = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._running: Future[Any] | None = None
-        self._next: Callable[[], Any] | None = None
-        self._timer = QTimer(self)
-        self._timer.setInterval(8)
-        self._timer.timeout.connect(self._poll)
+        self._channel = _worker().key_for(self), "job"
 
-    def run(self, job: Callable[[], Any]) -> None:
-        self._next = job
-        self._timer.start()
-        self._poll()
-
-    def _poll(self) -> None:
-        if self._running and not self._running.done():
-            return
-        if self._next:
-            self._running, self._next = _POOL.submit(self._next), None
-            return
-        finished, self._running = self._running, None
-        self._timer.stop()
-        if finished:
+    def run(self, job: Callable[[], object]) -> None:
+        def attempt(_: object) -> object:
             try:
-                result = finished.result()
+                return job()
             except VolviewError as error:
-                self.failed.emit(str(error))
-            else:
-                self.done.emit(result)
+                return error
+
+        _worker().cancel(self._channel)
+        _worker().submit(self._channel, attempt, self._tell)
+
+    def _tell(self, result: object) -> None:
+        if isinstance(result, VolviewError):
+            self.failed.emit(str(result))
+        else:
+            self.done.emit(result)
+
+
+@cache
+def _worker() -> Worker:
+    return Worker(QCoreApplication.instance())

@@ -1,8 +1,7 @@
 """Presets as thumbnails of the open volume."""
 
 import html
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from qtpy.QtCore import Qt, QTimer, Signal
 from qtpy.QtGui import QShowEvent
-from qtpy.QtWidgets import QFileDialog, QHBoxLayout, QInputDialog, QListWidgetItem, QMessageBox, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QFileDialog, QHBoxLayout, QInputDialog, QListWidgetItem, QVBoxLayout, QWidget
 
 from volview.errors import VolviewError
 from volview.scene.layer import Layer
@@ -18,11 +17,12 @@ from volview.scene.preset_files import delete_preset, export_preset, save_preset
 from volview.scene.preset_files.formats import SUFFIXES
 from volview.scene.preset_files.saved import look_in
 
+from ..dialogs.questions import ask
+from ..images import as_image
 from . import entries
 from .background import Background
 from .controls import push_button
 from .entries import Entry
-from .painting import image_of
 from .tiles import PICTURE, Tiles
 
 _KEY = Qt.ItemDataRole.UserRole
@@ -85,7 +85,7 @@ class PresetGallery(QWidget):
     def set_thumbnail(self, key: object, rgba: NDArray[np.uint8]) -> None:
         for item in self._items():
             if item.data(_KEY) == key:
-                item.setData(PICTURE, image_of(rgba))
+                item.setData(PICTURE, as_image(rgba))
 
     def import_file(self, path: str | Path) -> None:
         """Add a file's presets to the gallery, and apply it if it holds just one."""
@@ -99,13 +99,6 @@ class PresetGallery(QWidget):
         worker.done.connect(then)
         worker.failed.connect(self.failed)
         return worker
-
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except VolviewError as error:
-            self.failed.emit(str(error))
 
     def _items(self) -> list[QListWidgetItem]:
         return [self.tiles.item(row) for row in range(self.tiles.count())]
@@ -185,40 +178,50 @@ class PresetGallery(QWidget):
             return
         is_named_for_slicer = name.lower().endswith(".vp.json")
         path = Path(name if is_named_for_slicer else name.removesuffix(".json").removesuffix(".vp") + _EXPORTS[kind])
-        if path == Path(name) or not path.exists() or self._agrees("Replace", f"Replace {path.name}?"):
-            with self._reporting():
-                export_preset(self._layer, path)
+        layer = self._layer
+        is_new = path == Path(name) or not path.exists()  # the dialog has asked about the name that it returned
+        self._do(lambda: export_preset(layer, path), "Replace", "" if is_new else f"Replace {path.name}?")
 
     def _ask_save(self) -> None:
-        entry = self._selected()
+        entry, layer = self._selected(), self._layer
         offered = entry.name if entry and (entry.is_saved or entry.imported) else ""
         name, is_accepted = QInputDialog.getText(self, "Save preset", "Name of the preset", text=offered)
         name = " ".join(name.split())
-        if not (is_accepted and self._layer):
+        if not (is_accepted and layer):
             return
         # On some file systems, names that differ only in case are one file.
         name = next((taken for taken in saved_presets() if taken.casefold() == name.casefold()), name)
-        if name not in saved_presets() or self._agrees("Replace", f"Replace your preset “{name}”?"):
-            with self._reporting():
-                save_preset(self._layer, name)
-                self._remove(lambda entry: entry.is_saved and entry.name == name)
-                self._insert([entry for entry in entries.saved() if entry.name == name])
-                self.tiles.setCurrentRow(0)
-                self._applied = self._layer
+
+        def save() -> None:
+            save_preset(layer, name)
+            self._remove(lambda entry: entry.is_saved and entry.name == name)
+            self._insert([entry for entry in entries.saved() if entry.name == name])
+            self.tiles.setCurrentRow(0)
+            self._applied = layer
+
+        self._do(save, "Replace", f"Replace your preset “{name}”?" if name in saved_presets() else "")
 
     def _ask_delete(self) -> None:
-        chosen = self._selected()
-        if chosen and (chosen.imported or self._agrees("Delete", f"Delete your preset “{chosen.name}” for good?")):
-            with self._reporting():
-                if chosen.is_saved:
-                    delete_preset(chosen.name)
-                self._remove(lambda entry: entry is chosen)
+        if (chosen := self._selected()) is None:
+            return
 
-    def _agrees(self, verb: str, question: str) -> bool:
-        box = QMessageBox(QMessageBox.Icon.Question, verb, question, QMessageBox.StandardButton.Cancel, self)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        yes = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
-        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
-        box.exec()
-        box.deleteLater()
-        return box.clickedButton() is yes
+        def delete() -> None:
+            if chosen.is_saved:
+                delete_preset(chosen.name)
+            self._remove(lambda entry: entry is chosen)
+
+        self._do(delete, "Delete", f"Delete your preset “{chosen.name}” for good?" if chosen.is_saved else "")
+
+    def _do(self, act: Callable[[], object], verb: str, question: str) -> None:
+        """If there is a question, only once the user agrees."""
+
+        def attempt() -> None:
+            try:
+                act()
+            except VolviewError as error:
+                self.failed.emit(str(error))
+
+        if question:
+            ask(self, verb, question, {verb: attempt}, is_risky=True)
+        else:
+            attempt()

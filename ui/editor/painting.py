@@ -1,24 +1,19 @@
 """How the plots look. Every colour but the function's own comes from the palette."""
 
 import numpy as np
-from numpy.typing import NDArray
 from qtpy.QtCore import QLineF, QPointF, QRectF, Qt
-from qtpy.QtGui import QBrush, QColor, QImage, QLinearGradient, QPainter, QPalette, QPen, QPolygonF
+from qtpy.QtGui import QBrush, QColor, QLinearGradient, QPainter, QPalette, QPen, QPolygonF
 
 from volview.scene.curves import Curve, evaluated
 from volview.volume.histograms import GradientHistogram, ValueHistogram
 
+from ..images import as_image
 from .axes import Axes, Floats
 from .points import Points
 
 STRIP_ROOM = 28  # under the curve, for the colour stops
 _MOST_HANDLES = 300
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-
-
-def image_of(rgba: NDArray[np.uint8]) -> QImage:
-    height, width, _ = rgba.shape
-    return QImage(rgba.tobytes(), width, height, 4 * width, QImage.Format.Format_RGBA8888).copy()
 
 
 def strip_of(axes: Axes) -> QRectF:
@@ -75,7 +70,7 @@ def draw_gradients(painter: QPainter, axes: Axes, palette: QPalette, histogram: 
     rgba[..., 3] = 210 * (np.log1p(counts) / np.log1p(counts.max(initial=1))) ** 0.6
     left, right = axes.x([0, histogram.steepest])
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawImage(QRectF(left, area.top(), right - left, area.height()), image_of(rgba))
+    painter.drawImage(QRectF(left, area.top(), right - left, area.height()), as_image(rgba))
     painter.setPen(_faint(palette.text(), 0.65))
     upright = Axes(QRectF(0, 0, area.height(), 1), *histogram.values, 1)
     line = painter.fontMetrics().height()

@@ -3,10 +3,11 @@
 import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QColor, QIcon, QPixmap
-from qtpy.QtWidgets import QColorDialog, QHBoxLayout, QLabel, QWidget
+from qtpy.QtWidgets import QHBoxLayout, QLabel, QWidget
 
 from volview.scene.curves import evaluated
 
+from ..dialogs.questions import ask_for_color
 from .controls import NumberField, button
 from .plot import CURVE, STOPS, CurvePlot
 
@@ -37,11 +38,7 @@ class PointFields(QWidget):
         self._refresh()
 
     def choose_color(self) -> None:
-        dialog = QColorDialog(self._color(), self)
-        dialog.setWindowTitle("Colour of the selected points")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.colorSelected.connect(self._set_color)
-        dialog.open()
+        ask_for_color(self, "Colour of the selected points", self._color(), self._set_color)
 
     def _places(self) -> list[float]:
         return sorted(place for points in self._plot.tracks for place in points.rows[points.selected, 0].tolist())

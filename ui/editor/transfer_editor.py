@@ -15,8 +15,10 @@ from volview.errors import VolviewError
 from volview.scene import transfer_edits as edits
 from volview.scene.layer import Layer
 from volview.scene.presets import UNITS_ACROSS
+from volview.volume import Volume
 from volview.volume.histograms import tissue_at
 
+from .background import Background
 from .colormap_box import ColormapBox
 from .controls import NumberField, Slider
 from .pages import GradientPage, ValuePage
@@ -48,6 +50,9 @@ class TransferEditor(QWidget):
         self.density_field = NumberField("Density", 1e-6, 1e6)
         self.density_field.setToolTip("The built-in presets have a density of 1")
         self.colormaps = ColormapBox()
+        self._picking = Background(self)
+        self._picking.done.connect(self._add_peak)
+        self._picking.failed.connect(self.failed)
         self._lay_out()
         for page in (self.values, self.gradients):
             page.changed.connect(self._change)
@@ -70,9 +75,14 @@ class TransferEditor(QWidget):
 
     def add_peak_at(self, world_point: ArrayLike) -> None:
         """Make the tissue around a point visible, in a colour of its own."""
+        if layer := self._layer:
+            point = np.array(world_point, float)
+            self._picking.run(lambda: (layer.volume, tissue_at(layer.volume, point, layer.frame)))
+
+    def _add_peak(self, picked: tuple[Volume, tuple[float, float]]) -> None:
+        volume, (value, spread) = picked
 
         def peaked(layer: Layer) -> Layer:
-            value, spread = tissue_at(layer.volume, np.asarray(world_point, float), layer.frame)
             low, high = self._data_span()
             reach = 0.5 if layer.volume.about.kind == "labels" else max(2.5 * spread, 0.008 * (high - low))
             color = colorsys.hsv_to_rgb((0.02 + 0.382 * self._peaks) % 1, 0.6, 0.92)
@@ -82,7 +92,8 @@ class TransferEditor(QWidget):
             self.tabs.setCurrentIndex(0)
             return layer.replace(transfer=edits.with_peak(layer.transfer, value, reach, color))
 
-        self._edit(peaked)
+        if self._layer and self._layer.volume is volume:
+            self._edit(peaked)
 
     def shift_and_stretch(self, dx: float, dy: float, is_final: bool) -> None:
         """Follow a drag, in fractions of the view since it began: right shifts up, and down widens."""

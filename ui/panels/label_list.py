@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from qtpy.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from qtpy.QtGui import QColor
-from qtpy.QtWidgets import QColorDialog, QHeaderView, QLineEdit, QSizePolicy, QTableView, QVBoxLayout, QWidget
+from qtpy.QtGui import QColor, QPixmap
+from qtpy.QtWidgets import QHeaderView, QLineEdit, QSizePolicy, QTableView, QVBoxLayout, QWidget
 
 from volview.scene.label_layer import LabelLayer
 
 from ..controls import icon_button, row
+from ..dialogs.questions import ask_for_color
 from ..document import Document
+from ..images import untinted
 from ..theme import GAP, QUIET
 from ..workers import Priority, Worker
 
@@ -65,15 +67,17 @@ class LabelTable(QAbstractTableModel):
         name, (red, green, blue, opacity) = self._rows[label]
         if asked == (SHOWN, Role.CheckStateRole):
             return Qt.CheckState.Unchecked if label in self._hidden else Qt.CheckState.Checked
+        color = QColor.fromRgbF(red, green, blue)
         if asked == (COLOR, Role.DecorationRole):
-            return QColor.fromRgbF(red, green, blue)
+            (swatch := QPixmap(32, 32)).fill(color)
+            return untinted(swatch)
         if asked == (NUMBER, Role.ForegroundRole):
             return QColor(QUIET)
         if role == Role.TextAlignmentRole and index.column() > NAME:
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == Role.DisplayRole:
             return {NAME: name, NUMBER: str(label), OPACITY: f"{opacity * 100:.3g}%"}.get(index.column())
-        return {NAME: name, OPACITY: opacity * 100}.get(index.column()) if role == Role.EditRole else None
+        return {COLOR: color, NAME: name, OPACITY: opacity * 100}.get(index.column()) if role == Role.EditRole else None
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         self.edited.emit(self.labels[index.row()], index.column(), value)
@@ -190,7 +194,5 @@ class LabelList(QWidget):
     def _ask_for_color(self, index: QModelIndex) -> None:
         if index.column() == COLOR:
             label = self.model.labels[index.row()]
-            dialog = QColorDialog(index.data(Role.DecorationRole), self)
-            dialog.colorSelected.connect(lambda color: self._edit(label, COLOR, color))
-            dialog.finished.connect(dialog.deleteLater)
-            dialog.open()
+            present = index.data(Role.EditRole)
+            ask_for_color(self, "Colour of the labels", present, lambda color: self._edit(label, COLOR, color))

@@ -14,7 +14,7 @@ from volview.rendering.mode_tables import OVERLAY_OPACITY
 from volview.scene import transfer_edits
 from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import BaseLayer, Layer
-from volview.scene.opening import layer_of
+from volview.scene.opening import layer_of, with_layers
 from volview.scene.regions import Mask
 from volview.scene.scene import AnyLayer
 
@@ -181,12 +181,15 @@ class LayerPanel(Form):
         self._rework("Colouring", recolor)
 
     def _set_kind(self, kind: str) -> None:
+        scene, is_overlay = self.document.scene, self.document.active_layer > 0
+        beneath = scene.replace(layers=scene.layers[:1])
+
         def convert(layer: BaseLayer) -> AnyLayer:
             made = layer_of(layer.volume, kind=kind, **{name: getattr(layer, name) for name in _KEPT_IN_ANOTHER_KIND})
             facts_of(made)
             if isinstance(made, LabelLayer):
                 made.labels()  # which refuses values that cannot be labels
-            return made
+            return with_layers(beneath, [made]).layers[-1] if is_overlay else made
 
         if kind != self.document.layer.kind:
             self._rework("Converting", convert)

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from importlib.util import find_spec
 
 from qtpy.QtGui import QColor
-from qtpy.QtWidgets import QColorDialog
 
 from volview.choices import PROJECTIONS, RIGS, SCATTERING
 from volview.scene.annotations import Annotations
 from volview.scene.lights import rig
 from volview.scene.windows import level_of
 
+from ..dialogs.questions import ask_for_color
 from ..facts import Span, facts_of
 from ..views.volume_view import QUALITIES, VolumeView
 from .form import Form
@@ -159,8 +159,6 @@ class LookPanel(Form):
         if color:
             self.document.edit_scene(background=color)
             return
-        dialog = QColorDialog(QColor.fromRgbF(*self.document.scene.background[:3]), self)
-        dialog.colorSelected.connect(lambda chosen: self.document.edit_scene(background=chosen.getRgbF()))
-        dialog.finished.connect(self.refresh)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        self.refresh()  # until a colour is chosen, the list shows the present one
+        present = QColor.fromRgbF(*self.document.scene.background[:3])
+        ask_for_color(self, "Background", present, lambda chosen: self.document.edit_scene(background=chosen.getRgbF()))

@@ -107,6 +107,8 @@ class SidePanels(QTabWidget):
             self._tell(layer)
 
     def _tell(self, layer: Layer) -> None:
+        if self._told and self._told.volume is not layer.volume:
+            self._thread.cancel_those_of(self)  # the thumbnails of the last volume
         self._told = layer
         self.editor.set_layer(layer)
         self.gallery.set_layer(layer)

@@ -22,7 +22,7 @@ from .cutting import Cutting
 from .tools import Drag, Tool
 from .volume_view import VolumeView
 
-GRIP, RADIUS = 11, 5  # pixels
+GRIP, RADIUS, RING = 11, 5, 14  # pixels
 END_ON = 0.97  # the cosine beyond which a line points too nearly at the eye to be dragged along
 ARROW, SHEET = 0.16, 0.3  # of the picture's height
 MOST_STEPS_BACK = 20
@@ -36,6 +36,7 @@ class Handle:
     color: str
     moved_to: Callable[[Array], dict[str, Any]]  # the changes to the scene or layer
     along: Array | None = None  # else it moves across the view
+    ring: float = 0  # the radius in pixels at which it is gripped
 
 
 class Crop(Tool):
@@ -90,11 +91,11 @@ class Crop(Tool):
             for start, end in _edges(point, np.array([side, np.cross(normal, side)]) * SHEET * camera.height_at_target):
                 line(start, end, WARNING)
             line(point, _tip(plane, camera), WARNING)
-        painter.setPen(QPen(QColor("black"), 1.5))
         for handle in reversed(self.handles(view)):
             if (place := view.place_of(as_point(handle.point), camera)) is not None:
-                painter.setBrush(QColor(handle.color))
-                painter.drawEllipse(place, RADIUS, RADIUS)
+                painter.setPen(QPen(QColor(handle.color), 2.5) if handle.ring else QPen(QColor("black"), 1.5))
+                painter.setBrush(QColor(Qt.GlobalColor.transparent if handle.ring else handle.color))
+                painter.drawEllipse(place, handle.ring or RADIUS, handle.ring or RADIUS)
 
     def _box(self, document: Document) -> Box | None:
         """With nothing else to drag, a box around everything offers itself."""
@@ -104,7 +105,9 @@ class Crop(Tool):
     def _handle_at(self, view: VolumeView, place: QPointF) -> Handle | None:
         def distance(handle: Handle) -> float:
             seen = view.place_of(as_point(handle.point), view.camera)
-            return np.inf if seen is None else round(np.hypot((seen - place).x(), (seen - place).y()))
+            return (
+                np.inf if seen is None else round(abs(np.hypot((seen - place).x(), (seen - place).y()) - handle.ring))
+            )
 
         return min((handle for handle in self.handles(view) if distance(handle) <= GRIP), key=distance, default=None)
 
@@ -145,7 +148,8 @@ def _plane_handles(planes: tuple[Plane, ...], number: int, camera: Camera) -> It
         return changed(normal=_unit(across + sight * np.copysign(depth, sight @ normal)))
 
     yield Handle(point, WARNING, lambda to: changed(point=to), normal)
-    yield Handle(_tip(plane, camera), TEXT, tilted)
+    # Seen end-on, the tip would hide behind the dot, so it becomes a ring around it.
+    yield Handle(_tip(plane, camera), TEXT, tilted, ring=RING * (abs(normal @ _sight(camera, point)) >= END_ON))
 
 
 def _tip(plane: Plane, camera: Camera) -> Array:

@@ -3,9 +3,9 @@
 from functools import partial
 
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QGridLayout, QToolButton, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QGridLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
-from volview.choices import MODES, SLICE_PLANES, VIEWS
+from volview.choices import MODES, SCATTERING, SLICE_PLANES, VIEWS
 
 from ..controls import Choice, Slider, icon_button, label, row
 from ..document import Document
@@ -13,9 +13,10 @@ from ..theme import GAP, PLANE_COLORS, icon
 from ..workers import RenderThread
 from .slice_view import SliceView
 from .view import View
-from .volume_view import MODE_NAMES, VolumeView
+from .volume_view import VolumeView
 
 HEADER_HEIGHT = 30
+_MODE_NAMES = {"mip": "MIP", "minip": "MinIP", "xray": "X-ray", "iso": "Isosurface"}
 _PLAIN_NAMES = {"axial": "Level", "coronal": "Front", "sagittal": "Side"}  # where the anatomy is not known
 # For the 3D view and each slice, the row, column, rows and columns that it takes; then the columns' shares.
 ARRANGEMENTS = {
@@ -50,7 +51,8 @@ class Panes(QWidget):
         self.arrangement = next(iter(ARRANGEMENTS))
         self.maximised: View | None = None
         self.sliders: dict[str, Slider] = {}
-        self.modes = Choice({MODE_NAMES[mode]: mode for mode in MODES}, "The mode (left and right arrows)")
+        names = {_MODE_NAMES.get(mode, mode.capitalize()): mode for mode in MODES}
+        self.modes = Choice(names, "The mode (left and right arrows)")
         self._panes = [self._volume_pane(), *map(self._slice_pane, self.slices.values())]
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -82,11 +84,14 @@ class Panes(QWidget):
             view.reset()
 
     def _volume_pane(self) -> Pane:
-        document, space = self.volume.document, QWidget()
+        document, caption = self.volume.document, label(role="quiet")
+        caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        caption.setIndent(GAP)
+        self.volume.shown.connect(lambda: caption.setText(self._caption()))
         self.modes.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.modes.chosen.connect(lambda mode: document.edit_scene(mode=mode))
         document.changed.connect(lambda _: self.modes.show_value(document.scene.mode))
-        controls: list[QWidget] = [self.modes, space]
+        controls: list[QWidget] = [self.modes, caption]
         for side in VIEWS:
             controls.append(button := QToolButton())
             button.setText(side[0].upper())
@@ -94,7 +99,14 @@ class Panes(QWidget):
             button.setToolTip(f"Look from {side}" if side.endswith("ior") else f"Look from the {side}")
             button.clicked.connect(lambda _=False, side=side: self.volume.look_from(side))
         controls.append(icon_button("fit-to-screen-outline", "Reset the views (R)", self.reset))
-        return Pane(self.volume, controls, space, partial(self.toggle, self.volume))
+        return Pane(self.volume, controls, caption, partial(self.toggle, self.volume))
+
+    def _caption(self) -> str:
+        shot = self.volume.shot
+        assert shot
+        if shot.scene.mode in SCATTERING:
+            return f"{shot.samples} of {self.volume.quality.paths} samples"
+        return f"{shot.seconds * 1000:.0f} ms"
 
     def _slice_pane(self, view: SliceView) -> Pane:
         name, count = label(view.plane.capitalize()), label(role="quiet")

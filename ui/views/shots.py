@@ -10,6 +10,8 @@ from qtpy.QtGui import QBrush, QColor, QImage, QPainter
 from volview.figures.annotations import overlay
 from volview.scene.scene import Scene
 
+from ..images import as_image
+
 Size = tuple[int, int]
 CHECKS_DOWN = 48
 
@@ -22,11 +24,6 @@ class Shot:
     size: Size  # of the pane
     seconds: float
     samples: int
-
-
-def as_image(rgba: NDArray[np.uint8], kind: QImage.Format = QImage.Format.Format_ARGB32_Premultiplied) -> QImage:
-    rgba = np.ascontiguousarray(rgba)
-    return QImage(rgba.data, rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888).convertToFormat(kind)
 
 
 def bare(scene: Scene) -> Scene:

@@ -108,4 +108,5 @@ def _windowing(view: View, start: QPointF, window: Span) -> Drag:
     return drag
 
 
-TOOLS = NAVIGATE, CONTRAST, MEASURE, PICK_TISSUE = Tool(), Contrast(), Measure(), PickTissue()
+NAVIGATE, CONTRAST = Tool(), Contrast()
+TOOLS = NAVIGATE, CONTRAST, Measure(), PickTissue()

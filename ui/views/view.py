@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,8 +44,7 @@ class View(QWidget):
     def __init__(self, document: Document, thread: RenderThread | None = None, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.document, self.render_thread = document, thread or shared_render_thread()
-        self._key = object()  # of this view's channels
-        self.destroyed.connect(partial(_abandon, self.render_thread, self._key))
+        self._key = self.render_thread.key_for(self)
         self.tool: Tool = NAVIGATE
         self.shows_crosshair = True
         self.shot: Shot | None = None
@@ -269,7 +267,3 @@ class View(QWidget):
             self.set_camera(self.zoomed(camera, ZOOM_PER_HEIGHT ** ((start - place).y() / self.height())), is_final)
 
         return zoom
-
-
-def _abandon(thread: RenderThread, key: object, *_: object) -> None:
-    thread.cancel_those_of(key)

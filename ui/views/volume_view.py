@@ -3,13 +3,12 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import get_args
 
 from qtpy.QtCore import QPointF, Qt, QTimer, Signal
 from qtpy.QtGui import QColor, QHideEvent, QKeyEvent, QPainter, QPen, QWheelEvent
 from qtpy.QtWidgets import QWidget
 
-from volview.choices import MODES, PROJECTIONS, SCATTERING, Mode
+from volview.choices import MODES, PROJECTIONS, SCATTERING
 from volview.choices import View as Side
 from volview.progress import Progress
 from volview.scene.camera import Camera
@@ -20,16 +19,12 @@ from volview.scene.windows import window_of
 from ..document import Document
 from ..facts import Span, slice_window
 from ..state import Point
-from ..theme import ACCENT, GAP, QUIET
+from ..theme import ACCENT
 from ..workers import Priority, RenderThread
 from .shots import Shot, Size, bare, looks_of, shot_of
 from .tools import Drag, Tool
 from .view import NOTCH, ZOOM_PER_NOTCH, View
 
-MODE_NAMES = {
-    mode: {"mip": "MIP", "minip": "MinIP", "xray": "X-ray", "iso": "Isosurface"}.get(mode, mode.capitalize())
-    for mode in get_args(Mode)
-}
 PREVIEW_SECONDS = 0.022
 PREVIEW_SCALES = (1, 0.75, 0.5, 0.35, 0.25)  # few, so that buffers and textures are used again
 SLOWEST_HALF_SCALE = 0.08  # seconds; only beyond this is a preview coarser than half
@@ -164,10 +159,6 @@ class VolumeView(View):
     def paint_marks(self, painter: QPainter) -> None:
         if (shot := self.shot) is None:
             return
-        text = f"{MODE_NAMES[shot.scene.mode]} · {shot.seconds * 1000:.0f} ms"
-        if shot.scene.mode in SCATTERING:
-            text = f"{MODE_NAMES[shot.scene.mode]} · {shot.samples} of {self.quality.paths} samples"
-        self.write(painter, text, QPointF(GAP / 2, GAP / 2), QUIET)
         self.tool.paint_in_volume(self, painter, shot.scene.camera_for(1))
         # The crosshair shows only for a moment after it moves, as the picture is the point here.
         centre = self.place_of(self.document.state.crosshair, shot.scene.camera_for(1))

@@ -58,6 +58,7 @@ def press(button, *answers, kind=None):
     timer.timeout.connect(answer)
     timer.start(10)
     QTest.mouseClick(button, LEFT)
+    answer()  # a question does not block
     assert not waiting
 
 

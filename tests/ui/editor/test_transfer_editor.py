@@ -234,8 +234,9 @@ def test_a_colour_map_is_chosen_or_typed(editor, qtbot):
     assert not editor.edits
 
 
-def test_a_picked_tissue_appears_in_the_picture(editor, layer, renderer):
-    editor.add_peak_at((16, 16, 25))
+def test_a_picked_tissue_appears_in_the_picture(editor, layer, renderer, qtbot):
+    with qtbot.waitSignal(editor.edited):
+        editor.add_peak_at((16, 16, 25))
     peaked = result(editor)
     assert peaked.rgba([-100, 40, 100])[:, 3] == pytest.approx([0, 0.5, 0], abs=0.1)
     scene = vv.Scene(
@@ -246,7 +247,8 @@ def test_a_picked_tissue_appears_in_the_picture(editor, layer, renderer):
         for each in (layer.transfer, peaked)
     )
     assert before < 0.01 < 0.95 < after
-    editor.add_peak_at((500, 0, 0))
+    with qtbot.waitSignal(editor.failed):
+        editor.add_peak_at((500, 0, 0))
     assert (len(editor.errors), editor.edits) == (1, [])
 
 

@@ -1,0 +1,17 @@
+"""Arrays and pixmaps as Qt wants them."""
+
+import numpy as np
+from numpy.typing import NDArray
+from qtpy.QtGui import QIcon, QImage, QPixmap
+
+
+def as_image(rgba: NDArray[np.uint8], kind: QImage.Format = QImage.Format.Format_ARGB32_Premultiplied) -> QImage:
+    rgba = np.ascontiguousarray(rgba)
+    return QImage(rgba.data, rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888).convertToFormat(kind)
+
+
+def untinted(pixmap: QPixmap) -> QIcon:
+    """An icon that keeps its colours in a selected row."""
+    made = QIcon(pixmap)
+    made.addPixmap(pixmap, QIcon.Mode.Selected)
+    return made

@@ -1,0 +1,46 @@
+"""The foot of the window: the tool's hint, what is under the mouse, and long work."""
+
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QSizePolicy, QStatusBar
+
+from ..controls import label
+from ..state import Point
+from ..theme import GAP
+from ..views.panes import Panes
+from .readout import readout, summary
+from .status import Task
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, panes: Panes, task: Task) -> None:
+        super().__init__()
+        self._document, self._thread = panes.volume.document, panes.volume.render_thread
+        self._hovered: Point | None = None
+        self.hint, self.readout = label(role="quiet"), label()
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.readout.setMinimumWidth(1)  # or a long text would widen the window
+        self.setSizeGripEnabled(False)
+        self.setContentsMargins(GAP, 0, GAP, 0)
+        self.setFixedHeight(self.fontMetrics().height() + 3 * GAP // 2)
+        self.addPermanentWidget(self.hint, 1)
+        self.addPermanentWidget(self.readout)
+        self.addPermanentWidget(task)
+        task.hide()
+        for view in panes.slices.values():
+            view.hovered.connect(self._read_out)
+        self._document.opened.connect(lambda: self._read_out(None))
+        self._document.changed.connect(self._follow)
+
+    def _follow(self, is_final: bool) -> None:
+        if is_final or (self._hovered and self._document.sequence):
+            self._read_out(self._hovered)
+
+    def _read_out(self, point: Point | None) -> None:
+        self._hovered, document = point, self._document
+        if point and document.is_open:
+            layers, active = document.scene.layers, document.active_layer
+            self._thread.submit("readout", lambda _: readout(layers, active, point), self.readout.setText)
+        else:
+            self._thread.cancel("readout")
+            self.readout.setText(summary(document.layer) if document.is_open else "")
