@@ -160,7 +160,7 @@ def test_an_array_beyond_the_limit_is_streamed_and_not_read(monkeypatch):
     assert volume.sample([5, 6, 1000.25]) == 1000.25
     indices, values = volume.voxels().survey()
     np.testing.assert_array_equal(indices[:, 2], values)
-    monkeypatch.setattr(streamed, "machine_memory", lambda: 16e9)
+    monkeypatch.setattr(streamed, "most_at_once", lambda: 16e9)
     with pytest.raises(vv.VolviewError, match=r"137\.4 GB as one array"):
         volume.to_numpy()
 

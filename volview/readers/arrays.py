@@ -29,7 +29,7 @@ def find(path: Path) -> list[Source]:
     axes = "XYZS" if shape[3:] == (3,) and dtype == np.uint8 else _axes(shape, dtype)
     step = -1 if fortran_order else 1
     payload = Payload([Part(path, start.tell())], "raw", dtype, shape[::step])
-    return Layout(axes[::step], shape[::step], payload.open, *unoriented(path.stem)).sources()
+    return Layout(axes[::step], payload.store(), *unoriented(path.stem)).sources()
 
 
 def find_raw(
@@ -53,7 +53,7 @@ def find_raw(
     payload = Payload([Part(path, offset)], "raw", stored, shape[::-1])
     affine, about = unoriented(path.stem, () if spacing is None else spacing)
     about = replace(about, notes=(f"{sizes}: check the shape, dtype and offset",)) if held > needed else about
-    return Layout(axes[::-1], shape[::-1], payload.open, affine, about).sources()
+    return Layout(axes[::-1], payload.store(), affine, about).sources()
 
 
 def _axes(shape: Sequence[int], dtype: np.dtype[Any]) -> str:

@@ -22,9 +22,16 @@ MAX_FILES = 200_000
 
 
 def files_under(folder: Path) -> list[Path]:
-    """Without hidden files, such as the `._` twins that macOS leaves. Links to folders are not followed."""
+    """Without hidden files, such as the `._` twins that macOS leaves. Links to folders are not followed.
+
+    A Zarr folder counts as one file.
+    """
     files: list[Path] = []
     for parent, folders, names in os.walk(folder):
+        if any(name in names for name in formats.ZARR_FILES) and formats.is_zarr(Path(parent)):
+            folders.clear()
+            files.append(Path(parent))
+            continue
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files += filter(Path.is_file, (Path(parent, name) for name in sorted(names) if not name.startswith(".")))
         if len(files) > MAX_FILES:
@@ -44,6 +51,8 @@ def find(place: Path, files: list[Path], progress: Progress, suv: bool) -> list[
         except FileError as fault:
             faults.append(fault)
 
+    stores = [path for path in files if path.is_dir()]
+    files = [path for path in files if path not in stores] if stores else files
     dicom = formats.dicom_among(files)
     others = sorted(
         path for path in {*files} - {*dicom} if formats.suffix(path) in (*formats.READERS, *formats.PICTURES)
@@ -56,6 +65,9 @@ def find(place: Path, files: list[Path], progress: Progress, suv: bool) -> list[
             attempt(pattern, partial(_together, place, pattern, paths))
         elif formats.suffix(paths[0]) in formats.READERS and not formats.suffix(paths[0]).startswith(".img"):
             attempt(paths[0], partial(_alone, paths[0]))
+    for store in stores:
+        progress(1)
+        attempt(store, partial(_alone, store))
     if faults and not sources:
         raise faults[0]
     for fault in faults:

@@ -26,12 +26,18 @@ _SUFFIXES = {
 READERS = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 PICTURES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp")
 DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
+ZARR_FILES = ("zarr.json", ".zgroup", ".zarray", ".zattrs")
 
 
 def suffix(path: Path) -> str:
     """In lower case, and with the one before it if the file is compressed."""
     last = path.suffix.lower()
     return Path(path.stem).suffix.lower() + last if last in (".gz", ".bz2", ".xz") else last
+
+
+def is_zarr(folder: Path) -> bool:
+    """Such a folder is one file to the readers, whatever it is called."""
+    return any(os.path.isfile(folder / name) for name in ZARR_FILES[:3])  # noqa: PTH113 (never raises)
 
 
 def is_dicom(path: Path) -> bool:
@@ -70,6 +76,8 @@ def reader(name: str) -> Any:
 
 
 def find_in_file(path: Path, progress: Progress, suv: bool) -> list[Source]:
+    if is_zarr(folder := path.parent if path.name in ZARR_FILES else path):
+        return found_at(folder, reader("ome_zarr").find(folder))
     if path.stat().st_size == 0:
         raise VolviewError("the file is empty")
     if is_dicom(path):
@@ -79,7 +87,7 @@ def find_in_file(path: Path, progress: Progress, suv: bool) -> list[Source]:
     if suffix(path) in PICTURES:
         raise VolviewError("one picture is not a volume; give the folder of slices")
     raise VolviewError(
-        "this is not DICOM, NIfTI, Analyze, MGZ, NRRD, MetaImage, MRC, TIFF, NumPy or VDB; "
+        "this is not DICOM, NIfTI, Analyze, MGZ, NRRD, MetaImage, MRC, TIFF, Zarr, NumPy or VDB; "
         "for raw voxels, state the shape and dtype"
     )
 

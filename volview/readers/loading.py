@@ -119,6 +119,8 @@ def choose(sources: Sequence[Source], select: str | int | None = None, path: obj
 
 
 def _find(path: Path, progress: Progress, suv: bool) -> list[Source]:
+    if formats.is_zarr(path):
+        return formats.find_in_file(path, progress, suv)
     if path.is_dir():
         return folders.find(path, folders.files_under(path), progress, suv)
     if path.is_file():
@@ -130,4 +132,4 @@ def _find(path: Path, progress: Progress, suv: bool) -> list[Source]:
     matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]  # noqa: PTH207
     if not matches:
         raise VolviewError("there is no such file or folder")
-    return folders.find(path, [match for match in matches if match.is_file()], progress, suv)
+    return folders.find(path, [each for each in matches if each.is_file() or formats.is_zarr(each)], progress, suv)

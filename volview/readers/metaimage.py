@@ -40,7 +40,7 @@ def find(path: Path) -> list[Source]:
         Part(file, start, AT_END) if skip == AT_END else Part(file, skip or start)
         for file, start in ([(path, end)] if files is None else [(file, 0) for file in files])
     ]
-    return Layout(axes, shape, Payload(parts, encoding, dtype, shape).open, affine, about).sources()
+    return Layout(axes, Payload(parts, encoding, dtype, shape).store(), affine, about).sources()
 
 
 def _header(path: Path) -> tuple[Fields, list[Path] | None, int]:

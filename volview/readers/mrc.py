@@ -61,7 +61,7 @@ def find(path: Path) -> list[Source]:
     name = Path(path.stem).stem if zipped else path.stem
     about = About(name, length_unit="mm" if measured else "", anatomical=False)
     with np.errstate(all="ignore"):
-        return Layout(axes, shape, payload.open, _affine(header, measured), about).sources()
+        return Layout(axes, payload.store(), _affine(header, measured), about).sources()
 
 
 def _header(data: bytes) -> tuple[Any, str]:

@@ -5,7 +5,6 @@ import math
 import threading
 import weakref
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -16,15 +15,20 @@ from nibabel.freesurfer import mghformat
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
-from volview.progress import Progress, unwatched
+from volview.progress import Progress
+from volview.readers.axes import MAX_CHANNELS, Layout
+from volview.readers.flat import in_native_order
 from volview.readers.formats import suffix
+from volview.readers.payload import EXPANSION, Part, Payload
 from volview.readers.ranking import named_like_labels
 from volview.readers.source import Source
-from volview.volume import About, DenseVoxels, Volume, check_size
+from volview.readers.store import Pick, Store, check_holdable
+from volview.volume import About, check_size
+from volview.volume.chunked import Index
+from volview.volume.streamed import MAX_STREAMED_VOXELS
 
 MILLIMETRES = {1: 1000.0, 3: 0.001}  # in a unit, by NIfTI's codes for metres and microns
 LABEL_INTENTS = (1002, 1003)
-MAX_DEFLATE_RATIO = 1032
 CHUNK = 2**20
 
 # nibabel would log each header field that it repairs or refuses to the terminal.
@@ -32,7 +36,7 @@ logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _Header:
     data: Path
     start: int
     dtype: np.dtype[Any]
@@ -45,34 +49,48 @@ class _Layout:
 
 def find(path: Path) -> list[Source]:
     """One volume, or one for each component along the fifth and later axes."""
-    layout = _mgh(path) if suffix(path).startswith(".mg") else _nifti(path)
-    i, j, k, frames, *rest = (*map(int, layout.shape), 1, 1, 1, 1)
-    check_size((i, j, k))
+    header = _mgh(path) if suffix(path).startswith(".mg") else _nifti(path)
+    i, j, k, frames, *rest = (*map(int, header.shape), 1, 1, 1, 1)
+    check_size((i, j, k), MAX_STREAMED_VOXELS)
     if min(frames, *rest) < 1:
-        raise VolviewError(f"the volume is empty: its shape is {layout.shape}")
+        raise VolviewError(f"the volume is empty: its shape is {header.shape}")
     components = math.prod(rest)
-    needed = layout.start + i * j * k * frames * components * layout.dtype.itemsize
-    length = layout.data.stat().st_size
-    if needed > length * (MAX_DEFLATE_RATIO if _compressed(layout.data) else 1):
-        raise VolviewError(f"truncated: the header calls for {needed:,} bytes, and {layout.data.name} has {length:,}")
-    if components > 4096:
-        raise VolviewError(f"{components:,} components a voxel are more than the limit of 4,096")
+    needed = header.start + i * j * k * frames * components * header.dtype.itemsize
+    length = header.data.stat().st_size
+    if needed > length * (EXPANSION["gzip"] if _compressed(header.data) else 1):
+        raise VolviewError(f"truncated: the header calls for {needed:,} bytes, and {header.data.name} has {length:,}")
+    if components > MAX_CHANNELS:
+        raise VolviewError(f"{components:,} components a voxel are more than the limit of {MAX_CHANNELS:,}")
     name = path.name[: -len(suffix(path))]
-    whole = layout.dtype.kind in "iu" and (layout.slope, layout.intercept) == (1, 0)
-    about = replace(layout.about, kind="labels") if whole and named_like_labels(name) else layout.about
-    if layout.dtype.names:
+    whole = header.dtype.kind in "iu" and (header.slope, header.intercept) == (1, 0)
+    about = replace(header.about, kind="labels") if whole and named_like_labels(name) else header.about
+    if header.dtype.names:
         about = replace(about, kind="rgb", window=None)
-    if layout.dtype.kind == "c":
+    if header.dtype.kind == "c":
         about = replace(about, notes=(*about.notes, f"{path.name} holds complex numbers; these are their magnitudes"))
-    layout = replace(layout, shape=(i, j, k, frames, components))
-    names = [name] if components == 1 else [f"{name} component {n + 1}" for n in range(components)]
-    return [
-        Source(each, partial(_read, replace(layout, about=replace(about, name=each)), n), (i, j, k), frames)
-        for n, each in enumerate(names)
-    ]
+    axes, shape, dtype = "CTZYX", [components, frames, k, j, i], header.dtype
+    rescale = header.slope, header.intercept
+    if dtype.names:
+        axes, shape, dtype, rescale = axes + "S", [*shape, len(dtype.names)], np.dtype(np.uint8), (1, 0)
+    if _compressed(header.data):
+        store = Store(shape, dtype, None, lambda: _Inflated(header, shape, dtype).pick)
+    else:
+        store = Payload([Part(header.data, header.start)], "raw", dtype, shape).store()
+    if dtype.kind == "c":
+        store, rescale = _magnitudes(store, *rescale), (1, 0)
+    names = [f"{name} component {n + 1}" for n in range(components)]
+    return Layout(axes, store, header.affine, replace(about, name=name), rescale).sources(names)
 
 
-def _nifti(path: Path) -> _Layout:
+def _magnitudes(store: Store, slope: float, intercept: float) -> Store:
+    def opened() -> Pick:
+        pick = store.open()
+        return lambda index, progress: abs(pick(index, progress) * slope + intercept)
+
+    return replace(store, dtype=np.finfo(store.dtype).dtype, open=opened)
+
+
+def _nifti(path: Path) -> _Header:
     if suffix(path).startswith(".img"):
         header_file = path.with_name(path.name[: -len(suffix(path))] + suffix(path).replace("img", "hdr"))
         if not any(each.name.lower() == header_file.name.lower() for each in path.parent.iterdir()):
@@ -91,7 +109,7 @@ def _nifti(path: Path) -> _Layout:
     data = Path(proxy.file_like)
     if not data.exists():
         raise VolviewError(f"its data file, {data.name}, is missing")
-    return _Layout(data, proxy.offset, proxy.dtype, proxy.shape, affine, about, float(proxy.slope), float(proxy.inter))
+    return _Header(data, proxy.offset, proxy.dtype, proxy.shape, affine, about, float(proxy.slope), float(proxy.inter))
 
 
 def _placement(header: Any, about: About, path: Path) -> tuple[NDArray[np.float64], About]:
@@ -112,7 +130,7 @@ def _placement(header: Any, about: About, path: Path) -> tuple[NDArray[np.float6
     return np.diag([MILLIMETRES.get(unit, 1.0)] * 3 + [1.0]) @ affine, about
 
 
-def _mgh(path: Path) -> _Layout:
+def _mgh(path: Path) -> _Header:
     # nibabel's own loader would inflate the whole file to reach a footer that is not needed.
     with _open(path) as stream:
         block = stream.read(mghformat.DATA_OFFSET)
@@ -122,7 +140,7 @@ def _mgh(path: Path) -> _Layout:
     placed = bool(np.frombuffer(block, mghformat.header_dtype, 1)["goodRASFlag"][0] > 0)
     affine = header.get_affine().astype(float)
     shape = header.get_data_shape()
-    return _Layout(path, mghformat.DATA_OFFSET, header.get_data_dtype(), shape, affine, About(anatomical=placed))
+    return _Header(path, mghformat.DATA_OFFSET, header.get_data_dtype(), shape, affine, About(anatomical=placed))
 
 
 def _compressed(path: Path) -> bool:
@@ -133,43 +151,28 @@ def _open(path: Path) -> IO[bytes]:
     return cast(IO[bytes], igzip.open(path)) if _compressed(path) else path.open("rb")  # type: ignore[no-untyped-call]
 
 
-class _Frames:
+class _Inflated:
     """The stream stays open between frames, as gzip would otherwise inflate all earlier ones again for each."""
 
-    def __init__(self, layout: _Layout, component: int, progress: Progress) -> None:
-        self.layout, self.component, self.progress = layout, component, progress
+    def __init__(self, header: _Header, shape: list[int], dtype: np.dtype[Any]) -> None:
+        self.start, self.shape, self.dtype = header.start, shape, dtype
         self.lock = threading.Lock()
-        self.stream = _open(layout.data)
-        self.close = weakref.finalize(self, self.stream.close)
+        self.stream = _open(header.data)
+        weakref.finalize(self, self.stream.close)
 
-    def __call__(self, frame: int) -> DenseVoxels:
-        layout = self.layout
-        *shape, frames, components = layout.shape
-        index = self.component * frames + frame
-        content = np.empty(math.prod(shape) * layout.dtype.itemsize, np.uint8)
+    def pick(self, index: Index, progress: Progress) -> NDArray[Any]:
+        """A whole frame of one component."""
+        components, frames, *shape = self.shape
+        number, size = cast(int, index[0]) * frames + cast(int, index[1]), math.prod(shape) * self.dtype.itemsize
+        check_holdable(size)
+        content = np.empty(size, np.uint8)
         with self.lock:
-            self.stream.seek(layout.start + index * content.size)
-            for start in range(0, content.size, CHUNK):
-                self.progress(start / content.size)
+            self.stream.seek(self.start + number * size)
+            for start in range(0, size, CHUNK):
+                progress(start / size)
                 chunk = content[start : start + CHUNK]
                 if self.stream.readinto(chunk.data) < chunk.size:  # type: ignore[attr-defined]
                     raise VolviewError("truncated: it holds fewer voxels than its header says")
-            if index == frames * components - 1:
+            if number == frames * components - 1:
                 self.stream.read(CHUNK)  # gzip compares its checksum on reaching the end
-        if layout.dtype.names:
-            return DenseVoxels.from_colors(content.reshape(*shape[::-1], -1).transpose(2, 1, 0, 3)[..., :3])
-        stored = content.view(layout.dtype).reshape(shape, order="F")
-        if not layout.dtype.isnative:
-            stored = stored.byteswap(inplace=True).view(layout.dtype.newbyteorder())
-        if layout.dtype.kind == "c":
-            return DenseVoxels(abs(stored * layout.slope + layout.intercept))
-        return DenseVoxels(stored, layout.slope, layout.intercept)
-
-
-def _read(layout: _Layout, component: int, progress: Progress) -> Volume:
-    frames = _Frames(layout, component, progress)
-    volume = Volume.on_demand(frames, layout.shape[3], layout.affine, layout.about)
-    frames.progress = unwatched
-    if volume.frames == 1:
-        frames.close()
-    return volume
+        return in_native_order(content.view(self.dtype).reshape(shape))

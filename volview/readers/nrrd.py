@@ -75,7 +75,7 @@ def find(path: Path) -> list[Source]:
     modality = pairs.text("DICOM_0008_0060_Modality", "modality")
     about = replace(about, name=path.stem, modality={"DWMRI": "MR"}.get(modality, modality))
     payload = Payload([_past_skips(part, fields, encoding) for part in parts], encoding, dtype, sizes[::-1])
-    layout = Layout(axes[::-1], sizes[::-1], payload.open, affine, about)
+    layout = Layout(axes[::-1], payload.store(), affine, about)
     if not segments:
         return layout.sources()
     found = []

@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from volview.errors import VolviewError
 from volview.progress import Progress, part_of
-from volview.readers.axes import Index, Pick
+from volview.readers.flat import FlatArray, flat_grain, in_native_order
+from volview.readers.store import WHOLE, Pick, Store, check_holdable, is_box
+from volview.volume.budget import memory_budget
+from volview.volume.chunked import Index
 
 Encoding = Literal["raw", "gzip", "zlib", "bzip2", "text", "hex"]
 AT_END = -1  # as `Part.skip`: the voxels are the last bytes
 CHUNK_BYTES = 2**22
-MAX_BYTES = 2**34
 # The most bytes of voxels that one byte of a file can stand for.
 EXPANSION = {"raw": 1, "gzip": 1032, "zlib": 1032, "bzip2": 2**21, "text": 8, "hex": 1}
 OPENERS: dict[str, Callable[..., Any]] = {"gzip": igzip.open, "bzip2": bz2.open}
@@ -47,45 +49,50 @@ class Payload:
             if self.part_bytes + max(part.skip, 0) > (data_file(part.path) - part.start) * EXPANSION[encoding]:
                 raise self._short(part)
 
-    def open(self) -> Pick:
-        """Plain data is read where an index points. Compressed data cannot be, so it is unpacked once and kept."""
-        latest: dict[Index, NDArray[Any]] = {}
+    def store(self) -> Store:
+        if self.encoding == "raw":
+            return Store(self.shape, self.dtype, flat_grain(self.shape, self.dtype.itemsize), self._open_plain)
+        return Store(self.shape, self.dtype, None, self._open_packed)
+
+    def _open_plain(self) -> Pick:
+        """Frames that are interleaved are read together and kept, if the budget allows."""
+        places = [
+            (part.path, data_file(part.path) - self.part_bytes if part.skip == AT_END else part.start + part.skip)
+            for part in self.parts
+        ]
+        flat, latest = FlatArray(places, self.dtype, self.shape), dict[Index, NDArray[Any]]()
 
         def pick(index: Index, progress: Progress) -> NDArray[Any]:
-            seekable = self.encoding == "raw" and len(self.parts) == 1
-            leading = index[: index.index(slice(None))] if seekable else ()
-            block = latest.get(leading)
-            if block is None:
-                block = self._block(leading, progress)
+            if is_box(index):
+                return flat.pick(index, progress)
+            leading = index[: index.index(WHOLE)]
+            rest, size = index[len(leading) :], math.prod(self.shape[len(leading) :]) * self.dtype.itemsize
+            if all(each == WHOLE for each in rest) or size > memory_budget() // 2:
+                return flat.pick(index, progress)
+            if (block := latest.get(leading)) is None:
                 latest.clear()
-                latest[leading] = block
-            return block[index[len(leading) :]]
+                block = latest[leading] = flat.pick((*leading, *[WHOLE] * len(rest)), progress)
+            return block[rest]
 
         return pick
 
-    def _block(self, leading: Index, progress: Progress) -> NDArray[Any]:
-        shape = self.shape[len(leading) :]
-        size = math.prod(shape) * self.dtype.itemsize
-        if size > MAX_BYTES:
-            raise VolviewError(f"{size:,} bytes would have to be read at once, more than the limit of {MAX_BYTES:,}")
-        before = size * int(np.ravel_multi_index(leading, self.shape[: len(leading)])) if leading else 0  # type: ignore[arg-type]
-        block = np.empty(size, np.uint8)
-        for n, (part, target) in enumerate(zip(self.parts, block.reshape(len(self.parts), -1), strict=True)):
-            self._fill(part, before, target, part_of(progress, n / len(self.parts), (n + 1) / len(self.parts)))
-        values = block.view(self.dtype).reshape(shape)
-        return values if self.dtype.isnative else values.byteswap(inplace=True).view(self.dtype.newbyteorder())
+    def _open_packed(self) -> Pick:
+        """Such data cannot be read where an index points, so it is unpacked once and kept."""
+        kept: list[NDArray[Any]] = []
 
-    def _fill(self, part: Part, before: int, target: NDArray[np.uint8], progress: Progress) -> None:
+        def pick(index: Index, progress: Progress) -> NDArray[Any]:
+            if not kept:
+                check_holdable(len(self.parts) * self.part_bytes)
+                block = np.empty((len(self.parts), self.part_bytes), np.uint8)
+                for n, (part, target) in enumerate(zip(self.parts, block, strict=True)):
+                    self._fill(part, target, part_of(progress, n / len(block), (n + 1) / len(block)))
+                kept.append(in_native_order(block.view(self.dtype).reshape(self.shape)))
+            return kept[0][index]
+
+        return pick
+
+    def _fill(self, part: Part, target: NDArray[np.uint8], progress: Progress) -> None:
         with part.path.open("rb") as file:
-            if self.encoding == "raw":
-                start = part.path.stat().st_size - self.part_bytes if part.skip == AT_END else part.start + part.skip
-                file.seek(start + before)
-                for done in range(0, len(target), CHUNK_BYTES):
-                    progress(done / len(target))
-                    chunk = target[done : done + CHUNK_BYTES]
-                    if file.readinto(chunk.data) != len(chunk):
-                        raise self._short(part)
-                return
             skip = part.skip
             if skip == AT_END:
                 skip = max(sum(map(len, self._decoded(file, part))) - len(target), 0)

@@ -2,28 +2,32 @@
 
 import math
 import re
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageMode
 
 from volview.errors import VolviewError
 from volview.progress import Progress, unwatched
 from volview.readers import tiff
-from volview.readers.axes import Index, Layout
+from volview.readers.axes import Layout
 from volview.readers.faults import blaming
 from volview.readers.numbered import NUMBER, in_order, numbers
 from volview.readers.placement import unoriented
 from volview.readers.source import Source
+from volview.readers.store import Pick, Store, is_box
+from volview.volume.chunked import Index, decoded_chunks
+from volview.volume.threads import in_threads
 
 # What a number counts, by the letters before it: embryo_t003_z041_c2.tif
 COUNTS = {"c": "C", "ch": "C", "channel": "C", "w": "C", "t": "T", "tp": "T", "time": "T"}
 GREY_MODES = {"1": "L", "L": "L", "LA": "L", "I": "I", "F": "F", "I;16": "I;16", "I;16L": "I;16L", "I;16B": "I"}
+FILES_KEPT = 1024  # whose headers stay parsed while a stack is streamed
 
 
 class Arrangement(NamedTuple):
@@ -45,8 +49,9 @@ def find_stack(paths: list[Path]) -> list[Source]:
     if about.length_unit and "Z" not in first.axes:
         depth = np.asarray(first.affine)[2, 2]
         about = replace(about, notes=(*about.notes, f"the slices are taken to be {depth:g} mm apart"))
-    pick = partial(_pick, files, first)
-    return Layout(axes + first.axes, (*files.shape, *first.shape), lambda: pick, first.affine, about).sources(channels)
+    grain = first.store.grain and (*[1] * files.ndim, *first.store.grain)
+    store = Store((*files.shape, *first.store.shape), first.store.dtype, grain, partial(_open, files, first.store))
+    return Layout(axes + first.axes, store, first.affine, about).sources(channels)
 
 
 def _is_tiff(path: Path) -> bool:
@@ -60,12 +65,18 @@ def _picture(path: Path) -> tuple[Layout, list[str]]:
     with Image.open(path) as image:
         mode, size = _mode(image), image.size[::-1]
 
-    def pick(index: Index, progress: Progress) -> NDArray[Any]:
+    def decode(_: object) -> NDArray[Any]:
         with Image.open(path) as image:
             return np.asarray(image if image.mode == mode else image.convert(mode))
 
+    kept = decoded_chunks.around(decode)
+
+    def pick(index: Index, progress: Progress) -> NDArray[Any]:
+        return kept(())[index] if is_box(index) else decode(())
+
     axes, shape = ("YXS", [*size, 3]) if mode == "RGB" else ("YX", [*size])
-    return Layout(axes, shape, lambda: pick, *unoriented(path.stem)), []
+    store = Store(shape, np.dtype(ImageMode.getmode(mode).typestr), shape, lambda: pick)
+    return Layout(axes, store, *unoriented(path.stem)), []
 
 
 def _mode(image: Image.Image) -> str:
@@ -106,32 +117,31 @@ def _spread(paths: list[Path], counters: tuple[int, ...]) -> Arrangement:
     return Arrangement("Z", files, (f"missing slices are left empty: {listed}",) if missing else ())
 
 
-def _pick(files: NDArray[np.object_], first: Layout, index: Index, progress: Progress) -> NDArray[Any]:
-    chosen = np.asarray(files[index[: files.ndim]], object)
-    present = [(n, path) for n, path in enumerate(chosen.flat) if path is not None]
-    read = partial(_read, first, index[files.ndim :])
-    example = read(present[0][1])
-    stack = np.zeros((chosen.size, *example.shape), example.dtype)
+def _open(files: NDArray[np.object_], first: Store) -> Pick:
+    opened, dtype = partial(_open_file, first), first.dtype.newbyteorder("=")
+    kept: Callable[[Path], Pick] = lru_cache(FILES_KEPT)(opened)
 
-    def store(n: int, path: Path) -> None:
-        picture = read(path) if n != present[0][0] else example
-        if picture.dtype != example.dtype:
-            raise VolviewError(f"{path.name} holds {picture.dtype}, but the first slice {example.dtype}")
-        stack[n] = picture
+    def pick(index: Index, progress: Progress) -> NDArray[Any]:
+        chosen, inner = np.asarray(files[index[: files.ndim]], object), index[files.ndim :]
+        shape = np.broadcast_to(0, first.shape)[inner].shape
+        stack = np.zeros((chosen.size, *shape), dtype)
 
-    pool = ThreadPoolExecutor(4)
-    try:
-        for done, _ in enumerate(pool.map(store, *zip(*present, strict=True))):
-            progress(done / len(present))
-    finally:
-        pool.shutdown(cancel_futures=True)  # after an error or a cancellation, the rest is not read
-    return stack.reshape(*chosen.shape, *example.shape)
+        def read(n: int) -> None:
+            if (path := chosen.flat[n]) is not None:
+                with blaming(path):
+                    stack[n] = (kept if is_box(index) else opened)(path)(inner, unwatched)
+
+        in_threads(read, range(chosen.size), progress)
+        return stack.reshape(*chosen.shape, *shape)
+
+    return pick
 
 
-def _read(first: Layout, index: Index, path: Path) -> NDArray[Any]:
-    with blaming(path):
-        layout, _ = _picture(path)
-        if tuple(layout.shape) != tuple(first.shape):
-            sizes = [" x ".join(map(str, each.shape)) for each in (layout, first)]
-            raise VolviewError(f"its shape is {sizes[0]}, but that of the first file is {sizes[1]}")
-        return layout.open()(index, unwatched)
+def _open_file(first: Store, path: Path) -> Pick:
+    store = _picture(path)[0].store
+    if tuple(store.shape) != tuple(first.shape):
+        sizes = [" x ".join(map(str, each.shape)) for each in (store, first)]
+        raise VolviewError(f"its shape is {sizes[0]}, but that of the first file is {sizes[1]}")
+    if store.dtype.name != first.dtype.name:
+        raise VolviewError(f"{path.name} holds {store.dtype.name}, but the first slice {first.dtype.name}")
+    return store.open()

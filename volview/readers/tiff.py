@@ -3,27 +3,24 @@
 import logging
 import math
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import numpy as np
 import tifffile
-from numpy.typing import NDArray
 
 from volview.errors import VolviewError
-from volview.progress import Progress
 from volview.readers import tiff_metadata
-from volview.readers.axes import Index, Layout
-from volview.readers.payload import MAX_BYTES, Part, Payload
+from volview.readers.axes import Layout
+from volview.readers.payload import Part, Payload
 from volview.readers.placement import unoriented
 from volview.readers.source import Source
+from volview.readers.tiff_pages import Pages
 
 # tifffile logs damage and carries on. Here it is looked for, and refused.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
-BATCH_BYTES = 2**25
 UNNAMED_AXES = "QI"
 CHANNEL_AXES = "CSE"
 MOST_CHANNELS = 4  # a longer lone axis that is called channels is a stack that was saved with default settings
@@ -92,8 +89,8 @@ def _layout(path: Path, tiff: Any, lock: Lock, number: int, series: Any) -> tupl
     if series.dataoffset is not None and not series.is_multifile:
         dtype = np.dtype(tiff.byteorder + series.dtype.char)
         payload = Payload([Part(path, series.dataoffset)], "raw", dtype, shape)
-        return Layout(axes, shape, payload.open, affine, about), channels
-    return Layout(axes, shape, lambda: partial(_pick_pages, tiff, lock, series), affine, about), channels
+        return Layout(axes, payload.store(), affine, about), channels
+    return Layout(axes, Pages(tiff, lock, series).store(), affine, about), channels
 
 
 def _axes(stated: str, shape: tuple[int, ...], is_color: bool) -> tuple[str, tuple[str, ...]]:
@@ -112,34 +109,3 @@ def _axes(stated: str, shape: tuple[int, ...], is_color: bool) -> tuple[str, tup
                 note = f"the file has no slices, so its {shape[depth]} {called} are stacked in depth"
                 return "".join(letters), (note,) if called else ()
     return "".join(letters), ()
-
-
-def _pick_pages(tiff: Any, lock: Lock, series: Any, index: Index, progress: Progress) -> NDArray[Any]:
-    """Decode only the pages that an index points to. The file is opened again, but its tags are not parsed again."""
-    shape, page = series.shape, series.keyframe
-    split = next(n for n in range(len(shape) + 1) if math.prod(shape[n:]) <= page.size)
-    if math.prod(shape[:split]) != len(series):
-        raise VolviewError("the file is damaged: its pages do not add up to the shape that it states")
-    chosen = np.arange(len(series)).reshape(shape[:split])[index[:split]]
-    numbers = np.ravel(chosen).tolist()
-    with lock, tiff:
-        tiff.filehandle.open()
-        _check_pages([series[number] for number in numbers], page.nbytes)
-        planes = np.empty((len(numbers), *shape[split:]), series.dtype)
-        batch = BATCH_BYTES // page.nbytes + 1
-        for start in range(0, len(numbers), batch):
-            progress(start / len(numbers))
-            tiff.asarray(key=numbers[start : start + batch], series=series, out=planes[start : start + batch])
-    picked = planes[(slice(None), *index[split:])]
-    return picked.reshape(*np.shape(chosen), *picked.shape[1:])
-
-
-def _check_pages(pages: list[Any], page_bytes: int) -> None:
-    if len(pages) * page_bytes > MAX_BYTES:
-        raise VolviewError(f"its pages take more than the limit of {MAX_BYTES:,} bytes")
-    for page in pages:
-        end = max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)), default=0)
-        plain = page.keyframe.compression == tifffile.COMPRESSION.NONE and not page.keyframe.is_tiled
-        too_few = plain and 8 * sum(page.databytecounts) < page.keyframe.size * page.keyframe.bitspersample
-        if too_few or not end or end > page.parent.filehandle.size:
-            raise VolviewError("the file is truncated or damaged: a page has fewer bytes than it claims")

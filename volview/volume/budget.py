@@ -35,6 +35,11 @@ def fits(shape: Sequence[int], itemsize: int) -> bool:
     return count <= MAX_VOXELS and count * itemsize * WITH_BRICKS <= memory_budget()
 
 
+def most_at_once() -> int:
+    """The bytes that may be taken for what cannot be streamed, whatever the budget."""
+    return int(0.8 * machine_memory())
+
+
 @cache
 def machine_memory() -> int:
     """The machine's, or less in a container or a cluster's job."""

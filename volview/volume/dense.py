@@ -18,13 +18,13 @@ SURVEY_VOXELS = 2**19
 LARGE_BYTES = 2**25
 
 
-def check_size(shape: Sequence[int], most: int = MAX_VOXELS) -> None:
+def check_size(shape: Sequence[int], most: int = MAX_VOXELS, advice: str = "") -> None:
     """Refuse a dense frame of this shape, before it is allocated, if it is empty or too large to render."""
     sizes = " x ".join(map(str, shape))
     if min(shape) < 1:
         raise VolviewError(f"the volume is empty: it has {sizes} voxels")
     if math.prod(map(int, shape)) > most:
-        raise VolviewError(f"{sizes} voxels are more than the limit of {most:,}")
+        raise VolviewError(f"{sizes} voxels are more than the limit of {most:,}{advice}")
 
 
 def even_strides(shape: Sequence[int], most: int) -> NDArray[np.int64]:

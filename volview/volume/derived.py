@@ -18,7 +18,7 @@ from volview.progress import Progress, part_of
 from volview.volume.budget import memory_budget
 from volview.volume.chunked import Place, box_of, gathered, ranges_of
 from volview.volume.levels import Box, Level, scaling
-from volview.volume.threads import PULSE_SECONDS, THREADS, in_threads
+from volview.volume.threads import THREADS, holding, in_threads
 
 Shrink = Callable[[NDArray[Any], Sequence[int]], NDArray[Any]]  # as in `halving`
 WORK_SHARE = 16  # of the budget, for the tiles that are being made
@@ -111,12 +111,8 @@ class _Maker:
             maker = self.finer._maker
             needed = set().union(*(maker._places(self._source(place)) for place in missing))
             share = 0.9 * maker.make(needed, part_of(progress, 0, 0.9))
-        while not self.making.acquire(timeout=PULSE_SECONDS):
-            progress(share)
-        try:
-            in_threads(self._make, missing, part_of(progress, share, 1))
-        finally:
-            self.making.release()
+        with holding(self.making, rest := part_of(progress, share, 1)):
+            in_threads(self._make, missing, rest)
         return True
 
     def _make(self, place: Place) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from volview.errors import VolviewError
 from volview.progress import Progress, unwatched
-from volview.volume.budget import machine_memory, memory_budget
+from volview.volume.budget import machine_memory, memory_budget, most_at_once
 from volview.volume.dense import SURVEY_VOXELS, DenseVoxels, check_size, even_strides, real_values
 from volview.volume.derived import DerivedLevel, tile_voxels
 from volview.volume.halving import averaged, picked
@@ -133,7 +133,7 @@ class StreamedVoxels:
         real = self.real(np.zeros(1, self._voxel))
         is_plain = not self.is_colored and (self.scale, self.offset) == (1, 0)
         needed = self.nbytes + (0 if is_plain else math.prod(self.shape) * real.itemsize)
-        if needed > 0.8 * machine_memory():
+        if needed > most_at_once():
             raise VolviewError(
                 f"the volume would take {needed / 1e9:.1f} GB as one array, and the machine has "
                 f"{machine_memory() / 1e9:.1f} GB; it can be rendered and sampled, but not held whole"

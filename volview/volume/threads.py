@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 from volview.progress import Progress
@@ -12,6 +13,17 @@ THREADS = min(max(os.cpu_count() or 2, 2), 8)
 PULSE_SECONDS = 0.03
 Job = TypeVar("Job")
 _this_thread = threading.local()
+
+
+@contextmanager
+def holding(lock: threading.Lock, progress: Progress) -> Iterator[None]:
+    """As `with lock`, but the wait can be cancelled."""
+    while not lock.acquire(timeout=PULSE_SECONDS):
+        progress(0)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def in_threads(work: Callable[[Job], object], jobs: Sequence[Job], progress: Progress) -> None:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from volview.errors import VolviewError
 from volview.readers.dicom.slices import Slice, Vector
+from volview.readers.store import CONVERT, check_holdable
 from volview.volume import check_size
 
 RAS_FROM_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
@@ -82,7 +83,8 @@ def _grid(
     holes: frozenset[int] | None = None,
     notes: tuple[str, ...] = (),
 ) -> Grid:
-    check_size((*first.shape, count))
+    check_holdable(math.prod(first.shape) * count * 2)
+    check_size((*first.shape, count), advice=CONVERT)
     affine = np.eye(4)
     affine[:3, :2] = np.reshape(first.axes, (2, 3)).T * (first.spacing or (1, 1))
     affine[:3, 2], affine[:3, 3] = step, first.position
