@@ -1,5 +1,6 @@
 """Movie files, written a frame at a time and whole or not at all."""
 
+import math
 import struct
 import tempfile
 import warnings
@@ -10,19 +11,24 @@ from importlib.util import find_spec
 from io import BytesIO
 from itertools import count, pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError, VolviewWarning
 from volview.files import written_whole
-from volview.rendering.image_files import check_output, over_white, write_image
+from volview.rendering.image_files import check_output, is_opaque, over_white, write_image
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 Frame = NDArray[np.uint8]
 Add = Callable[[Frame], None]
 Size = tuple[int, int]
 _FASTEST = {".mp4": 240, ".webp": 90, ".gif": 50, ".png": np.inf}  # browsers slow down what is faster
 _SLOWEST = 0.01
+_PALETTE_PIXELS = 2**17
 
 
 def check_movie_output(path: Path, size: Size, fps: float) -> None:
@@ -86,13 +92,17 @@ def _mp4(path: Path, size: Size, fps: float) -> Iterator[Add]:
             # Players guess the colours of a movie that does not state them, and they guess differently.
             colors = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "iec61966-2-1"}
             rate = Fraction(fps).limit_denominator(1001)
-            stream = container.add_stream("libx264", rate, {"crf": "17", "preset": "fast", **colors})
+            stream = container.add_stream("libx264", rate, {"crf": "15", "preset": "veryfast", **colors})
             assert isinstance(stream, av.VideoStream)
             stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
             container.start_encoding()
 
             def add(frame: Frame) -> None:
-                picture = av.VideoFrame.from_ndarray(over_white(frame), "rgb24")
+                picture = (
+                    av.VideoFrame.from_numpy_buffer(frame, "rgba")
+                    if is_opaque(frame)
+                    else av.VideoFrame.from_ndarray(np.asarray(over_white(frame)), "rgb24")
+                )
                 container.mux(stream.encode(picture.reformat(format="yuv420p", dst_colorspace="ITU709")))
 
             yield add
@@ -111,11 +121,26 @@ def _gif(path: Path, size: Size, fps: float) -> Iterator[Add]:
         stream.writelines(GifImagePlugin.getheader(Image.new("P", size), info={"loop": 0})[0])
 
         def add(frame: Frame) -> None:
-            image = Image.fromarray(over_white(frame)).quantize(256, Image.Quantize.MEDIANCUT)
+            image = _with_palette(over_white(frame))
             stream.writelines(GifImagePlugin.getdata(image, duration=10 * next(durations), include_color_table=True))
 
         yield add
         stream.write(b";")
+
+
+def _with_palette(image: "Image") -> "Image":
+    """Exact for up to 256 colours. Otherwise some of the pixels choose them, and the background stays exact."""
+    from PIL import Image
+
+    if image.getcolors(256):
+        return image.quantize(256, Image.Quantize.MAXCOVERAGE)
+    step = math.ceil(math.sqrt(image.width * image.height / _PALETTE_PIXELS))
+    some = image.resize((math.ceil(image.width / step), math.ceil(image.height / step)), Image.Resampling.NEAREST)
+    mapped = image.quantize(palette=some.quantize(255), dither=Image.Dither.NONE)
+    pixels = np.asarray(image.convert("RGBX")).view(np.uint32)[..., 0]
+    numbers = Image.fromarray(np.where(pixels == pixels[0, 0], np.uint8(255), np.asarray(mapped)))
+    numbers.putpalette(bytes(mapped.getpalette() or ())[:765].ljust(765, b"\0") + pixels[0, 0].tobytes()[:3])
+    return numbers
 
 
 @contextmanager

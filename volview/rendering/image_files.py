@@ -5,13 +5,16 @@ import struct
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
 from volview.files import written_whole
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _DEEP = (".png", ".tif", ".tiff")
 _SUFFIXES = (*_DEEP, ".jpg", ".jpeg", ".webp", ".exr")
@@ -60,12 +63,18 @@ def write_tiles(path: Path, tiles: Tiles, height: int, dpi: float | None = None)
             raise VolviewError(f"cannot write {path}: {' '.join(str(error).split())}") from error
 
 
-def over_white(rgba: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def over_white(rgba: NDArray[np.uint8]) -> "Image":
     """RGB, for the formats that have no alpha."""
     from PIL import Image
 
     image = Image.fromarray(rgba)
-    return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB"))
+    if not is_opaque(rgba):
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+    return image.convert("RGB")
+
+
+def is_opaque(rgba: NDArray[np.uint8]) -> bool:
+    return bool(rgba[..., 3].min() == 255)
 
 
 def _strips(tiles: Tiles) -> Iterator[NDArray[Any]]:
@@ -110,7 +119,7 @@ def _encode(
 
         image, row = Image.new("RGB" if suffix == ".jpg" else "RGBA", (shape[1], shape[0])), 0
         for strip in strips:
-            image.paste(Image.fromarray(over_white(strip) if suffix == ".jpg" else strip), (0, row))
+            image.paste(over_white(strip) if suffix == ".jpg" else Image.fromarray(strip), (0, row))
             row += len(strip)
         exif, tags = Image.Exif(), ExifTags.Base  # WebP has no other place for a resolution
         exif.update({tags.XResolution: dpi, tags.YResolution: dpi, tags.ResolutionUnit: 2} if dpi else {})
