@@ -93,7 +93,8 @@ def briefs_for(inputs):
         if not (is_plain and image.GetSize() == layer.volume.shape and image.GetNumberOfComponentsPerPixel() == 1):
             print(f"left out {path}", file=sys.stderr)
             continue
-        cameras = [panel.camera for panel in panel_scenes(scene, VIEWS, 1)]
+        bare = scene.replace(annotations=vv.Annotations())
+        cameras = [panel.camera for panel in panel_scenes(bare, VIEWS, (512, 512))]
         yield {
             "path": path,
             "points": layer.transfer.points,

@@ -8,7 +8,7 @@ from small_scenes import OBLIQUE, lumps, lumpy_layer, placed
 
 import volview as vv
 from volview.cli import main
-from volview.figures.annotations import overlay
+from volview.figures.annotations import overlay, width_of_color_bars
 from volview.figures.sheets import DEFAULT_PANELS, panel_scenes
 
 SCENE = vv.Scene(layers=[lumpy_layer()], camera=OBLIQUE)
@@ -29,11 +29,29 @@ def test_a_title_gets_a_band_of_its_own(renderer):
 
 
 def test_the_legend_and_the_bars_are_not_repeated():
-    notes = [scene.annotations for scene in panel_scenes(SCENE, DEFAULT_PANELS, 1)]
+    notes = [scene.annotations for scene in panel_scenes(SCENE, DEFAULT_PANELS, (300, 300))]
     assert [each.title for each in notes] == ["", "Left", "Superior", "Coronal", "Sagittal", "Axial"]
     assert [each.legend for each in notes] == [True] + [False] * 5
     assert [each.color_bar for each in notes] == [False, False, True] * 2
     assert all(each.letters and each.scale_bar for each in notes)
+
+
+@pytest.mark.parametrize("size", [(200, 200), (512, 512), (400, 180)])
+@pytest.mark.parametrize("name", ["superior", "axial"])
+def test_the_colour_bar_covers_nothing_of_a_wide_scan(renderer, name, size):
+    wide = vv.Scene(layers=[vv.Layer(volume=placed(np.pad(lumps() + 1, [(20, 20), (0, 0), (0, 0)], "edge")))])
+    (panel,) = panel_scenes(wide, [name], size)
+    first_of_bar = size[0] - width_of_color_bars(panel, size)
+    shown = np.flatnonzero(renderer.render(panel, size).raw[..., 3].any(axis=0))
+    assert 0 < shown[0] < shown[-1] < first_of_bar < size[0]
+    assert len(shown) > 0.6 * first_of_bar
+
+
+def test_a_tall_scan_stays_in_the_middle_and_a_tiny_panel_has_no_bar():
+    tall = vv.Scene(layers=[vv.Layer(volume=placed(np.pad(lumps(), [(0, 0), (0, 0), (40, 40)], "edge")))])
+    (large,), (tiny,) = (panel_scenes(tall, ["coronal"], (side, side)) for side in (400, 90))
+    assert large.camera == tiny.camera == vv.slice_scene(tall, "coronal").camera
+    assert (large.annotations.color_bar, tiny.annotations.color_bar) == (True, False)
 
 
 def test_slices_go_through_the_labels_and_ignore_planes():
@@ -42,7 +60,7 @@ def test_slices_go_through_the_labels_and_ignore_planes():
     scene = SCENE.replace(
         layers=[*SCENE.layers, vv.LabelLayer(volume=placed(labels))], clip=[vv.Plane(point=(0, 0, 0), normal=(1, 0, 0))]
     )
-    slices = panel_scenes(scene, ["sagittal", "coronal", "axial"], 1)
+    slices = panel_scenes(scene, ["sagittal", "coronal", "axial"], (300, 300))
     assert_allclose([each.camera.target[axis] for axis, each in enumerate(slices)], (-7, 6, 0), atol=1e-9)
     assert not any(each.clip for each in slices)
 

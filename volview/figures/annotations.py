@@ -43,6 +43,15 @@ def overlay(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> list[Spr
     ]
 
 
+def width_of_color_bars(scene: Scene, size: tuple[int, int]) -> int:
+    """From the picture's right edge to the far side of the last bar."""
+    if not (scene.annotations and scene.annotations.color_bar):
+        return 0
+    without = scene.replace(annotations=scene.annotations.replace(color_bar=False))
+    bars = {sprite[:2] for sprite in overlay(scene, size)} - {sprite[:2] for sprite in overlay(without, size)}
+    return max((size[0] - x for x, _ in bars), default=0)
+
+
 def style_for(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> Style:
     *color, alpha = scene.background
     on_light = alpha > 0.5 and float(np.dot(color, (0.3, 0.6, 0.1))) > 0.55

@@ -1,8 +1,9 @@
 """Several views of a scene side by side."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from volview.choices import SLICE_PLANES, View
 from volview.errors import VolviewError
 from volview.figures import PANELS, sprites
-from volview.figures.annotations import draw_on, style_for
+from volview.figures.annotations import draw_on, style_for, width_of_color_bars
 from volview.progress import Progress, part_of, unwatched
 from volview.rendering.image_files import png_bytes, write_image
 from volview.rendering.renderer import MAX_SIDE, Renderer, checked_size
@@ -24,6 +25,7 @@ from volview.scene.slices import slice_scene
 from volview.volume.survey import survey
 
 DEFAULT_PANELS = ("scene", "left", "superior", "coronal", "sagittal", "axial")
+MOST_FOR_BARS = 0.45  # of a panel's width
 # For a volume that has no anatomy.
 _PLAIN_NAMES = {
     "anterior": "front", "posterior": "back", "superior": "top", "inferior": "bottom",
@@ -65,7 +67,7 @@ def render_sheet(
 ) -> Figure:
     """Panels of `size` each, row by row, under a title. A panel is a name from `PANELS`, or a scene as it is."""
     width, height = checked_size(size)
-    scenes = panel_scenes(scene, panels, width / height)
+    scenes = panel_scenes(scene, panels, (width, height))
     if columns is None:
         columns = len(scenes) if len(scenes) <= 3 else math.ceil(math.sqrt(len(scenes)))
     if not isinstance(columns, int) or columns < 1:
@@ -92,7 +94,7 @@ def render_sheet(
     return Figure(pixels)
 
 
-def panel_scenes(scene: Scene, panels: Sequence[str | Scene], aspect: float) -> list[Scene]:
+def panel_scenes(scene: Scene, panels: Sequence[str | Scene], size: tuple[int, int]) -> list[Scene]:
     """Each named panel gets a caption. The legend and the colour bars are shown once, not in every panel."""
     panels = [panels] if isinstance(panels, str) else list(panels)
     if not panels:
@@ -106,6 +108,7 @@ def panel_scenes(scene: Scene, panels: Sequence[str | Scene], aspect: float) -> 
     named = [number for number, panel in enumerate(panels) if isinstance(panel, str)]
     slices = [number for number in named if panels[number] in SLICE_PLANES]
     with_bars = [*[number for number in named if number not in slices][-1:], *slices[-1:]]
+    through = _point_of_interest(scene) if slices else None
 
     def annotated(number: int, name: str) -> Scene:
         caption = (scene.view if scene.camera is None else "") if name == "scene" else name
@@ -116,7 +119,7 @@ def panel_scenes(scene: Scene, panels: Sequence[str | Scene], aspect: float) -> 
             color_bar=wanted.color_bar and number in with_bars,
             legend=wanted.legend and number == named[0],
         )
-        return _panel(scene, name, aspect).replace(annotations=notes)
+        return _clear_of_bars(partial(_panel, scene.replace(annotations=notes), name, through), size)
 
     return [panel if isinstance(panel, Scene) else annotated(number, panel) for number, panel in enumerate(panels)]
 
@@ -126,11 +129,23 @@ def unclipped(scene: Scene) -> Scene:
     return scene.replace(layers=[layer.replace(clip=(), crop=None) for layer in scene.layers], clip=(), crop=None)
 
 
-def _panel(scene: Scene, name: str, aspect: float) -> Scene:
+def _clear_of_bars(panel_for: Callable[[float], Scene], size: tuple[int, int]) -> Scene:
+    """What is wide enough to reach the colour bars is framed beside them. A scene's own camera stays as it is."""
+    aspect = size[0] / size[1]
+    panel = panel_for(aspect)
+    share = width_of_color_bars(panel, size) / size[0]
+    if share > MOST_FOR_BARS and panel.annotations:
+        return panel.replace(annotations=panel.annotations.replace(color_bar=False))
+    if not share or panel_for(aspect * (1 - 2 * share)).camera == panel.camera:
+        return panel
+    return panel.replace(camera=panel_for(aspect * (1 - share)).camera_for(aspect).panned(aspect * share / 2, 0))
+
+
+def _panel(scene: Scene, name: str, through: NDArray[np.float64] | None, aspect: float) -> Scene:
     if name == "scene" and (scene.camera or scene.mode == "slice"):
         return scene
     if name in SLICE_PLANES:
-        return slice_scene(unclipped(scene), name, _point_of_interest(scene), aspect=aspect)
+        return slice_scene(unclipped(scene), name, through, aspect=aspect)
     mode, is_flat = "shaded" if scene.mode == "slice" else scene.mode, bool(scene.camera and scene.camera.height)
     camera = framed_camera(
         scene.layers, scene.view if name == "scene" else cast(View, name), aspect, mode=mode, orthographic=is_flat

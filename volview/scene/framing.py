@@ -1,6 +1,7 @@
 """Cameras that show what is visible in layers, upright, from a named side."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from volview.choices import PROJECTIONS, Mode, View
 from volview.scene.camera import Camera
 from volview.scene.layer import BaseLayer, Layer
-from volview.volume import About
+from volview.volume import About, Volume
 from volview.volume.survey import AIR_HU, survey
 
 MARGIN = 1.08
@@ -24,6 +25,7 @@ _VIEWS: dict[View, tuple[tuple[int, int, int], tuple[int, int, int]]] = {
     "superior": ((0, 0, 1), (0, 1, 0)),
     "inferior": ((0, 0, -1), (0, 1, 0)),
 }
+_outlines: WeakKeyDictionary[Volume, tuple[Hashable, NDArray[np.floating] | None]] = WeakKeyDictionary()
 
 
 def upright_axes(about: About) -> NDArray[np.float64]:
@@ -79,6 +81,16 @@ def framed_camera(
 
 def _visible_points(layer: BaseLayer, mode: Mode) -> NDArray[np.float64]:
     """World points that outline what the layer shows, or its box if it shows nothing."""
+    look = (mode in PROJECTIONS or layer.transfer, layer.remove_table) if isinstance(layer, Layer) else None
+    kept = _outlines.get(layer.volume)
+    if kept is None or kept[0] != (layer.frame, look):  # sheets and turntables frame one look from many sides
+        kept = _outlines[layer.volume] = (layer.frame, look), _outline(layer, mode)
+    affine = layer.affine
+    return layer.corners() if kept[1] is None else np.asarray(kept[1] @ affine[:3, :3].T + affine[:3, 3])
+
+
+def _outline(layer: BaseLayer, mode: Mode) -> NDArray[np.floating] | None:
+    """The indices of some voxels that are shown, with the outermost among them."""
     data = survey(layer.volume, layer.frame)
     if not isinstance(layer, Layer):
         shown = data.values != 0
@@ -97,7 +109,6 @@ def _visible_points(layer: BaseLayer, mode: Mode) -> NDArray[np.float64]:
         patient = without_table(layer.volume, layer.frame).sample(indices @ affine[:3, :3].T + affine[:3, 3])
         indices = indices[patient > 0.5]
     if len(indices) < (100 if data.background is None else 1):
-        return layer.corners()
+        return None
     outermost = [*indices.argmin(axis=0), *indices.argmax(axis=0)]
-    indices = np.concatenate([indices[outermost], indices[:: len(indices) // MOST_POINTS + 1]])
-    return np.asarray(indices @ layer.affine[:3, :3].T + layer.affine[:3, 3])
+    return np.concatenate([indices[outermost], indices[:: len(indices) // MOST_POINTS + 1]])
