@@ -4,6 +4,7 @@ from typing import Any
 
 from volview.rendering.picture import Picture
 from volview.rendering.renderer import Renderer
+from volview.scene.advice import warn_if_blank
 from volview.scene.opening import Showable, scene_of
 from volview.scene.preset_files import PresetChoice
 
@@ -20,6 +21,7 @@ def render(
 ) -> Picture:
     """Render a scan, a scene, a path to either, or an array. `fields` are as for `scene_of`."""
     scene = scene_of(source, preset, **fields)
+    warn_if_blank(scene)
     return Renderer.for_scene(scene, device).render(scene, size, samples, seed)
 
 

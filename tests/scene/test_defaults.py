@@ -70,6 +70,7 @@ ODD = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:minip is blank")
 @pytest.mark.parametrize("name", ODD)
 @pytest.mark.parametrize("mode", MODES)
 def test_odd_data_gives_a_finite_picture_or_one_line(name, mode):

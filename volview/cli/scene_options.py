@@ -76,8 +76,7 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
 
 
 def scene_from(source: "Showable", options: argparse.Namespace, aspect: float, progress: Progress) -> "Scene":
-    from volview.scene.framing import framed_camera
-    from volview.scene.regions import Plane
+    from volview.scene.advice import warn_if_blank
 
     fields = {name: value for name in _FIELDS if (value := getattr(options, name)) is not None}
     scene = _annotated(with_cut_options(layered_scene(source, options, progress, **fields), options), options)
@@ -85,6 +84,15 @@ def scene_from(source: "Showable", options: argparse.Namespace, aspect: float, p
         return _sliced(scene, options, aspect)
     if options.at is not None or options.neurological:
         raise VolviewError("--at and --neurological need --slice")
+    scene = _aimed(scene, options, aspect)
+    warn_if_blank(scene)
+    return scene
+
+
+def _aimed(scene: "Scene", options: argparse.Namespace, aspect: float) -> "Scene":
+    from volview.scene.framing import framed_camera
+    from volview.scene.regions import Plane
+
     if not (options.azimuth or options.elevation or options.zoom != 1 or options.orthographic or options.slab):
         return scene
     if not abs(options.azimuth) + abs(options.elevation) < 1e9:

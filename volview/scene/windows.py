@@ -1,6 +1,7 @@
 """The default window of the projections and the default level of `iso`."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from volview.choices import Mode
 from volview.scene.layer import Layer
@@ -48,14 +49,19 @@ def _brightest_mean(data: Survey, floor: float, shape: tuple[int, int, int]) -> 
     """Near the greatest mean of any line of voxels along an axis."""
     means = [floor]
     for axis in range(3 if len(data.values) else 0):
-        first, second = np.delete(data.indices, axis, axis=1).T.astype(np.int64)
-        _, line = np.unique(first * (second.max() + 1) + second, return_inverse=True)
+        line = lines_along(data, axis)
         sums = np.bincount(line, np.maximum(data.values - floor, 0))
         # A sparse grid's survey leaves out the background, which a ray does not.
         means.append(
             floor + np.percentile(sums / (np.bincount(line) if data.background is None else shape[axis]), 99.8)
         )
     return float(np.median(means[1:] or means))
+
+
+def lines_along(data: Survey, axis: int) -> NDArray[np.intp]:
+    """For each surveyed voxel, the number of the line that it is on."""
+    first, second = np.delete(data.indices, axis, axis=1).T.astype(np.int64)
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
 def level_of(layer: Layer) -> float:
