@@ -1,6 +1,8 @@
 """The `volview` command. Each subcommand is a module with `add_arguments` and `run`, and imports lazily."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -45,7 +47,14 @@ def _tell(kind: str, message: object) -> None:
     print(f"volview: {kind}: {' '.join(str(message).split())}", file=sys.stderr)
 
 
+def _own_the_process() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and the matrices here are tiny
+    atexit.register(gc.freeze)  # searching every module for garbage at the end frees nothing that matters
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        _own_the_process()
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "-h", "--help"):
         words.insert(0, "view")

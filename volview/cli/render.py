@@ -48,12 +48,13 @@ def picture_size(text: str) -> tuple[int, int]:
 
 
 def run(options: argparse.Namespace) -> None:
-    from volview.figures.sheets import DEFAULT_PANELS, check_sheet_output, render_sheet
     from volview.rendering.image_files import check_output
     from volview.rendering.renderer import Renderer
 
     check_output(options.output, options.bits, options.size, options.dpi)
     if options.sheet is not None:
+        from volview.figures.sheets import DEFAULT_PANELS, check_sheet_output, render_sheet
+
         check_sheet_output(options.output, options.bits)
         if options.seconds or options.noise:
             raise VolviewError("a sheet takes --samples, not --seconds or --noise")
