@@ -1,175 +1,138 @@
-"""How quickly the window answers, with a 3D pane of 1000 by 1000 pixels.
+"""How quickly each feature of the window answers, with a 3D pane of 1000 by 1000 pixels.
 
-    uv run python benchmarks/window.py SCAN
-    xvfb-run -s "-screen 0 2560x1600x24" uv run python benchmarks/window.py SCAN    # without a display
+    uv run python benchmarks/window.py [SCAN ...]
+    uv run python benchmarks/window.py --start-only --memory 2GB huge.ome.zarr
+    xvfb-run -s "-screen 0 2560x1600x24" uv run python benchmarks/window.py    # without a display
 
-Times run from an input event until the new picture has been painted. Memory is read from /proc, on Linux only.
+Prints Markdown tables. By default the scans are the sample head, and the same with eight times the voxels. Times run
+from an input event until the new picture has been painted; start-up runs from the start of `volview SCAN`. Each feature
+is used once before it is timed, which compiles its programs. Memory is measured on Linux only.
 """
 
 import argparse
 import gc
 import os
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import nibabel
 import numpy as np
-from qtpy.QtCore import QEventLoop, QPoint, Qt, QTimer
-from qtpy.QtTest import QTest
+from qtpy.QtCore import QEventLoop, QTimer
 from qtpy.QtWidgets import QApplication
+from tables import SAMPLE, heading, row
 from volview.ui.application import responsive
-from volview.ui.dialogs.series import SeriesPicker
+from volview.ui.dialogs.export import Export
+from volview.ui.panels.cutting import has_ct
 from volview.ui.theme import apply_theme
+from volview.ui.views.cropping import box_around
+from volview.ui.views.cutting import Cutting
 from volview.ui.views.screens import opengl_renderer, uses_opengl
+from volview.ui.views.volume_view import Quality
+from window_user import Heartbeat, User, wait
 
-from volview.ui import Opening, Window
+import volview as vv
+from volview.choices import MODES
+from volview.volume.budget import limit_memory
 
-SIDE = 1000
-MOUSE_MS = 8  # an ordinary mouse reports 125 times a second
-LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-CENTRE = QPoint(SIDE // 2, SIDE // 2)
-
-
-def wait(condition, signal=None):
-    """Sleeps in Qt's loop, as the program does, so that no core is spent on asking."""
-    loop, timer = QEventLoop(), QTimer(interval=20)
-
-    def check():
-        if condition():
-            loop.quit()
-
-    timer.timeout.connect(check)
-    timer.start()
-    if signal:
-        signal.connect(check)
-    if not condition():
-        loop.exec()
-    if signal:
-        signal.disconnect(check)
+ORBIT_SECONDS = 0.7
+ONE_SAMPLE = Quality(1, 1)
+OVERLAY_SIDE = 128
 
 
-def pause(seconds):
-    end = time.perf_counter() + seconds
-    wait(lambda: time.perf_counter() > end)
+def start_up(scan, options, folder):
+    """Seconds until the first picture and the sharp one, and the peak MiB."""
+    command = [sys.executable, Path(__file__).with_name("window_start.py"), scan]
+    command += ["--device", options.device] if options.device else []
+    started = time.time()
+    environment = {**os.environ, "XDG_CONFIG_HOME": str(folder)}
+    done = subprocess.run(command, stdout=subprocess.PIPE, env=environment, text=True, check=True)
+    times, peaks = np.loadtxt(done.stdout.splitlines(), ndmin=2).T
+    return times[0] - started, times[-1] - started, peaks[-1] / 2**10
 
 
-class Heartbeat(QTimer):
-    """Notes how long the UI thread goes without serving a timer."""
-
-    def __init__(self):
-        super().__init__(interval=4, timerType=Qt.TimerType.PreciseTimer)
-        self.timeout.connect(self._beat)
-        self._longest, self._last = 0, time.perf_counter()
-        self.start()
-
-    def longest_hold(self):
-        """Since the last call."""
-        longest, self._longest, self._last = self._longest, 0, time.perf_counter()
-        return longest
-
-    def _beat(self):
-        now = time.perf_counter()
-        self._longest, self._last = max(self._longest, now - self._last), now
+def enlarged_sample(folder):
+    image = nibabel.load(SAMPLE)
+    voxels = np.asanyarray(image.dataobj).astype(np.int16).T
+    for axis in range(3):
+        voxels = voxels.repeat(2, axis)
+    nibabel.save(nibabel.Nifti1Image(voxels.T, image.affine @ np.diag([0.5, 0.5, 0.5, 1])), folder / "large_head.nii")
+    return folder / "large_head.nii"
 
 
-class Bench:
-    def __init__(self, scan, device, settings_file):
-        self.scan, self.window = scan, Window(device, settings_file)
-        self.view, self.axial = self.window.panes.volume, self.window.panes.slices["axial"]
-        for thread in (self.window.file_thread, self.window.render_thread):
-            thread.failed.connect(lambda line: (print(line, file=sys.stderr, flush=True), os._exit(1)))
-        self.window.show()
-        pause(0.3)
+def overlays_for(volume, folder):
+    """Files of smooth blobs and of their labels, which span the volume."""
+    x, y, z = np.ogrid[(slice(0, 3 * np.pi, OVERLAY_SIDE * 1j),) * 3]
+    blobs = np.maximum(np.sin(x) * np.sin(y) * np.sin(z) - 0.5, 0).astype(np.float32)
+    labels = ((blobs > 0) * (1 + x // np.pi + 3 * (y // np.pi) + 9 * (z // np.pi))).astype(np.uint8)
+    affine = volume.affine @ np.diag([*np.divide(volume.shape, OVERLAY_SIDE), 1])
+    for name, voxels in {"two layers": blobs, "labels": labels}.items():
+        nibabel.save(nibabel.Nifti1Image(voxels, affine), folder / "overlay.nii")
+        yield name, folder / "overlay.nii"
 
-    def rest(self):
-        for _ in range(2):  # the gallery asks for its thumbnails a moment later
-            pause(0.1)
-            wait(lambda: self.window.file_thread.is_idle and self.window.render_thread.is_idle)
 
-    def open(self):
-        self.window.opener.open(Opening([self.scan]))
-        self.rest()
-        if picker := self.window.findChild(SeriesPicker):
-            picker.accept()
-            self.rest()
+def orbits(user, folder):
+    for mode in MODES:
+        user.document.edit_scene(mode=mode)
+        user.rest()
+        yield f"`{mode}`", *user.orbit(ORBIT_SECONDS)
+    user.undo_all()
+    for name, path in overlays_for(user.document.layer.volume, folder):
+        user.window.opener.add_paths(path)
+        user.rest()
+        yield f"`shaded`, {name}", *user.orbit(ORBIT_SECONDS)
+        user.undo_all()
 
-    def size_the_pane(self):
-        ratio = self.view.devicePixelRatioF()
-        for _ in range(12):
-            width, height = (round((SIDE - side) / ratio) for side in self.view.pixel_size)
-            self.window.resize(self.window.width() + width, self.window.height() + height)
-            pause(0.05)
-        self.window.panes.reset()
-        self.rest()
 
-    def answer_time(self, view, act, is_answer):
-        started, before = time.perf_counter(), view.shot
-        act()
-        wait(lambda: view.shot is not before and is_answer(view.shot), view.shown)
-        QApplication.processEvents()  # which paints it
-        return time.perf_counter() - started
+def answers(user, folder, repeats):
+    """The name of each step, and its times."""
+    window, document = user.window, user.document
 
-    def is_current(self, shot):
-        return shot.scene == self.window.document.scene
+    def repeated(act, count=repeats):
+        return [act(number) for number in range(1 + count)][1:]
 
-    def orbit(self, seconds):
-        """Pictures a second, their lowest resolution, and the time from letting go to a sharp one."""
-        scales, place, mouse = [], QPoint(CENTRE), QTimer(interval=MOUSE_MS, timerType=Qt.TimerType.PreciseTimer)
+    def edits(change):
+        times = repeated(lambda number: user.edit_time(lambda: change(number)))
+        user.undo_all()
+        return times
 
-        def move():
-            place.setX(place.x() + 3)
-            QTest.mouseMove(self.view, place)
+    def in_slice(change):
+        return repeated(lambda number: user.answer_time(user.axial, lambda: change(number), lambda _: True))
 
-        def count():
-            scales.append(self.view.shot.image.height() / self.view.shot.size[1])
+    yield "A step to the next slice", repeated(user.step_slice, 4 * repeats)
+    yield "A slice's window", in_slice(lambda number: document.edit_values(window=(number, 500)))
+    yield "A thick slab", in_slice(lambda number: document.edit_scene(slab=document.state.extent / (20 + number)))
+    user.undo_all()
+    # Never a function that the renderer has kept.
+    yield "An edit of the transfer function", edits(lambda n: window.side.editor.shift_and_stretch(0.01, 0, True))
+    box, middle = box_around(document, Cutting()), document.state.crosshair
+    yield "A crop box", edits(lambda n: document.edit_scene(crop=box.replace(size=np.divide(box.size, 1.5 + n / 9))))
+    yield "A clip plane", edits(lambda n: document.edit_scene(clip=[vv.Plane(point=middle, normal=(n / 9, -1, 0))]))
+    window.menus.actions["Scalpel"].trigger()
+    yield "A lasso's cut", repeated(user.cut)
+    window.menus.actions["Navigate"].trigger()
+    if has_ct(document):
+        yield "Removing the table, the first time", [user.edit_time(window.menus.actions["Remove table"].trigger)]
+        user.undo_all()
+    export, path = Export(document.scene, (2000, 2000), 1), folder / "picture.png"
+    yield "Exporting a PNG of 2000²", [user.task_time(lambda: window.saver.write(export, path))]
+    yield "Exporting a mesh", [user.task_time(lambda: window.saver.write_mesh(document.layer, folder / "mesh.stl"))]
 
-        mouse.timeout.connect(move)
-        QTest.mousePress(self.view, LEFT, PLAIN, place)
-        mouse.start()
-        pause(0.3)
-        self.view.shown.connect(count)
-        started = time.perf_counter()
-        pause(seconds)
-        rate = len(scales) / (time.perf_counter() - started)
-        mouse.stop()
-        self.view.shown.disconnect(count)
-        sharp = self.answer_time(
-            self.view,
-            lambda: QTest.mouseRelease(self.view, LEFT, PLAIN, place),
-            lambda shot: self.is_current(shot) and shot.samples > 0,
-        )
-        self.rest()
-        return rate, min(scales, default=0), sharp
+    user.view.set_quality(Quality(1, 512))
+    document.edit_scene(mode="cinematic")
+    wait(lambda: user.is_sharp(user.view.shot))
+    yield "A slice step while `cinematic` refines", repeated(user.step_slice, 4 * repeats)
+    user.view.set_quality(ONE_SAMPLE)
+    user.undo_all()
 
-    def edit_function(self, number):
-        editor = self.window.side.editor
-        shift = 0.01 * (number + 1) * (-1) ** number  # never a function that the renderer has kept
-        seconds = self.answer_time(self.view, lambda: editor.shift_and_stretch(shift, 0, True), self.is_current)
-        self.rest()
-        return seconds
 
-    def cut(self, number):
-        """From letting go of a lasso to the picture of the committed cut."""
-        corner = CENTRE + QPoint(10 * number - 100, -100)
-        QTest.mousePress(self.view, LEFT, PLAIN, corner)
-        for step in (QPoint(150, 0), QPoint(150, 200), QPoint(0, 200)):
-            QTest.mouseMove(self.view, corner + step)
-            pause(0.05)
-        wait(lambda: self.is_current(self.view.shot), self.view.shown)
-        seconds = self.answer_time(
-            self.view, lambda: QTest.mouseRelease(self.view, LEFT, PLAIN, corner), self.is_current
-        )
-        self.rest()
-        self.window.document.undo()
-        self.rest()
-        return seconds
-
-    def step_slice(self, number):
-        key = Qt.Key.Key_Up if number % 8 < 4 else Qt.Key.Key_Down
-        seconds = self.answer_time(self.axial, lambda: QTest.keyClick(self.axial, key), lambda _: True)
-        pause(0.03)
-        return seconds
+def load_at_rest():
+    started = time.process_time()
+    QTimer.singleShot(1000, (loop := QEventLoop()).quit)
+    loop.exec()
+    return time.process_time() - started
 
 
 def megabytes():
@@ -177,76 +140,69 @@ def megabytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-def tell(what, figure, aim=""):
-    print(f"{what:<44}{figure:<34}{aim}", flush=True)
+def milliseconds(*seconds):
+    return [f"{each * 1000:.0f}" for each in seconds]
 
 
-def milliseconds(times):
-    return f"{np.median(times) * 1000:.0f} ms (worst {max(times) * 1000:.0f})"
+def measure(user, scan, options, folder):
+    heart = Heartbeat()
+    user.open(scan)
+    holds = {"the load": heart.longest_hold()}
+    user.window.side.bring_forward(user.window.side.editor)
+    user.view.set_quality(ONE_SAMPLE)
+    user.size_the_pane()
+    user.document.open(user.document.state)  # so that undoing stops here
+    user.rest()
 
-
-def measure(bench, repeats, opens):
-    heart, document = Heartbeat(), bench.window.document
-    bench.open()
-    holds = {"the first load": heart.longest_hold()}
-    bench.size_the_pane()
-    tell("3D pane", "{} x {} pixels".format(*bench.view.pixel_size))
-    tell("Shown by", "vispy" if uses_opengl() else "Qt's painter", f"OpenGL: {opengl_renderer()}")
-
+    heading([f"Orbiting {scan.name}"], ["Pictures a second", "Lowest resolution", "Sharp after letting go, ms"])
+    for name, rate, scale, sharp in orbits(user, folder):
+        row(name, f"{rate:.0f}", f"{scale:.2f}", *milliseconds(sharp))
     heart.longest_hold()
-    rates, scales, sharp = zip(*(bench.orbit(1.5) for _ in range(repeats)), strict=True)
-    tell("Orbiting in shaded", f"{np.median(rates):.0f} pictures/s (worst {min(rates):.0f})", "at least 30")
-    tell("Lowest resolution while orbiting", f"{min(scales):.2f}", "at least 0.5")
-    tell("Sharp picture after letting go", milliseconds(sharp), "within 300")
-    tell("Slice step", milliseconds([bench.step_slice(number) for number in range(8 * repeats)]), "within 16")
-    bench.window.side.bring_forward(bench.window.side.editor)
-    bench.rest()
-    edits = [bench.edit_function(number) for number in range(2 * repeats)]
-    tell("First picture after a function edit", milliseconds(edits), "within 100")
-    holds["orbits, steps and edits"] = heart.longest_hold()
-
-    bench.window.menus.actions["Scalpel"].trigger()
-    cuts = [bench.cut(number) for number in range(1 + repeats)][1:]  # the first compiles the programs
-    tell("Scalpel cut shown after letting go", milliseconds(cuts), "within 200")
-
-    document.edit_scene(mode="cinematic")
-    wait(lambda: bench.view.shot.samples > 0 and bench.is_current(bench.view.shot))
-    steps = [bench.step_slice(number) for number in range(8 * repeats)]
-    tell("Slice step while cinematic refines", milliseconds(steps))
-    while document.can_undo:
-        document.undo()
-    bench.rest()
-    started = time.process_time()
-    heart.stop()
-    QTimer.singleShot(1000, (loop := QEventLoop()).quit)
-    loop.exec()
-    tell("Processor at rest", f"{time.process_time() - started:.1%} of a core", "idle")
-
-    heart.start()
-    memory, holds["later loads"] = [], 0
-    for _ in range(opens):
+    heading([scan.name], ["Median, ms", "Worst, ms"])
+    for name, times in answers(user, folder, options.repeats):
+        row(name, *milliseconds(np.median(times), max(times)))
+    holds["all of these"] = heart.longest_hold()
+    times, memory = [], []
+    for _ in range(options.opens):
         heart.longest_hold()
-        bench.open()
-        holds["later loads"] = max(holds["later loads"], heart.longest_hold())
-        memory += [megabytes()] if sys.platform == "linux" else []
+        times.append(user.open(scan))
+        holds["later loads"] = max(holds.get("later loads", 0), heart.longest_hold())
+        memory += [f"{megabytes():.0f}"] if sys.platform == "linux" else []
+    if times:
+        row("Opening it again, to the first picture", *milliseconds(np.median(times), max(times)))
     for during, seconds in holds.items():
-        tell(f"UI thread held in {during}", f"{seconds * 1000:.0f} ms", "under 50")
-    tell("Memory after each opening, MiB", " ".join(f"{each:.0f}" for each in memory) + "  ", "no growth")
+        row(f"The UI thread held in {during}", "", *milliseconds(seconds))
+    heart.stop()
+    print(f"\nAt rest: {load_at_rest():.1%} of a core. MiB after each opening: {', '.join(memory)}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("scan", type=Path)
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--opens", type=int, default=10, help="how often the scan is opened again")
+    parser.add_argument("scans", nargs="*", type=Path, metavar="SCAN")
+    parser.add_argument("--start-only", action="store_true", help="time nothing but start-up")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--opens", type=int, default=2, help="how often each scan is opened again")
+    parser.add_argument("--memory", help="as for `volview`")
     parser.add_argument("--device")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    if options.memory:
+        limit_memory(options.memory)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        scans = options.scans or [SAMPLE, enlarged_sample(folder)]
+        heading(["Start-up, the better of two"], ["First picture, s", "Sharp, s", "Peak, MiB"])
+        for scan in scans:
+            first, sharp, peak = min(start_up(scan, options, folder) for _ in range(2))
+            row(scan.name, f"{first:.2f}", f"{sharp:.2f}", f"{peak:.0f}")
+        if options.start_only:
+            return
         apply_theme(QApplication([]))
-        bench = Bench(options.scan, options.device, Path(folder) / "window.ini")
+        user = User(options.device, folder / "window.ini")
+        print(f"\nShown by {'vispy' if uses_opengl() else 'Qt'}. OpenGL: {opengl_renderer()}")
         with responsive():
-            measure(bench, options.repeats, options.opens)
-        bench.window.close_without_asking()
+            for scan in scans:
+                measure(user, scan, options, folder)
+        user.window.close_without_asking()
 
 
 if __name__ == "__main__":

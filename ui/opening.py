@@ -10,7 +10,7 @@ from typing import Any
 from volview.progress import Progress, part_of
 from volview.readers import find_volumes
 from volview.readers.faults import blaming
-from volview.readers.formats import is_dicom
+from volview.readers.formats import ZARR_FILES, is_dicom
 from volview.readers.source import Source
 from volview.scene.file import load_scene
 from volview.scene.opening import Showable, scene_of
@@ -47,7 +47,9 @@ class Opening:
 
     @property
     def paths(self) -> list[Path]:
-        return [Path(each).expanduser().absolute() for each in self.inputs if isinstance(each, str | PathLike)]
+        """A Zarr folder's own files stand for it, as a dialog for files cannot choose a folder."""
+        paths = [Path(each).expanduser().absolute() for each in self.inputs if isinstance(each, str | PathLike)]
+        return [path.parent if path.name in ZARR_FILES else path for path in paths]
 
     @property
     def scene_file(self) -> Path | None:

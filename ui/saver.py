@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from qtpy.QtWidgets import QApplication
 
 from volview.progress import Progress
 from volview.rendering.image_files import check_output
-from volview.scene.scene import Scene
+from volview.scene.scene import AnyLayer, Scene
 
 from .dialogs.export import Export, ExportDialog
 from .dialogs.files import MESHES, PICTURES, SCENES, FileDialogs
@@ -88,26 +89,27 @@ class Saver(QObject):
             check_output(path, export.bits)
             thread.renderer.render(export.scene, export.size, export.samples, progress=progress).save(path, export.bits)
 
-        self._task.run(EXPORTING, thread, path, work, lambda _: self.noted.emit(f"Exported {path.name}"))
+        self._export(thread, path, work)
 
     def export_mesh(self) -> None:
         """Of the active layer."""
         layer = self._document.layer
 
-        def write(options: dict[str, Any], path: Path) -> None:
-            def work(progress: Progress) -> None:
-                from volview.meshes import mesh_of
-
-                mesh_of(layer, **options, progress=progress).save(path)
-
-            self._task.run(EXPORTING, self._files, path, work, lambda _: self.noted.emit(f"Exported {path.name}"))
-
         def choose_name(options: dict[str, Any]) -> None:
-            self._dialogs.ask_to_write("Export the mesh", MESHES, Path("mesh.stl"), lambda path: write(options, path))
+            write = partial(self.write_mesh, layer, **options)
+            self._dialogs.ask_to_write("Export the mesh", MESHES, Path("mesh.stl"), write)
 
         dialog = MeshDialog(layer, self._view.window())
         dialog.chosen.connect(choose_name)
         dialog.open()
+
+    def write_mesh(self, layer: AnyLayer, path: Path, **options: Any) -> None:
+        def work(progress: Progress) -> None:
+            from volview.meshes import mesh_of
+
+            mesh_of(layer, **options, progress=progress).save(path)
+
+        self._export(self._files, path, work)
 
     def copy_picture(self) -> None:
         export, thread = self.as_shown, self._view.render_thread
@@ -132,6 +134,9 @@ class Saver(QObject):
             self._copy(python_for(export), "Python code")
         else:
             self._with_file(export.scene, lambda path: self._copy(python_for(export, path), "Python code"))
+
+    def _export(self, worker: Worker, path: Path, work: Callable[[Progress], None]) -> None:
+        self._task.run(EXPORTING, worker, path, work, lambda _: self.noted.emit(f"Exported {path.name}"))
 
     def _copy(self, text: str, what: str) -> None:
         QApplication.clipboard().setText(text)

@@ -6,7 +6,7 @@ from pathlib import Path
 from qtpy.QtCore import QSettings
 from qtpy.QtWidgets import QFileDialog, QWidget
 
-from volview.readers.formats import DICOM_SUFFIXES, READERS
+from volview.readers.formats import DICOM_SUFFIXES, READERS, ZARR_FILES
 
 SCENES = ["Scene (*.json)"]
 PICTURES = ["PNG (*.png)", "TIFF (*.tif *.tiff)", "JPEG (*.jpg *.jpeg)", "WebP (*.webp)", "OpenEXR (*.exr)"]
@@ -14,7 +14,7 @@ MESHES = ["STL (*.stl)", "PLY (*.ply)", "glTF (*.glb)"]
 LABEL_TABLES = ["Label tables (*.ctbl *.txt *.csv *.tsv *.label *.lut)", "All files (*)"]
 _VOLUMES = " ".join(f"*{suffix}" for suffix in (*DICOM_SUFFIXES, *READERS, ".zip"))
 # DICOM files often have no suffix, so all files come first.
-_OPENABLE = ["All files (*)", f"Volumes ({_VOLUMES})", *SCENES]
+_OPENABLE = ["All files (*)", f"Volumes ({_VOLUMES} {ZARR_FILES[0]})", *SCENES]
 
 
 class FileDialogs:
@@ -25,6 +25,14 @@ class FileDialogs:
         dialog = self._dialog(title, _OPENABLE, use)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
         dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+
+        def entered(folder: str) -> None:
+            """To the user, a Zarr folder is one file."""
+            if Path(folder).suffix.lower() == ".zarr":
+                dialog.reject()
+                self._answer(use, Path(folder))
+
+        dialog.directoryEntered.connect(entered)
         dialog.open()
 
     def ask_for_file(self, title: str, kinds: list[str], use: Callable[[Path], object]) -> None:
@@ -47,13 +55,12 @@ class FileDialogs:
         dialog.open()
 
     def _dialog(self, title: str, kinds: list[str], use: Callable[..., object]) -> QFileDialog:
-        def accepted() -> None:
-            paths = [Path(name) for name in dialog.selectedFiles()]
-            self._settings.setValue("folder", str(paths[0].parent))
-            use(*paths)
-
         dialog = QFileDialog(self._window, title, str(self._settings.value("folder", "")))
         dialog.setNameFilters(kinds)
-        dialog.accepted.connect(accepted)
+        dialog.accepted.connect(lambda: self._answer(use, *map(Path, dialog.selectedFiles())))
         dialog.finished.connect(dialog.deleteLater)
         return dialog
+
+    def _answer(self, use: Callable[..., object], *paths: Path) -> None:
+        self._settings.setValue("folder", str(paths[0].parent))
+        use(*paths)

@@ -149,7 +149,7 @@ def _plane_handles(planes: tuple[Plane, ...], number: int, camera: Camera) -> It
 
     yield Handle(point, WARNING, lambda to: changed(point=to), normal)
     # Seen end-on, the tip would hide behind the dot, so it becomes a ring around it.
-    yield Handle(_tip(plane, camera), TEXT, tilted, ring=RING * (abs(normal @ _sight(camera, point)) >= END_ON))
+    yield Handle(_tip(plane, camera), TEXT, tilted, ring=RING if abs(normal @ _sight(camera, point)) >= END_ON else 0)
 
 
 def _tip(plane: Plane, camera: Camera) -> Array:
