@@ -9,7 +9,6 @@ cameras, while the batch finds its own and also writes thumbnails and the report
 
 import csv
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -22,9 +21,8 @@ import numpy as np
 import psutil
 import SimpleITK as sitk  # noqa: N813
 from PIL import Image
-from tables import SAMPLE, heading, parser_for, row
+from tables import ENVIRONMENT, SAMPLE, VOLVIEW, heading, parser_for, row
 
-VOLVIEW = Path(sys.executable).with_name("volview")
 VIEWS = ("anterior", "left", "superior")
 GENERATED = {
     "ct-dicom": (512, 512, 150), "ct.nii.gz": (320, 320, 240), "ct.nrrd": (256, 256, 200),
@@ -147,8 +145,7 @@ def loop(briefs, folder, side):
 def measured(command):
     """Seconds, and the peak MiB of a process with its children."""
     start, peak = time.perf_counter(), 0
-    environment = {"VTK_DEFAULT_OPENGL_WINDOW": "vtkEGLRenderWindow", **os.environ}
-    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=environment)
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=ENVIRONMENT)
     while process.poll() is None:
         try:
             peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))

@@ -5,29 +5,13 @@
 Prints a Markdown table with the least of several runs, after one that fills the caches of files and compiled programs.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from tables import SAMPLE, heading, parser_for, row
+from tables import SAMPLE, VOLVIEW, heading, parser_for, row, run
 
-VOLVIEW = Path(sys.executable).with_name("volview")
 SCRIPT = Path(__file__).with_name("vtk_script.py")
-
-
-def run(command):
-    """Seconds and MiB."""
-    environment = {"VTK_DEFAULT_OPENGL_WINDOW": "vtkEGLRenderWindow", **os.environ}
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def compare(label, commands, repeats):
