@@ -43,6 +43,17 @@ def test_a_pattern_gives_the_same_whether_or_not_a_shell_expands_it():
     assert [(parcel.kind, len(parcel.files)) for parcel in quoted] == [("dicom", 4), *[("file", 1)] * 3]
 
 
+@pytest.mark.parametrize("given", ["s", "s/*", "s/**", "s/cells"])
+def test_a_zarr_folder_is_one_scan_and_its_chunks_are_not_listed(given):
+    touch("s/cells/zarr.json", "s/cells/0/zarr.json", "s/cells/0/c/0/1.png", "s/cells/0/c/0/2.png", "s/cells/a.nii")
+    (parcel,) = find_parcels([given])
+    assert parcel.request.place == Path("s/cells").absolute()
+    assert not any("/0" in name.partition("cells")[2] for name in parcel.files)
+    before = stamp_of(parcel.files)
+    Path("s/cells/zarr.json").write_text("other")
+    assert stamp_of(parcel.files) != before
+
+
 def test_numbered_tiffs_are_one_scan_only_if_they_are_flat():
     Path("s").mkdir()
     for number in (1, 2):

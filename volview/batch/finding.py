@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -80,8 +81,9 @@ def parcels_of(request: Request, raw: bool = False) -> list[Parcel]:
     parcels: list[Parcel] = []
     walked: set[str] = set()
     root = next(each for each in (place, *place.parents) if os.path.lexists(each))
+    is_store = cache(formats.is_zarr)
     for match in matches:
-        if match != place and _is_output(match):
+        if match != place and (_is_output(match) or any(map(is_store, match.parents[: -len(root.parts)]))):
             continue
         if os.path.isdir(match):  # noqa: PTH112 (never raises)
             parcels += _under(request, match, root.parent, walked, raw)
@@ -109,6 +111,13 @@ def _under(request: Request, top: Path, root: Path, walked: set[str], raw: bool)
             folders.clear()
             continue
         walked.add(os.path.realpath(parent))
+        if formats.is_zarr(store := Path(parent)):
+            # Its chunks may be millions. Whatever writes it anew also touches its description.
+            stamped = _names([store, *(store / name for name in formats.ZARR_FILES)])
+            label = store.relative_to(root).as_posix()
+            parcels += [] if raw else [Parcel(replace(request, place=store), label, files=stamped)]
+            folders.clear()
+            continue
         own = OWN_NAMES if JOURNAL in names else ()
         folders[:], names = (sorted(n for n in each if n[0] != "." and n not in own) for each in (folders, names))
         files = [Path(parent, name) for name in names]
