@@ -1,10 +1,12 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from budgets import budget
 
 import volview as vv
+from volview.volume import DenseVoxels
 from volview.volume.budget import cgroup_limits, fits, machine_memory, memory_budget
 
 
@@ -64,3 +66,18 @@ def test_limits_of_both_versions_of_control_groups_are_found(tmp_path):
         (tmp_path / name).write_text(text + "\n")
     assert sorted(cgroup_limits(tmp_path / "membership", tmp_path)) == [3000, 4000]
     assert not list(cgroup_limits(tmp_path / "absent", tmp_path))
+
+
+@pytest.mark.parametrize(("size", "reads"), [("1GB", [0, 1, 2]), ("8MB", [0, 1, 2, 1])])
+def test_fewer_frames_are_kept_under_a_tight_budget(size, reads):
+    asked = []
+
+    def read(frame):
+        asked.append(frame)
+        return DenseVoxels(np.zeros((100, 100, 100), np.uint16))
+
+    with budget(size):
+        volume = vv.Volume.on_demand(read, 3, np.eye(4))
+    for frame in (1, 2, 2, 1):
+        volume.voxels(frame)
+    assert asked == reads

@@ -26,8 +26,9 @@ MAX_BYTES = 2**35
 class _Unpacked:
     def __init__(self, archive: Path) -> None:
         self.archive = archive
-        self.folder = Path(tempfile.mkdtemp(prefix="volview-"))
-        self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        self.folder = Path(tempfile.mkdtemp(prefix="volview-"), archive.name)  # a volume may be named after it
+        self.remove = weakref.finalize(self, shutil.rmtree, self.folder.parent, ignore_errors=True)
+        self.folder.mkdir()
 
     def renamed(self, message: object) -> str:
         """The user knows the archive, not the temporary folder."""

@@ -64,7 +64,11 @@ class Pages:
         with self.lock, self.tiff:
             self.tiff.filehandle.open()
             pages = list(self.series)
-        _check_pages(pages)
+            _check_pages(pages)
+            for key in {page.keyframe for page in pages if not page.keyframe.is_final}:
+                key.parent.filehandle.open()
+                _ = key.decode  # which is made once, and may look into the file
+                key.parent.filehandle.close()
         return pages
 
     @cached_property

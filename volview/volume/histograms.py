@@ -12,7 +12,7 @@ from volview.volume.volume import Volume
 
 GRADIENT_SAMPLES = 60_000
 _PADDING_BELOW = AIR_HU - 100  # scanners fill the corners of a CT with a value that no matter has
-_CLUSTERS = 256  # of a streamed frame, where each place costs a read
+_PATCHES = 512  # of a streamed frame, where each place costs a read
 _CHUNK = 4000  # keeps each NumPy call short, so that other threads get their turn
 Floats = NDArray[np.float64]
 Span = tuple[float, float]
@@ -52,15 +52,18 @@ def value_histogram(volume: Volume, frame: int = 0) -> ValueHistogram:
 
 
 def gradient_histogram(volume: Volume, frame: int = 0, bins: tuple[int, int] = (72, 120)) -> GradientHistogram:
-    data, affine = survey(volume, frame), volume.frame_affine(frame)
+    data, affine, voxels = survey(volume, frame), volume.frame_affine(frame), volume.voxels(frame)
     chosen = np.random.default_rng(0).permutation(len(data.values))[:GRADIENT_SAMPLES]
-    indices, values, voxels = data.indices[chosen], data.values[chosen], volume.voxels(frame)
-    if isinstance(voxels, StreamedVoxels):
-        clustered = voxels.clustered(indices, _CLUSTERS, 6)
-        indices, values = clustered.astype(float), voxels.at(clustered).astype(float)
-    points = indices @ affine[:3, :3].T + affine[:3, 3]
-    parts = np.array_split(points, len(points) // _CHUNK + 1)
-    slopes = np.concatenate([gradient_magnitudes(volume, part, frame) for part in parts])
+    if isinstance(voxels, StreamedVoxels) and len(chosen):
+        patches = np.array([*voxels.patches(data.indices[chosen], _PATCHES, 8)], float)
+        values = patches[:, 1:-1, 1:-1, 1:-1].ravel()
+        with np.errstate(invalid="ignore"):
+            steps = [np.roll(patches, -1, axis) - np.roll(patches, 1, axis) for axis in (1, 2, 3)]
+            slopes = _slopes(np.stack(steps, -1)[:, 1:-1, 1:-1, 1:-1].reshape(-1, 3), volume)
+    else:
+        points, values = data.indices[chosen] @ affine[:3, :3].T + affine[:3, 3], data.values[chosen]
+        parts = np.array_split(points, len(points) // _CHUNK + 1)
+        slopes = np.concatenate([gradient_magnitudes(volume, part, frame) for part in parts])
     span = value_histogram(volume, frame).span
     known = np.isfinite(slopes) & (values >= span[0])
     changing = slopes[known & (slopes > 0)]
@@ -74,7 +77,12 @@ def gradient_magnitudes(volume: Volume, world_points: Floats, frame: int = 0) ->
     """By central differences, in values per length; NaN at the volume's border."""
     edges = volume.affine[:3, :3]
     ahead, behind = (volume.sample(world_points[:, None] + sign * edges.T, frame) for sign in (1, -1))
-    return np.asarray(np.linalg.norm((ahead - behind) / 2 @ np.linalg.inv(edges), axis=1))
+    return _slopes(ahead - behind, volume)
+
+
+def _slopes(differences: Floats, volume: Volume) -> Floats:
+    """From the differences between each voxel's two neighbours along i, j and k."""
+    return np.asarray(np.linalg.norm(differences / 2 @ np.linalg.inv(volume.affine[:3, :3]), axis=1))
 
 
 def tissue_at(volume: Volume, world_point: Floats, frame: int = 0) -> Span:

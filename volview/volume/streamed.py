@@ -122,12 +122,16 @@ class StreamedVoxels:
             return [self._coarse(as_labels, STRIDED_VOXELS, unwatched)[0]], False
         return (self.own_levels[0].read(*box) for box in self.boxes()), True
 
-    def clustered(self, indices: NDArray[Any], clusters: int, side: int) -> NDArray[np.int64]:
-        """In place of scattered voxels, which would each cost a read: small boxes at a few of them, box by box."""
-        sides = np.minimum(np.clip(self.own_levels[0].grain, 2, side), self.shape)
-        seeds = np.random.default_rng(0).permutation(indices)[:clusters].astype(np.int64)
-        corners = np.minimum(seeds // sides * sides, self.shape - sides)
-        return np.asarray(corners[:, None] + np.indices(sides).reshape(3, -1).T).reshape(-1, 3)
+    def patches(self, indices: NDArray[Any], count: int, side: int) -> Iterator[NDArray[Any]]:
+        """In place of scattered voxels, which would each cost a read: real values of small boxes at a few of them."""
+        grain = np.array(self.own_levels[0].grain)
+        sides = np.minimum(np.clip(grain, 3, side), self.shape)
+        count = int(np.clip(_TOUCHED_VOXELS // np.maximum(grain, sides).prod(), 8, count))
+        seeds = np.random.default_rng(0).permutation(indices)[:count].astype(np.int64)
+        ends = np.minimum(seeds - seeds % grain + np.maximum(grain, sides), self.shape)  # of the grain that each is in
+        corners = np.minimum(seeds, ends - sides)
+        for corner in corners[np.lexsort((corners // grain).T)]:
+            yield self.read(corner, corner + sides)
 
     def to_numpy(self) -> NDArray[Any]:
         real = self.real(np.zeros(1, self._voxel))

@@ -90,8 +90,10 @@ def is_plainly_labels(volume: Volume, frame: int = 0) -> bool:
     indices, values = data.indices[inside][::7].astype(np.int64), data.values[inside][::7]
     voxels = volume.voxels(frame)
     if isinstance(voxels, StreamedVoxels):
-        indices = voxels.clustered(indices, 24, 6)
-        values = voxels.at(indices).astype(float)
-        indices, values = indices[values != 0], values[values != 0]
-    beside = voxels.at(indices + np.eye(3, dtype=np.int64)[:, None])
+        patches = np.array([*voxels.patches(indices, 24, 6)])
+        lines = [np.moveaxis(patches, axis, 0) for axis in (1, 2, 3)]
+        values, beside = (np.concatenate([each[part].ravel() for each in lines]) for part in (np.s_[:-1], np.s_[1:]))
+        values, beside = values[values != 0], beside[values != 0]
+    else:
+        beside = voxels.at(indices + np.eye(3, dtype=np.int64)[:, None])
     return bool((beside == values).sum() > 0.8 * (beside != 0).sum())

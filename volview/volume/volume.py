@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from volview.errors import VolviewError
 from volview.volume.about import About, Origin
-from volview.volume.budget import MAX_VOXELS
+from volview.volume.budget import MAX_VOXELS, WITH_BRICKS, memory_budget
 from volview.volume.dense import DenseVoxels
 from volview.volume.levels import Guard
 from volview.volume.sparse import SparseVoxels
 from volview.volume.streamed import StreamedVoxels
 
 Voxels = DenseVoxels | SparseVoxels | StreamedVoxels
-FRAMES_KEPT = 4
+FRAMES_KEPT = 4  # besides the first, and fewer if the budget is tight
 
 
 class Volume:
@@ -49,7 +49,9 @@ class Volume:
     ) -> "Volume":
         """A volume whose first frame is read now, and each other by `read(frame)` when it is needed."""
         volume = cls(read(0), affine, about)
-        volume.frames, volume._read = frames, lru_cache(FRAMES_KEPT)(read)
+        is_held = isinstance(volume._first, DenseVoxels)
+        room = int(memory_budget() / (WITH_BRICKS * volume.nbytes)) - 1 if is_held else FRAMES_KEPT
+        volume.frames, volume._read = frames, lru_cache(min(max(room, 1), FRAMES_KEPT))(read)
         return volume
 
     def guard_reads(self, guard: Guard) -> None:
