@@ -115,14 +115,16 @@ def main():
     if options.here:
         measure_here(options.here, options.paths[0])
         return
-    print("| File | Voxels, MiB | Reader | First, s | Again, s | Peak, MiB |\n|---|--:|---|--:|--:|--:|")
+    from tables import heading, row  # here, as it would spare a measured process its import of volview
+
+    heading(["File", "Reader"], ["Voxels, MiB", "First, s", "Again, s", "Peak, MiB"])
     for path in options.paths:
         name = Path(path).name
         peer = next((each for each, ends in PEERS.items() if name.removesuffix(".gz").endswith(ends)), "simpleitk")
         ours, theirs = measure(["volview", peer], path, options.repeats)
         other = "volview, with a render" if peer == "render" else peer
-        for label, each in [(f"{name} | {ours['voxels'] / 2**20:.1f} | volview", ours), (f" | | {other}", theirs)]:
-            print(f"| {label} | {each['first']:.3f} | {each['again']:.3f} | {each['peak'] / 2**20:.0f} |", flush=True)
+        for labels, each in [((name, "volview", f"{ours['voxels'] / 2**20:.1f}"), ours), (("", other, ""), theirs)]:
+            row(*labels, f"{each['first']:.3f}", f"{each['again']:.3f}", f"{each['peak'] / 2**20:.0f}")
 
 
 if __name__ == "__main__":

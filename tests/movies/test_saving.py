@@ -95,6 +95,25 @@ def test_the_slices_of_the_input_are_not_overwritten(tmp_path):
         vv.save_movie([vv.scene_of(tmp_path)], tmp_path / "a.png", SIZE)
 
 
+def test_slices_are_safe_among_more_files_of_another_kind(tmp_path):
+    for number in range(3):
+        Image.new("L", (8, 8), 50 * number).save(tmp_path / f"a_{number:04}.png")
+    for number in range(5):
+        (tmp_path / f"{number}.txt").touch()
+    with pytest.raises(vv.VolviewError, match="input"):
+        vv.save_movie([vv.scene_of(tmp_path)], tmp_path / "a.png", SIZE)
+
+
+def test_keyframes_read_the_scan_that_they_share_once(scan, tmp_path, monkeypatch):
+    for view in ("left", "right"):
+        vv.scene_of(scan, view=view).save(tmp_path / f"{view}.json")
+    reads = []
+    monkeypatch.setattr("volview.scene.file.load", lambda path, *_, **__: reads.append(path) or vv.load(path))
+    keys = [str(tmp_path / f"{view}.json") for view in ("left", "right", "left")]
+    assert main(["movie", *keys, "-o", str(tmp_path / "a.gif"), "--size", "16", "--frames", "3"]) == 0
+    assert len(reads) == 1
+
+
 def test_local_workers_make_the_same_frames_from_an_array(renderer, tmp_path, monkeypatch):
     monkeypatch.setattr(farming, "WAITING_BYTES", 0)
     shots = vv.turntable(SCENE, 9)

@@ -11,7 +11,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading the input")
     group.add_argument(
         "--select",
-        type=lambda text: int(text) if text.isdecimal() else text,
+        type=number_or_name,
         metavar="NUMBER|NAME",
         help="which of several volumes, as `volview info` lists them (default: the main one)",
     )
@@ -25,6 +25,10 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--dtype", help="of a raw file: uint8, int16, float32, '>u2' for big-endian, ...")
     group.add_argument("--spacing", type=float, nargs=3, metavar=("X", "Y", "Z"), help="of a raw file, in mm")
     group.add_argument("--offset", type=int, default=0, metavar="BYTES", help="before a raw file's voxels")
+
+
+def number_or_name(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
 
 
 @contextmanager

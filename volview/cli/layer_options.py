@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from volview.cli.inputs import reading_options
+from volview.cli.inputs import number_or_name, reading_options
 from volview.errors import VolviewError
 from volview.progress import Progress
 
@@ -26,7 +26,7 @@ def add_overlay_options(parser: argparse.ArgumentParser) -> None:
     def add(name: str, **how: Any) -> None:
         group.add_argument(f"--overlay-{name}", action="append", **how)
 
-    add("select", type=lambda text: int(text) if text.isdecimal() else text, metavar="NUMBER|NAME")
+    add("select", type=number_or_name, metavar="NUMBER|NAME")
     group.add_argument("--overlay-suv", action="store_true", help="give PET overlays in body-weight SUV")
     add("kind", choices=KINDS, help="default: what the voxels look like")
     add("transform", nargs="+", metavar="FILE|NUMBER", help="a shift X Y Z, or a 4 x 4 matrix by rows, in RAS mm")

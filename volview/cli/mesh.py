@@ -6,7 +6,7 @@ from pathlib import Path
 from volview.cli.cut_options import add_cut_options, with_cut_options
 from volview.cli.inputs import add_input_options, reading_options
 from volview.cli.layer_options import add_label_options, with_label_options
-from volview.cli.outputs import check_not_an_input
+from volview.cli.outputs import check_outputs
 from volview.cli.progress_bar import progress_bar
 from volview.errors import VolviewError
 
@@ -26,12 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from volview.meshes import mesh_of
     from volview.meshes.mesh import encoder_for
+    from volview.scene.file import is_scene_file
     from volview.scene.opening import scene_of
     from volview.scene.regions import Cut
 
     encoder_for(options.output)
     fields = {"kind": options.kind} if options.kind else {}
-    if not fields and Path(options.input).suffix.lower() != ".json":
+    if not fields and not is_scene_file(options.input):
         fields = {"kind": "values"} if options.level is not None else {"kind": "labels"} if options.labels else {}
     with progress_bar("Loading") as progress:
         whole = scene_of(options.input, progress=progress, select=options.select, **reading_options(options), **fields)
@@ -42,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
         scene = scene.with_layer(frame=options.frame)
     scene = with_cut_options(with_label_options(scene, options), options)
     for each in (whole, scene):
-        check_not_an_input(options.output, each, options)
+        check_outputs([options.output], each, options)
     (layer,) = scene.layers
     crop = [Cut(shape=scene.crop, keeps=True)] if scene.crop else []
     layer = layer.replace(clip=[*layer.clip, *scene.clip], cuts=[*layer.cuts, *crop])

@@ -1,13 +1,12 @@
 """Make a movie: a turntable, a passage through saved scenes, a slice sweep or a time series."""
 
 import argparse
-import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from volview.choices import SLICE_PLANES
 from volview.cli.batch import add_worker_options
-from volview.cli.outputs import check_not_an_input
+from volview.cli.outputs import check_outputs
 from volview.cli.progress_bar import progress_bar
 from volview.cli.render import add_picture_options
 from volview.cli.scene_options import add_scene_options, scene_from
@@ -42,8 +41,8 @@ def run(options: argparse.Namespace) -> None:
     check_movie_output(options.output, options.size, 1 if options.fps is None else options.fps)
     sources: list[Scene] = []
     shots = _shots(options, sources)
-    for file, scene in itertools.product(files_of(options.output, len(shots)), sources):
-        check_not_an_input(file, scene, options)
+    for scene in sources:
+        check_outputs(files_of(options.output, len(shots)), scene, options)
     settings = {name: getattr(options, name) for name in ("fps", "seconds", "noise", "device", "jobs", "scheduler")}
     with progress_bar("Rendering") as progress:
         save_movie(shots, options.output, options.size, options.samples, options.seed, progress=progress, **settings)
@@ -53,16 +52,18 @@ def _shots(options: argparse.Namespace, sources: list["Scene"]) -> "Shots":
     """Each scene that is opened is added to `sources`."""
     from volview.movies import motions
     from volview.movies.keyframes import keyframes
+    from volview.scene.file import SceneReader, is_scene_file
 
     aspect, slab = options.size[0] / options.size[1], options.slab
     of_sweep = {"zoom": options.zoom, "neurological": options.neurological}
-    are_scenes = [Path(name).suffix.lower() == ".json" for name in options.inputs]
+    are_scenes, reader = [*map(is_scene_file, options.inputs)], SceneReader()
     if options.sweep:  # it applies these itself, to each slice
         options.slab, options.neurological = None, False
 
     def opened(names: list[str]) -> "Scene":
         with progress_bar("Loading") as progress:
-            sources.append(scene_from(names, options, aspect, progress))
+            first = reader.read(Path(names[0]), progress) if is_scene_file(names[0]) else names[0]
+            sources.append(scene_from([first, *names[1:]], options, aspect, progress))
         return sources[-1]
 
     is_chosen = options.turntable is not None or options.sweep or options.time

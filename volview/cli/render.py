@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from volview.cli.devices import add_device_option
-from volview.cli.outputs import check_not_an_input
+from volview.cli.outputs import check_outputs
 from volview.cli.progress_bar import progress_bar
 from volview.cli.scene_options import add_scene_options, scene_from
 from volview.errors import VolviewError
@@ -64,8 +64,7 @@ def run(options: argparse.Namespace) -> None:
         raise VolviewError(f"--save-scene takes a name that ends in .json, not {options.save_scene}")
     with progress_bar("Loading") as progress:
         scene = scene_from(options.input, options, options.size[0] / options.size[1], progress)
-    for output in filter(None, (options.output, options.save_scene)):
-        check_not_an_input(output, scene, options)
+    check_outputs(filter(None, (options.output, options.save_scene)), scene, options)
     renderer = Renderer.for_scene(scene, options.device)
     with progress_bar("Rendering") as progress:
         if options.sheet is None:

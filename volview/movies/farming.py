@@ -14,9 +14,9 @@ from typing import Any
 from volview.batch.workers import TaskFailure, run_tasks
 from volview.errors import VolviewError
 from volview.movies.encoders import Frame, Size
-from volview.readers import load
 from volview.rendering.renderer import Renderer
-from volview.scene.saved_arrays import SUFFIX, read_volume, write_volume
+from volview.scene.file import volume_from
+from volview.scene.saved_arrays import write_volume
 from volview.scene.scene import Scene
 from volview.volume import Origin, StreamedVoxels, Volume
 
@@ -90,7 +90,7 @@ def render_frame(renderer: Renderer, order: tuple[str, bytes, Exposure]) -> Fram
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, origin: bytes) -> Volume:
             if origin not in volumes:
-                volumes[origin] = _read(pickle.loads(origin))
+                volumes[origin] = volume_from(pickle.loads(origin))
             return volumes[origin]
 
     return exposure.frame(renderer, Unpacker(BytesIO(packed)).load())
@@ -100,9 +100,3 @@ def render_frame(renderer: Renderer, order: tuple[str, bytes, Exposure]) -> Fram
 def _volumes_of(movie: str) -> dict[bytes, Volume]:
     """A worker may outlive a movie, and the files may change before the next."""
     return {}
-
-
-def _read(origin: Origin) -> Volume:
-    if origin.path.name.endswith(SUFFIX):
-        return read_volume(origin.path)
-    return load(origin.path, origin.select, **origin.options)

@@ -12,6 +12,7 @@ from volview.movies.shots import DEFAULT_FPS
 from volview.progress import Progress, unwatched
 from volview.rendering.goal import Goal
 from volview.rendering.renderer import Renderer, checked_size
+from volview.scene.inputs import check_not_inputs
 from volview.scene.scene import Scene
 
 
@@ -55,17 +56,6 @@ def save_movie(
             progress(number / len(scenes))
         encoding.result()
     return files
-
-
-def check_not_inputs(outputs: Sequence[Path], scene: Scene) -> None:
-    """A stack of pictures is read from a folder or a pattern, so one of its slices could be an output's name."""
-    for origin in filter(None, (layer.volume.origin for layer in scene.layers)):
-        source = origin.path.resolve()
-        for output in (output.resolve() for output in outputs if output.exists()):
-            if output == source or (output.parent == source.parent and output.match(source.name)):
-                raise VolviewError(f"{output} is an input; choose another name for the movie")
-            if output.parent == source and output.suffix.lower() == ".png":
-                raise VolviewError(f"{output} may be a slice of the input; choose another name for the movie")
 
 
 def _own_frames(scenes: Sequence[Scene], exposure: Exposure, device: str | int | None) -> Generator[Frame, None, None]:

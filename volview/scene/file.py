@@ -4,7 +4,8 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -39,8 +40,12 @@ class _Reference(Part):
     options: _Reading = _Reading()
 
 
+def is_scene_file(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".json"
+
+
 def save_scene(scene: Scene, path: Path) -> None:
-    if path.suffix.lower() != ".json":
+    if not is_scene_file(path):
         raise VolviewError(f"cannot write {path}: the name of a scene ends in .json")
     written = cache(lambda part: _reference(part, path) if isinstance(part, Volume) else _relative(part, path))
     fields = _without_empty(scene.model_dump(exclude_none=True))
@@ -59,19 +64,52 @@ def _without_empty(fields: dict[str, Any]) -> dict[str, Any]:
 
 def load_scene(path: str | Path, progress: Progress = unwatched, *, moved: Mapping[Path, Path] | None = None) -> Scene:
     """Read a scene, and the volumes that it names. `moved` says where each `MissingFile.path` is now."""
-    path = Path(path)
+    return SceneReader(moved).read(Path(path), progress)
+
+
+class SceneReader:
+    """Reads each volume once, however many layers and scenes show it."""
+
+    def __init__(self, moved: Mapping[Path, Path] | None = None) -> None:
+        self._moved = moved or {}
+        self._volumes: dict[_Reference, Volume] = {}
+
+    def read(self, path: Path, progress: Progress = unwatched) -> Scene:
+        with scene_fields(path) as fields:
+            fields.pop("measures", None)  # only templates need them
+            for number, layer in enumerate(objects_in(fields, "layers")):
+                masks = {f"masks.{n}.": mask for n, mask in enumerate(objects_in(layer, "masks"))}
+                for place, holder in {"": layer, **masks}.items():
+                    reference = _checked(holder.get("volume"), f"layers.{number}.{place}volume")
+                    holder["volume"] = self._volume(reference, path, progress)
+            return Scene.model_validate(fields)
+
+    def _volume(self, reference: _Reference, scene_path: Path, progress: Progress) -> Volume:
+        path = scene_path.parent / reference.path.replace("\\", "/")
+        path = self._moved.get(path, path)
+        if not os.path.exists(path) and not any(sign in path.name for sign in "*?["):  # noqa: PTH110 (never raises)
+            raise MissingFile(f"{scene_path} shows {path}, which does not exist; it may have been moved", path)
+        key = reference.replace(path=str(path))
+        if key not in self._volumes:
+            self._volumes[key] = volume_from(Origin(path, reference.select, reference.options.model_dump()), progress)
+        return self._volumes[key]
+
+
+def volume_from(origin: Origin, progress: Progress = unwatched) -> Volume:
+    if origin.path.name.endswith(SUFFIX):
+        return read_volume(origin.path)
+    return load(origin.path, origin.select, progress=progress, **origin.options)
+
+
+@contextmanager
+def scene_fields(path: Path) -> Iterator[dict[str, Any]]:
+    """The file's JSON, with its panorama's whole path. Errors in the block are blamed on the file."""
     try:
         fields = _read(path)
-        fields.pop("measures", None)  # only templates need them
-        loaded = cache(lambda reference: _volume(reference, path, moved or {}, progress))
-        for number, layer in enumerate(_objects_in(fields, "layers")):
-            masks = {f"masks.{n}.": mask for n, mask in enumerate(_objects_in(layer, "masks"))}
-            for place, holder in {"": layer, **masks}.items():
-                holder["volume"] = loaded(_checked(holder.get("volume"), f"layers.{number}.{place}volume"))
-        for light in _objects_in(fields, "lights"):
+        for light in objects_in(fields, "lights"):
             if isinstance(light.get("image"), str):
                 light["image"] = (path.parent / light["image"]).absolute()
-        return Scene.model_validate(fields)
+        yield fields
     except ValidationError as error:
         raise VolviewError(f"{path}: {explained(error)}") from None
     except (Cancelled, MissingFile):
@@ -103,7 +141,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _objects_in(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:
+def objects_in(fields: dict[str, Any], key: str) -> list[dict[str, Any]]:
     """What is not shaped as it should be is left for `Scene` to complain of."""
     items = fields.get(key)
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
@@ -114,16 +152,6 @@ def _checked(given: Any, place: str) -> _Reference:
         return _Reference.model_validate({"path": given} if isinstance(given, str) else given)
     except ValidationError as error:
         raise VolviewError(f"{place}: {explained(error)}") from None
-
-
-def _volume(reference: _Reference, scene_path: Path, moved: Mapping[Path, Path], progress: Progress) -> Volume:
-    path = scene_path.parent / reference.path.replace("\\", "/")
-    path = moved.get(path, path)
-    if not os.path.exists(path) and not any(sign in path.name for sign in "*?["):  # noqa: PTH110 (never raises)
-        raise MissingFile(f"{scene_path} shows {path}, which does not exist; it may have been moved", path)
-    if path.name.endswith(SUFFIX):
-        return read_volume(path)
-    return load(path, reference.select, progress=progress, **reference.options.model_dump())
 
 
 def _reference(volume: Volume, scene_path: Path) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pydantic import model_validator
 from volview.scene.camera import Camera
 from volview.scene.framing import framed_camera, upright_axes
 from volview.scene.model import FromArray, Length, Number, Part, Point
-from volview.scene.presets import _from_floor
+from volview.scene.presets import span_from_floor
 from volview.scene.scene import AnyLayer, Scene
 from volview.volume.survey import is_plainly_labels, survey
 
@@ -35,7 +35,7 @@ class LayerMeasures(Part):
             "signed": data.is_signed,
         }
         quantity = next((name for name, is_so in holds.items() if is_so), "intensity")
-        low, high = (0, 0) if quantity in _CALIBRATED else _from_floor(data)
+        low, high = (0, 0) if quantity in _CALIBRATED else span_from_floor(data)
         return cls(quantity=quantity, extent=data.extent, span=(low, high) if low < high else None)
 
     @model_validator(mode="after")

@@ -11,7 +11,7 @@ from volview.choices import Mode
 from volview.errors import VolviewError
 from volview.progress import Progress, part_of, unwatched
 from volview.readers import load_together
-from volview.scene.file import load_scene
+from volview.scene.file import is_scene_file, load_scene
 from volview.scene.framing import fitting_view
 from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import Layer
@@ -46,7 +46,7 @@ def scene_of(
         return scene
     reading = {name: fields.pop(name) for name in _READING if name in fields}
     of_layer = {name: fields.pop(name) for name in _OF_LAYER if name in fields}
-    if isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".json":
+    if isinstance(source, str | PathLike) and is_scene_file(source):
         source = load_scene(Path(source), progress)
     if isinstance(source, Scene):
         if any(reading.values()):

@@ -21,7 +21,7 @@ def _hounsfield(_: Survey) -> Span:
     return 0, 1
 
 
-def _from_floor(data: Survey) -> Span:
+def span_from_floor(data: Survey) -> Span:
     """From the background to the bright end of what stands out from it."""
     low = AIR_HU if data.is_ct else data.percentile(1) if data.background is None else data.background
     middle, noise = data.percentile(50), data.percentile(50) - low
@@ -80,21 +80,21 @@ _LOOKS: dict[Preset, _Look] = {
     "ct-skin": _Look(_hounsfield, [
         (-520, .78, .56, .45, 0), (-300, .87, .67, .55, .75), (100, .88, .66, .55, .95), (500, .96, .92, .84, .95),
     ], level=-420, fields={"specular": .12, "roughness": .5}),
-    "mr": _Look(_from_floor, [
+    "mr": _Look(span_from_floor, [
         (.13, .60, .42, .36, 0), (.26, .80, .62, .52, .5), (.55, .90, .78, .68, .85), (1, .98, .94, .88, .95),
     ], level=.2, fields={"specular": .14, "roughness": .5}),
-    "mr-glass": _Look(_from_floor, [
+    "mr-glass": _Look(span_from_floor, [
         (.1, .15, .25, .55, 0), (.35, .25, .50, .75, .003), (.65, .60, .80, .85, .008), (.95, 1, .80, .45, .04),
         (1.3, 1, .95, .80, .4),
     ], level=.9, fields={"ambient": .5, "specular": .1}),
-    "angio": _Look(_from_floor, [
+    "angio": _Look(span_from_floor, [
         (.14, .55, .08, .06, 0), (.3, .78, .16, .11, .45), (.65, .92, .42, .28, .85), (1, .98, .80, .62, .95),
     ], level=.25, fields={"specular": .4, "roughness": .3}),
     "pet": _Look(uptake_span, [
         (.03, .10, .12, .45, 0), (.12, .30, .20, .65, .004), (.3, .78, .20, .42, .02), (.55, .98, .50, .12, .12),
         (1, 1, .95, .60, .6),
     ], level=.5, fields={"ambient": .6, "diffuse": .5, "specular": .1, "surface": 0, "colormap": "inferno"}),
-    "generic": _Look(_from_floor, [
+    "generic": _Look(span_from_floor, [
         (.15, .25, .38, .62, 0), (.35, .45, .66, .78, .1), (.65, .88, .86, .74, .5), (1, 1, .96, .86, .9),
     ], level=.35),
     "signed": _Look(_around_zero, [
@@ -103,9 +103,9 @@ _LOOKS: dict[Preset, _Look] = {
     ], level=.4, fields={"colormap": "signed"}),
     "color": _Look(_bytes, [(.06, 1, 1, 1, 0), (.35, 1, 1, 1, .3), (1, 1, 1, 1, .8)], level=.2,
                    fields={"ambient": .55, "diffuse": .5, "specular": .1}),
-    "smoke": _Look(_from_floor, [(0, .97, .97, .97, 0), (1, .97, .97, .97, .13), (4, .97, .97, .97, .43)], level=.3,
+    "smoke": _Look(span_from_floor, [(0, .97, .97, .97, 0), (1, .97, .97, .97, .13), (4, .97, .97, .97, .43)], level=.3,
                    fields={"surface": 0, "anisotropy": .35, "ambient": .6, "diffuse": .4, "specular": 0}),
-    "fire": _Look(_from_floor, [
+    "fire": _Look(span_from_floor, [
         (.02, .40, .04, .01, 0), (.25, .85, .22, .03, .012), (.55, 1, .52, .10, .03), (1, 1, .84, .48, .05),
     ], level=.4, emission=[(0, .5), (.5, 1.4), (1, 3.2)], fields={"surface": 0, "colormap": "inferno"}),
     "surface": _Look(_signed_distance, [(-.25, .80, .78, .74, .999), (.25, .80, .78, .74, 0)], level=0),

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from volview.errors import VolviewError, VolviewWarning
-from volview.scene.file import _objects_in, _read
+from volview.scene.file import objects_in, scene_fields
 from volview.scene.layer import Layer
 from volview.scene.measures import LayerMeasures, Measures, box_of, fitted_like, measures_of
-from volview.scene.model import explained
 from volview.scene.opening import layer_of, with_layers
 from volview.scene.regions import Box, Plane
 from volview.scene.scene import AnyLayer, Scene
+from volview.scene.transfer_edits import rescaled
 from volview.volume import Volume
 
 Fields = dict[str, Any]
@@ -44,22 +44,14 @@ class Template:
 def load_template(path: str | Path) -> Template:
     """Read a scene file, but none of the volumes that it names."""
     path, stand_in = Path(path), Volume(np.ones((2, 2, 2), np.uint8))
-    try:
-        fields = _read(path)
+    with scene_fields(path) as fields:
         measures = Measures.model_validate(fields.pop("measures")) if "measures" in fields else None
-        given = _objects_in(fields, "layers")
+        given = objects_in(fields, "layers")
         frames = [TypeAdapter(int).validate_python(layer.pop("frame", 0)) for layer in given]
         masks = [layer.pop("masks", ()) for layer in given]
         for layer in given:
             layer["volume"] = stand_in
-        for light in _objects_in(fields, "lights"):
-            if isinstance(light.get("image"), str):
-                light["image"] = (path.parent / light["image"]).absolute()
         scene = Scene.model_validate(fields)
-    except ValidationError as error:
-        raise VolviewError(f"{path}: {explained(error)}") from None
-    except VolviewError as error:
-        raise VolviewError(f"{path}: {error}") from error
     layers = tuple(
         {name: getattr(layer, name) for name in ("kind", *names) if name not in _OF_ONE_SCAN} | {"frame": frame}
         for layer, names, frame in zip(scene.layers, given, frames, strict=True)
@@ -115,19 +107,15 @@ def _dressed(default: AnyLayer, fields: Fields, old: LayerMeasures | None) -> An
 
 
 def _stretched(layer: Layer, old: tuple[float, float], new: tuple[float, float], larger: float) -> Layer:
-    gain, transfer = (new[1] - new[0]) / (old[1] - old[0]), layer.transfer
-
-    def moved(value: float) -> float:
-        return new[0] + (value - old[0]) * gain
-
-    transfer = transfer.replace(
-        points=[(moved(value), *rest) for value, *rest in transfer.points],
-        emission=[(moved(value), strength) for value, strength in transfer.emission],
-        gradient_opacity=[(slope * gain / larger, factor) for slope, factor in transfer.gradient_opacity],
-        unit=transfer.unit * larger,
+    gain = (new[1] - new[0]) / (old[1] - old[0])
+    offset = new[0] - old[0] * gain
+    transfer = rescaled(layer.transfer, gain, offset).replace(
+        gradient_opacity=[(slope * gain / larger, factor) for slope, factor in layer.transfer.gradient_opacity],
+        unit=layer.transfer.unit * larger,
     )
-    level = None if layer.level is None else moved(layer.level)
-    return layer.replace(transfer=transfer, level=level, window=layer.window and tuple(map(moved, layer.window)))
+    level = None if layer.level is None else layer.level * gain + offset
+    window = layer.window and tuple(end * gain + offset for end in layer.window)
+    return layer.replace(transfer=transfer, level=level, window=window)
 
 
 def _placed(fields: Fields, boxes: tuple[NDArray[np.float64], NDArray[np.float64]] | None) -> Fields:

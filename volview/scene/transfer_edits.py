@@ -24,13 +24,13 @@ def middle(transfer: TransferFunction) -> float:
 
 
 def shifted(transfer: TransferFunction, by: float) -> TransferFunction:
-    return _moved(transfer, 1, by)
+    return rescaled(transfer, 1, by)
 
 
 def stretched(transfer: TransferFunction, factor: float, about: float | None = None) -> TransferFunction:
     """Wider by `factor`, around the value `about` or else around its middle."""
     _check_positive(factor)
-    return _moved(transfer, factor, (middle(transfer) if about is None else about) * (1 - factor))
+    return rescaled(transfer, factor, (middle(transfer) if about is None else about) * (1 - factor))
 
 
 def denser(transfer: TransferFunction, factor: float) -> TransferFunction:
@@ -58,7 +58,7 @@ def with_colormap(transfer: TransferFunction, name: str, span: tuple[float, floa
     return transfer.replace(points=joined(split(transfer)[0], stops))
 
 
-def _moved(transfer: TransferFunction, scale: float, offset: float) -> TransferFunction:
+def rescaled(transfer: TransferFunction, scale: float, offset: float) -> TransferFunction:
     return transfer.replace(
         points=[(value * scale + offset, *rest) for value, *rest in transfer.points],
         emission=[(value * scale + offset, strength) for value, strength in transfer.emission],

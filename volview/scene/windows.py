@@ -1,5 +1,7 @@
 """The default window of the projections and the default level of `iso`."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,6 +47,7 @@ def window_of(layer: Layer, mode: Mode) -> tuple[float, float]:
     return (low, high) if high > low else (low - abs(low), low + (low == 0))
 
 
+@lru_cache(2)
 def _brightest_mean(data: Survey, floor: float, shape: tuple[int, int, int]) -> float:
     """Near the greatest mean of any line of voxels along an axis."""
     means = [floor]
