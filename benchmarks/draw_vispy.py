@@ -1,4 +1,6 @@
-"""vispy's volume visual, stepping by one voxel. It needs a display, and cannot shade a translucent volume."""
+"""vispy's volume visual, stepping by one voxel. It cannot shade a translucent volume."""
+
+import os
 
 import numpy as np
 from cases import FOV
@@ -8,7 +10,8 @@ from vispy.visuals.transforms import STTransform
 
 
 def drawer(case, mode):
-    canvas = scene.SceneCanvas(size=(case.size,) * 2, bgcolor="black", app="pyside6")
+    app = "egl" if os.environ.get("PYOPENGL_PLATFORM") == "egl" else "pyside6"
+    canvas = scene.SceneCanvas(size=(case.size,) * 2, bgcolor="black", app=app)
     view = canvas.central_widget.add_view(border_width=0)
     low, high = limits = tuple(case.points[[0, -1], 0])
     table = case.classify(np.linspace(low, high, 256))

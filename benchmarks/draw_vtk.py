@@ -1,4 +1,4 @@
-"""VTK's CPU ray caster, stepping by the smallest side of a voxel."""
+"""VTK's CPU ray caster, or another of its mappers, stepping by the smallest side of a voxel."""
 
 import vtkmodules.vtkRenderingOpenGL2
 import vtkmodules.vtkRenderingVolumeOpenGL2  # noqa: F401
@@ -10,22 +10,26 @@ from vtkmodules.vtkCommonDataModel import vtkImageData, vtkPiecewiseFunction
 from vtkmodules.vtkRenderingVolume import vtkFixedPointVolumeRayCastMapper
 
 
-def drawer(case, mode):
+def drawer(case, mode, mapper_class=vtkFixedPointVolumeRayCastMapper):
     image = vtkImageData(dimensions=case.voxels.shape, spacing=case.spacing)
     image.GetPointData().SetScalars(numpy_to_vtk(case.voxels.ravel("F")))
     color, opacity = core.vtkColorTransferFunction(), vtkPiecewiseFunction()
     ramp = [(case.window[0], 0, 0, 0, 1), (case.window[1], 1, 1, 1, 1)]
-    for value, *rgb, alpha in ramp if mode == "mip" else case.points:
+    solid = [(*point[:4], 1) for point in case.points]
+    for value, *rgb, alpha in {"mip": ramp, "iso": solid}.get(mode, case.points):
         color.AddRGBPoint(value, *rgb)
         opacity.AddPoint(value, alpha)
-    look = core.vtkVolumeProperty(ambient=AMBIENT, diffuse=DIFFUSE, specular=0, shade=mode == "shaded")
+    look = core.vtkVolumeProperty(ambient=AMBIENT, diffuse=DIFFUSE, specular=0, shade=mode in ("shaded", "iso"))
     look.SetColor(color)
     look.SetScalarOpacity(opacity)
     look.SetInterpolationTypeToLinear()
-    mapper = vtkFixedPointVolumeRayCastMapper(auto_adjust_sample_distances=False, sample_distance=case.spacing.min())
+    mapper = mapper_class(auto_adjust_sample_distances=False, sample_distance=case.spacing.min())
     mapper.SetInputData(image)
     if mode == "mip":
         mapper.SetBlendModeToMaximumIntensity()
+    elif mode == "iso":
+        mapper.SetBlendModeToIsoSurface()
+        look.GetIsoSurfaceValues().SetValue(0, case.level)
     renderer = core.vtkRenderer()
     renderer.AddVolume(core.vtkVolume(mapper=mapper, property=look))
     window = core.vtkRenderWindow(off_screen_rendering=True, size=(case.size,) * 2, multi_samples=0)
@@ -38,7 +42,7 @@ def drawer(case, mode):
         renderer.ResetCameraClippingRange()
         window.Render()
         pixels = vtkUnsignedCharArray()
-        window.GetPixelData(0, 0, case.size - 1, case.size - 1, 1, pixels, 0)
-        return vtk_to_numpy(pixels).reshape(case.size, case.size, 3)[::-1]
+        window.GetRGBACharPixelData(0, 0, case.size - 1, case.size - 1, 1, pixels, 0)
+        return vtk_to_numpy(pixels).reshape(case.size, case.size, 4)[::-1, :, :3]
 
     return draw

@@ -1,10 +1,11 @@
-"""Time volview beside OSPRay, VTK's CPU mapper and vispy, on the same scans and cameras. Prints Markdown tables.
+"""Time volview beside OSPRay, VTK's two mappers and vispy, on the same scans and cameras. Prints Markdown tables.
 
     micromamba create -p ~/.cache/volview-ospray -c conda-forge ospray=3.2
-    xvfb-run -a uv run --group peers python benchmarks/speed.py [SCAN:LOOK ...]
+    uv run --group peers python benchmarks/speed.py [SCAN:LOOK ...]
 
 LOOK is ct-bone or ct-soft for CT, else surface or glass. OSPRAY_PREFIX names another place for OSPRay. Each renderer
-runs in a process of its own, and one that cannot run is reported as such. Only vispy needs the display.
+runs in a process of its own, and one that cannot run is reported as such. None needs a display on Linux.
+Without a GPU, `vtk_gpu` and vispy run on software OpenGL.
 
 Accuracy is against a float64 reference. Each peer shades in its own way, so `shaded` is judged on an unshaded picture
 and `iso` on its outline. OSPRay has no MIP, VTK's CPU mapper has no iso-surfaces, and vispy's `shaded` is unshaded.
@@ -27,9 +28,9 @@ from cases import LOOKS, SAMPLES, Case
 from tables import SAMPLE, heading, parser_for, row
 
 RENDERERS = {
-    "shaded": ("volview", "ospray", "vtk", "vispy"),
-    "mip": ("volview", "vtk", "vispy"),
-    "iso": ("volview", "ospray", "vispy"),
+    "shaded": ("volview", "ospray", "vtk", "vtk_gpu", "vispy"),
+    "mip": ("volview", "vtk", "vtk_gpu", "vispy"),
+    "iso": ("volview", "ospray", "vtk_gpu", "vispy"),
     "cinematic": ("volview", "ospray"),
 }
 ORBIT = (200.0, 290.0, 75.0)  # the last view is the one judged
@@ -59,6 +60,8 @@ def measure(name, case, mode, timeout):
     """What `work` gives in a fresh process, or None. It gets a second chance, as OSPRay hangs now and then."""
     prefix = os.environ.get("OSPRAY_PREFIX", str(Path.home() / ".cache/volview-ospray"))
     environment = {"VTK_DEFAULT_OPENGL_WINDOW": "vtkEGLRenderWindow", **os.environ, "OSPRAY_PREFIX": prefix}
+    if name == "vispy" and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        environment |= {"PYOPENGL_PLATFORM": "egl", "EGL_PLATFORM": "surfaceless"}
     if name == "ospray":  # it needs a newer C++ library than numpy may have loaded
         environment["LD_PRELOAD"] = f"{prefix}/lib/libstdc++.so.6"
     with tempfile.TemporaryDirectory() as folder:
@@ -72,6 +75,10 @@ def measure(name, case, mode, timeout):
                 cause = (error.stderr or b"").decode(errors="replace").strip().splitlines()[-1:]
                 print(f"{name}, {mode}: {type(error).__name__}", *cause, file=sys.stderr)
     return None
+
+
+def milliseconds(seconds):
+    return f"{seconds * 1e3:.{2 if seconds < 0.01 else 0}f}"
 
 
 def decibels(picture, reference):
@@ -88,12 +95,12 @@ def marching_rows(case, mode, results):
             accuracy = decibels(second[pixels], reference)
         if (name, mode) == ("volview", "shaded"):
             accuracy += f" ({decibels(picture[pixels], case.reference(mode, ORBIT[-1], *pixels))} shaded)"
-        yield name, f"{seconds * 1e3:.0f}", f"{seconds / results['volview'][0]:.1f}", accuracy
+        yield name, milliseconds(seconds), f"{seconds / results['volview'][0]:.1f}", accuracy
 
 
 def tracing_rows(results):
     if "ospray" not in results:
-        yield "volview", f"{results['volview'][0] * 1e3:.0f}", "", "", ""
+        yield "volview", milliseconds(results["volview"][0]), "", "", ""
         return
     (our_time, ours, _), (their_time, a, b) = results["volview"], results["ospray"]
     # As a and b are independent and unbiased, these are mean squared errors, our bias and blur included.
@@ -101,7 +108,7 @@ def tracing_rows(results):
     our_error = max(np.mean((ours - a) * (ours - b)), their_error / 50)  # below which the estimate is noise
     for name, seconds, error, picture in ("volview", our_time, our_error, ours), ("ospray", their_time, their_error, a):
         ratio = seconds * error / (our_time * our_error)
-        yield name, f"{seconds * 1e3:.0f}", f"{error**0.5:.4f}", f"{picture.mean():.4f}", f"{ratio:.1f}"
+        yield name, milliseconds(seconds), f"{error**0.5:.4f}", f"{picture.mean():.4f}", f"{ratio:.1f}"
 
 
 def scan_and_look(text):
