@@ -11,6 +11,8 @@ from prerequisites import POCL_PREFIX, missing, program
 
 TESTS = Path(__file__).parent
 BUILDS = [("intel", 16), ("intel", 8), ("intel", 1), ("portable", 16), ("portable", 8), ("portable", 1)]
+if os.environ.get("VOLVIEW_DEVICE") == "gpu":
+    BUILDS = [("gpu", 1)]
 
 
 def pytest_configure():
@@ -73,6 +75,8 @@ def _renderer(runtime, lanes):
     from volview import Renderer
     from volview.opencl.devices import find_devices
 
+    if runtime == "gpu":
+        return Renderer("gpu")
     for number, device in enumerate(find_devices()):
         if device.kind == "cpu" and runtime in device.handle.platform.name.lower():
             return Renderer(device=number, lanes=lanes)
@@ -89,5 +93,5 @@ def renderer():
 
 @pytest.fixture(params=BUILDS, ids=lambda build: f"{build[0].replace('portable', 'pocl')}-{build[1]}")
 def each_renderer(request):
-    """Each CPU runtime with each number of lanes. Every kernel variant that a test uses is compiled six times."""
+    """Each CPU runtime with each number of lanes, so six builds of every kernel; with VOLVIEW_DEVICE=gpu, the GPU."""
     return _renderer(*request.param)
