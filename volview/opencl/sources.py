@@ -75,6 +75,8 @@ def struct(name: str, **fields: Any) -> NDArray[np.void]:
     """A struct with these fields, and zero elsewhere. Short vectors and arrays are filled from their start."""
     record = np.zeros((), struct_type(name))
     for field, value in fields.items():
-        start: Any = (*map(slice, np.shape(value)), ...)
-        record[field][start] = value
+        if record.dtype[field].shape:
+            record[field][tuple(map(slice, np.asarray(value).shape))] = value
+        else:
+            record[field] = value
     return record

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +38,7 @@ def placement_struct(grid: Grid, anchor: NDArray[np.float64], planes: Sequence[P
     for plane in planes:
         normal = grid.affine[:3, :3].T @ plane.normal
         normal /= np.linalg.norm(plane.normal) * grid.length
-        rows.append([*normal, np.clip(normal @ (anchor - grid.voxel_at(np.array(plane.point))), -_REACH, _REACH)])
+        rows.append([*normal, _in_reach(normal @ (anchor - grid.voxel_at(np.array(plane.point))))])
     return struct(
         "Placement",
         voxel_from_world=np.linalg.inv(grid.affine[:3, :3]) * grid.length,
@@ -55,16 +56,17 @@ def depths_of(camera: Camera, corners: NDArray[np.float64]) -> tuple[float, floa
 
     That plane is near the volumes, however far away the eye or the target is.
     """
-    depths = (camera.position - corners) @ camera.axes[2]
-    return float(np.clip(camera.distance, depths.min(), depths.max())), float(depths.max())
+    distance = camera.distance
+    depths = ((camera.position - corners) @ (np.subtract(camera.position, camera.target) / distance)).tolist()
+    return min(max(distance, min(depths)), max(depths)), max(depths)
 
 
 def view_struct(
     grid: Grid, camera: Camera, size: tuple[int, int], depths: tuple[float, float]
 ) -> tuple[NDArray[np.void], NDArray[np.float64]]:
     """The rays' struct, and the anchor that its positions count from."""
-    (right, up, back), (depth, deepest) = camera.axes, depths
-    centre = grid.voxel_at(camera.target + back * (camera.distance - depth))
+    (right, up, back), (depth, deepest), distance = camera.axes, depths, camera.distance
+    centre = grid.voxel_at(camera.target + back * (distance - depth))
     anchor = (centre.clip(0, np.subtract(grid.shape, 1)) + grid.first) // BRICK * BRICK - grid.first
     spread = 0 if camera.height else 2 * np.tan(np.radians(camera.fov / 2)) / size[1]
     pitch = camera.height / size[1] if camera.height else spread * depth
@@ -79,10 +81,14 @@ def view_struct(
         direction=-back,
         direction_per_column=right * spread,
         direction_per_row=-up * spread,
-        eye_depth=np.clip(depth / grid.length, -_REACH, _REACH),
+        eye_depth=_in_reach(depth / grid.length),
         deepest=(deepest - depth) / grid.length,
-        target_depth=np.clip((camera.distance - depth) / grid.length, -_REACH, _REACH),
+        target_depth=_in_reach((distance - depth) / grid.length),
         width=size[0],
         height=size[1],
     )
     return view, anchor
+
+
+def _in_reach(length: SupportsFloat) -> float:
+    return min(max(float(length), -_REACH), _REACH)
