@@ -120,13 +120,13 @@ def attributes_of(stated: dict[str, Any]) -> Attributes:
 def letters_of(axes: list[Axis]) -> str:
     """Those of `Layout`. Axes in space go by their names if these are x, y and z, and else the last is x."""
     names = [axis.name.upper() for axis in axes]
-    spatial = [n for n, axis in enumerate(axes) if axis.type == "space" or (not axis.type and names[n] in [*"XYZ"])]
+    spatial = [n for n, axis in enumerate(axes) if axis.type == "space" or names[n] in [*"XYZ"]]
     if len(spatial) not in (2, 3):
         raise VolviewError(f"{len(spatial)} of its axes lie in space, and a volume has two or three")
     usual = "ZYX"[-len(spatial) :]
     in_space = [names[n] for n in spatial] if {names[n] for n in spatial} == {*usual} else usual
     letters = dict(zip(spatial, in_space, strict=True))
     return "".join(
-        letters.get(n) or ("T" if axis.type == "time" or (not axis.type and names[n] in ("T", "TIME")) else "C")
+        letters.get(n) or ("T" if axis.type == "time" or names[n] in ("T", "TIME") else "C")
         for n, axis in enumerate(axes)
     )

@@ -46,11 +46,8 @@ class StreamedVoxels:
         is_colored: bool = False,
         holds_labels: bool = False,
     ) -> None:
-        self.own_levels, self.shape, self.dtype = (
-            list(own_levels),
-            own_levels[0].shape,
-            np.dtype(dtype).newbyteorder("="),
-        )
+        self.own_levels, self.shape = list(own_levels), own_levels[0].shape
+        self.dtype = np.dtype(dtype).newbyteorder("=")
         self.scale, self.offset, self.padding, self.is_colored = scale, offset, padding, is_colored
         check_size(self.shape, MAX_STREAMED_VOXELS)
         self._voxel = np.dtype((self.dtype, 3)) if is_colored else self.dtype
@@ -59,7 +56,7 @@ class StreamedVoxels:
         self._spacing, self._holds_labels = np.asarray(spacing, float), holds_labels
         self._lock = threading.Lock()
         self._levels: dict[bool, list[Level]] = {}
-        self._overview: tuple[object, Overview] | None = None
+        self._overviews: dict[object, Overview] = {}
 
     @classmethod
     def of(cls, voxels: DenseVoxels | NDArray[Any], spacing: ArrayLike) -> "StreamedVoxels":
@@ -179,11 +176,12 @@ class StreamedVoxels:
         level = next((each for each in own if math.prod(each.shape) <= most_voxels), own[-1])
         is_small = math.prod(level.shape) <= most_voxels
         strides = np.ones(3, np.int64) if is_small else _quick_strides(level, min(most_voxels, STRIDED_VOXELS))
-        key, kept = (level, *strides), self._overview
-        if kept is None or kept[0] != key:
+        key, kept = (level, *strides), self._overviews
+        if key not in kept:
             # The voxels are centred, so that the overview spans as nearly as it can what the level does.
-            kept = self._overview = key, _strided(level, strides, np.subtract(level.shape, 1) % strides // 2, progress)
-        return kept[1]
+            made = _strided(level, strides, np.subtract(level.shape, 1) % strides // 2, progress)
+            kept = self._overviews = dict([*kept.items(), (key, made)][-2:])  # the survey's, and the picture's
+        return kept[key]
 
 
 def _strided(level: Level, strides: NDArray[np.int64], first: NDArray[np.int64], progress: Progress) -> Overview:
