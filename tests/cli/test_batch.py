@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import nibabel
 import numpy as np
 import psutil
 import pytest
@@ -140,6 +141,16 @@ def test_overlay_options_pass_over_plain_scans_and_their_files_outdate_the_sheet
         assert batch("--overlay-transform shift.txt --label-opacity 0.5 list.csv") == 0
         pictures.append([pixels(row).tobytes() for row in report_in("qc")])
     assert [old == new for old, new in zip(*pictures, strict=True)] == [True, False]
+
+
+def test_options_for_overlays_of_values_pass_over_labels():
+    write_ball("a.nii")
+    nibabel.save(nibabel.Nifti1Image(np.pad(np.ones((8, 8, 8), "u1"), 4), np.eye(4)), "a_labels.nii")
+    Path("list.csv").write_text("scan,overlay\na.nii,a_labels.nii\na.nii,a.nii\n")
+    assert batch("list.csv") == 0
+    before = [pixels(row) for row in report_in("qc")]
+    assert batch("list.csv --overlay-threshold 150 --overlay-colormap viridis") == 0
+    assert [(pixels(row) == old).all() for row, old in zip(report_in("qc"), before, strict=True)] == [True, False]
 
 
 def test_select_keeps_the_series_that_have_a_word_in_their_names():

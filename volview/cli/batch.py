@@ -14,6 +14,7 @@ from volview.choices import PRESETS
 from volview.cli.devices import add_device_option
 from volview.cli.info import details_of
 from volview.cli.inputs import reading_options
+from volview.cli.layer_options import OF_VALUES
 from volview.cli.render import picture_size
 from volview.cli.scene_options import add_scene_options, scene_from
 from volview.errors import VolviewError
@@ -138,16 +139,19 @@ def _scene(options: argparse.Namespace, template: "Template | None", volumes: Se
     from volview.scene.templates import refitted
     from volview.volume.survey import is_plainly_labels
 
-    kinds = [options.kind, *(options.overlay_kind or ())][: len(volumes)]
-    kinds += [layer["kind"] for layer in template.layers[: len(volumes)]] if template else []
+    aspect = options.size[0] / options.size[1]
+    dressed = refitted(template, volumes, aspect) if template else None
+    stated = [options.kind, *(options.overlay_kind or [None]) * len(volumes)]
+    kinds = [
+        kind or ("labels" if is_plainly_labels(each) else "values") for kind, each in zip(stated, volumes, strict=False)
+    ]
+    kinds = [layer.kind for layer in dressed.layers] if dressed else kinds
     idle = [name for name in vars(options) if name.startswith("overlay_") and len(volumes) == 1]
     idle += ["overlay_kind"] if template else []
-    of_labels = [name for name in ("label_table", "labels", "label_opacity", "tint") if getattr(options, name)]
-    if of_labels and "labels" not in kinds and not any(is_plainly_labels(volume, 0) for volume in volumes):
-        idle += of_labels
+    idle += [f"overlay_{name}" for name in OF_VALUES if "values" not in kinds[1:]]
+    idle += [name for name in ("label_table", "labels", "label_opacity", "tint") if "labels" not in kinds]
     options = argparse.Namespace(**vars(options) | dict.fromkeys(idle))
-    aspect = options.size[0] / options.size[1]
-    return scene_from(refitted(template, volumes, aspect) if template else list(volumes), options, aspect, unwatched)
+    return scene_from(dressed or list(volumes), options, aspect, unwatched)
 
 
 @contextmanager

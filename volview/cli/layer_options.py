@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from volview.scene.scene import Scene
 
 KINDS = ("values", "labels")
-_OF_VALUES = ("preset", "colormap", "window", "threshold", "level", "opacity")
+OF_VALUES = ("preset", "colormap", "window", "threshold", "level", "opacity")
 
 
 def add_overlay_options(parser: argparse.ArgumentParser) -> None:
@@ -76,9 +76,9 @@ def _with_overlay_options(scene: "Scene", options: argparse.Namespace) -> "Scene
         if words:
             layers[number] = layers[number].replace(transform=_transform(words))
     numbers = [number for number, layer in enumerate(layers) if number and layer.kind == "values"]
-    columns = [_shared_out(options, f"overlay_{name}", len(numbers), "overlay of values") for name in _OF_VALUES]
+    columns = [_shared_out(options, f"overlay_{name}", len(numbers), "overlay of values") for name in OF_VALUES]
     for number, *given in zip(numbers, *columns, strict=True):
-        fields = {name: value for name, value in zip(_OF_VALUES, given, strict=True) if value is not None}
+        fields = {name: value for name, value in zip(OF_VALUES, given, strict=True) if value is not None}
         if fields:
             (changed,) = scene_of(scene.replace(layers=[layers[number]]), **fields).layers
             if "colormap" not in fields and getattr(changed, "colormap", None) == "gray":
