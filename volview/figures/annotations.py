@@ -1,9 +1,8 @@
 """A scene's annotations as sprites, for the window and for saved pictures alike."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,14 +17,12 @@ from volview.scene.layer import Layer
 from volview.scene.scene import Scene
 from volview.scene.transfer import TransferFunction
 from volview.scene.windows import window_of
-from volview.volume import Volume
 from volview.volume.survey import survey
 
 Sprite = tuple[int, int, Pixels]
 SMALLEST_EM = 11
 EMS_ACROSS = 42
 MOST_COLOR_BARS = 3
-_default_windows: WeakKeyDictionary[Volume, dict[Hashable, tuple[float, float]]] = WeakKeyDictionary()
 
 
 def overlay(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> list[Sprite]:
@@ -143,21 +140,13 @@ def _with_color_bars(scene: Scene) -> list[Layer]:
 def _color_bar(layer: Layer, mode: Mode, rows: int, style: Style) -> Pixels:
     about = layer.volume.about
     if mode in PROJECTIONS:
-        low, high = layer.window or _default_window(layer, mode)
+        low, high = window_of(layer, mode)
         colors = _map_colors(layer.colormap, about.inverted, rows, low, high, layer.threshold or 0)
     else:
         low, high, colors = _transfer_colors(layer.transfer.thresholded(layer.threshold), rows)
     thresholds = tuple(at for at in (-layer.threshold, layer.threshold) if low <= at <= high) if layer.threshold else ()
     units = about.units or ("HU" if survey(layer.volume, layer.frame).is_ct else "")
     return sprites.color_bar(colors, float(low), float(high), units, style, thresholds)
-
-
-def _default_window(layer: Layer, mode: Mode) -> tuple[float, float]:
-    """Kept, as that of `xray` takes longer than a frame."""
-    known, key = _default_windows.setdefault(layer.volume, {}), (layer.frame, mode, layer.colormap, layer.threshold)
-    if key not in known:
-        known[key] = window_of(layer, mode)
-    return known[key]
 
 
 @lru_cache(16)

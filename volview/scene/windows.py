@@ -47,7 +47,7 @@ def window_of(layer: Layer, mode: Mode) -> tuple[float, float]:
     return (low, high) if high > low else (low - abs(low), low + (low == 0))
 
 
-@lru_cache(2)
+@lru_cache(4)  # it takes longer than a frame
 def _brightest_mean(data: Survey, floor: float, shape: tuple[int, int, int]) -> float:
     """Near the greatest mean of any line of voxels along an axis."""
     means = [floor]
