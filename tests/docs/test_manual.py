@@ -15,6 +15,7 @@ from doc_files import write_doc_files
 
 import volview as vv
 from volview.cli import main
+from volview.progress import unwatched
 
 ROOT = Path(__file__).parents[2]
 LESS = {"render": "--size 32 --samples 1", "movie": "--size 32 --samples 1 --frames 2", "batch": "--size 32 --jobs 1"}
@@ -69,7 +70,7 @@ def _among_the_stand_ins(stand_ins, tmp_path, monkeypatch):
 def test_a_command_succeeds_and_writes_its_output(text, monkeypatch):
     """For the window, the scene that it would show is made."""
     monkeypatch.setattr("volview.ui.why_no_window", lambda: None)
-    monkeypatch.setattr("volview.ui.run", lambda opening, _: opening and opening.make_scene(opening.inputs, 1, print))
+    monkeypatch.setattr("volview.ui.run", lambda given, _: given and given.make_scene(given.inputs, 1, unwatched))
     for program, *words in filter(None, (shlex.split(line, comments=True) for line in text.splitlines())):
         if program == "volview":
             assert main([*words, *LESS.get("".join(words[:1]), "").split()]) == 0, words

@@ -41,6 +41,7 @@ def write_doc_files():
             nibabel.save(nibabel.Nifti1Image(voxels, affine), path)
     _write_segments(labels, affine)
     _write_channels(bright)
+    shutil.copytree("embryo.ome.zarr", "rock.ome.zarr")
     np.resize(ct, 256 * 256 * 109).astype(">u2").tofile("head.raw")
     shutil.copytree(FOLDER, "sample_data", ignore=shutil.ignore_patterns("*.py", "__pycache__"))
     Path("cache").mkdir()
