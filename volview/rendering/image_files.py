@@ -21,7 +21,7 @@ _SUFFIXES = (*_DEEP, ".jpg", ".jpeg", ".webp", ".exr")
 _LONGEST_SIDE = {".webp": 16_383, ".jpg": 65_500, ".jpeg": 65_500}
 _SETTINGS: dict[str, dict[str, Any]] = {
     ".jpg": {"format": "jpeg", "quality": 95, "subsampling": 0},
-    ".webp": {"format": "webp", "lossless": True, "method": 0},
+    ".webp": {"format": "webp", "lossless": True, "method": 0, "quality": 25},  # both are efforts, not losses
 }
 MAX_DPI = 65_535  # of a JPEG
 STRIP_ROWS = 32  # compressed at a time; every tile but the last has a multiple of this
