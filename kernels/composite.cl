@@ -89,9 +89,9 @@ INLINE void before_stride(const Stage *stage, int number, const Track *track, co
 
 INLINE Rgba trace(const Stage *stage, Sight *sight) {
     Bundle queues[LAYERS][QUEUE];
-    Tally sum = {all_three(0.0f)};
+    Tally sum = {sight->before.rgb};
     FOR_EACH_MATERIAL(l) sum.of[l] = (Bundles){no_bundle(), 0.0f, 0, 0, queues[l]};
-    Floats through = 1.0f;
+    Floats through = 1.0f - sight->before.alpha;
     Walk walk;
     start_walk(stage, &walk, &sight->rays, sight->near, sight->far);
     for (bool goes_on = true; goes_on;) {

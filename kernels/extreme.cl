@@ -31,8 +31,10 @@ INLINE bool next_contender(const Layer *layer, Track *track, const Ray *ray, Flo
     return take_stride(layer, track, ray);
 }
 
-INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
-    Floats record = -FAR, record_t = ray->enter;
+// The notes are the record so far, and whether the ray has shown anything.
+INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray, Notes *notes) {
+    Mask has_shown = notes->second > 0.0f;
+    Floats earlier = has_shown ? notes->first : -FAR, record = earlier, record_t = ray->enter;
     Floats record_value = TRAITS_OF(layer).signed_values ? layer->setup->material.zero : -SIGN * FAR;
     Track track;
     start_track(&track, ray, sight->near, sight->far);
@@ -47,9 +49,11 @@ INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
         }
     }
     Rgba color = flat_color_at(layer, point_on(ray, record_t), record_value);
-    if (PICKS) return painted(all_three(record_t), one_if(record > -FAR && color.alpha > 0.0f));
+    if (PICKS) color = painted(all_three(record_t), one_if(record > -FAR && color.alpha > 0.0f));
     // What was skipped lies beyond the window's end. But with holes, and in a `minip` with cuts, it is not there.
     bool may_be_empty = TRAITS_OF(layer).holes || (SIGN < 0 && is_cut(layer));
-    Floats shows = one_if(may_be_empty ? record > -FAR : ray->enter < ray->leave);
-    return (Rgba){scaled(color.rgb, shows), color.alpha * shows};
+    Mask shows = record > earlier || (!has_shown && ray->enter < ray->leave && every_lane(!may_be_empty));
+    notes->first = record;
+    notes->second = one_if(has_shown || shows);
+    return either_color(shows, color, notes->color);
 }

@@ -11,8 +11,8 @@ INLINE Rgba trace(const Stage *stage, Sight *sight) {
         crossings[l] = first_crossing(stage, l, sight, nearest);
         nearest = least(nearest, crossings[l].t);
     }
-    if (PICKS) return painted(all_three(nearest), one_if(nearest < FAR));
-    Rgba seen = nothing();
+    if (PICKS) return over(sight->before, painted(all_three(nearest), one_if(nearest < FAR)));
+    Rgba seen = sight->before;
     FOR_EACH_MATERIAL(l)
         seen = over(seen,
                     shaded_crossing(stage, l, sight, crossings[l], one_if(nearest < FAR && crossings[l].t == nearest)));

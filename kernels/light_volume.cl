@@ -23,23 +23,42 @@ INLINE Vec3 corner_of_cube(int n) { return (Vec3){(n & 1) - 0.5f, (n >> 1 & 1) -
 // Holes in a wall let light through, so nodes average what gets through them, not their extinction.
 INLINE Floats depth_letting_through(Floats mean_through) { return -logarithm(within(mean_through, 1e-3f, 1.0f)); }
 
-// The pyramid holds optical depth per node of the finest level.
-PACKET_KERNEL void finest_level(STAGE_PARAMETERS, global float *pyramid) {
+// Here a wall's normal is per node, and its first length is that to node 0.
+INLINE Mask is_in_region(constant Region *region, Vec3 node) {
+    Mask is_inside = every_lane(true);
+    for (int n = 0; n < region->count; n++) {
+        Wall wall = region->walls[n];
+        is_inside =
+            is_inside && (inner(spread(wall.normal), node) + wall.length.x > 0.0f) == every_lane(wall.normal.w > 0.0f);
+    }
+    return is_inside;
+}
+
+// Adds to the finest level what the matter of one region stops of the light through each node.
+PACKET_KERNEL void add_matter(STAGE_PARAMETERS, constant Region *region, global float *pyramid) {
     const Stage whole = STAGE, *stage = &whole;
     constant LightGrid *grid = &shared->light_grid;
-    Floats through = 0.0f;
+    global float *row = pyramid + row_of_work_item(grid->levels[0]);
+    Floats stopped = load_lanes(row);
     for (int n = 0; n < 8; n++) {
+        Vec3 node = plus_scaled(node_of_work_item(), corner_of_cube(n), 0.5f);
+        Mask is_here = is_in_region(region, node);
         Floats extinction = 0.0f;
         FOR_EACH_MATERIAL(l) {
             const Layer *layer = &stage->layers[l];
-            Vec3 position =
-                moved(layer->setup->voxel_from_node, plus_scaled(node_of_work_item(), corner_of_cube(n), 0.5f));
-            Mask is_within = is_within_planes(layer, position);
+            Vec3 position = moved(layer->setup->voxel_from_node, node);
+            Mask is_within = is_here && is_within_planes(layer, position);
             if (any_lane(is_within)) extinction += is_within ? matter_at(layer, position).extinction : 0.0f;
         }
-        through += transmittance(extinction * grid->node_spacing);
+        stopped += (1.0f - transmittance(extinction * grid->node_spacing)) / 8;
     }
-    store_lanes(depth_letting_through(through / 8), pyramid + row_of_work_item(grid->levels[0]));
+    store_lanes(stopped, row);
+}
+
+// From here on, the pyramid holds optical depth per node of the finest level.
+PACKET_KERNEL void finest_level(constant Shared *shared, global float *pyramid) {
+    global float *row = pyramid + row_of_work_item(shared->light_grid.levels[0]);
+    store_lanes(depth_letting_through(1.0f - load_lanes(row)), row);
 }
 
 // `node` counts nodes of the finest level.

@@ -17,7 +17,7 @@ INLINE void tally(Tally *sum, const Layer *layer, int number, Slab slab) {
 INLINE void after_step(Tally *sum, int number) {}
 
 INLINE Rgba trace(const Stage *stage, Sight *sight) {
-    Floats through = 1.0f, heaviest = 0.0f, t = 0.0f;
+    Floats through = 1.0f - sight->before.alpha, t = sight->before.rgb.x, heaviest = sight->before.rgb.y;
     Walk walk;
     start_walk(stage, &walk, &sight->rays, sight->near, sight->far);
     while (next_shared_stride(stage, &walk, &sight->rays)) {
@@ -26,5 +26,5 @@ INLINE Rgba trace(const Stage *stage, Sight *sight) {
         t = sum.weight > heaviest ? sum.moment / most(sum.weight, 1e-20f) : t;
         heaviest = most(heaviest, sum.weight);
     }
-    return (Rgba){all_three(t), 1.0f - through};
+    return (Rgba){{t, heaviest, 0.0f}, 1.0f - through};
 }

@@ -1,13 +1,21 @@
 // What the projections share: each layer is laid over those before it. The mode defines `projected`.
 #include "crossing.h"
 
-INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray);
+INLINE Rgba either_color(Mask first, Rgba a, Rgba b) {
+    return (Rgba){either(first, a.rgb, b.rgb), first ? a.alpha : b.alpha};
+}
+
+INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray, Notes *notes);
 
 INLINE Rgba trace(const Stage *stage, Sight *sight) {
     Rgba seen = nothing();
     FOR_EACH_LAYER(l) {
         const Layer *layer = &stage->layers[l];
-        seen = over(is_labels(layer) ? label_veil(stage, l, sight) : projected(layer, sight, &sight->rays.in[l]), seen);
+        Notes *notes = &sight->notes[l];
+        notes->color = is_labels(layer)
+                           ? either_color(notes->color.alpha > 0.0f, notes->color, label_veil(stage, l, sight))
+                           : projected(layer, sight, &sight->rays.in[l], notes);
+        seen = over(notes->color, seen);
     }
     return seen;
 }

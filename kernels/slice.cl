@@ -35,7 +35,7 @@ INLINE Rgba cut_through(const Layer *layer, const Sight *sight, const Ray *ray) 
 }
 
 INLINE Rgba trace(const Stage *stage, Sight *sight) {
-    Rgba seen = nothing();
+    Rgba seen = sight->before;
     FOR_EACH_LAYER(l) seen = over(cut_through(&stage->layers[l], sight, &sight->rays.in[l]), seen);
     return seen;
 }

@@ -8,6 +8,8 @@
 #define APRON_BEFORE 1
 #define APRON_AFTER 2
 #define MAX_PLANES 48
+#define MAX_WALLS 64
+#define REVEALED_SIDE 32
 #define MAX_SUNS 8
 #define MAX_GRADIENT_POINTS 16
 #define MAX_PYRAMID_LEVELS 8
@@ -125,6 +127,19 @@ typedef struct {
     float sign;  // -1 keeps the inside and 1 the outside
     int is_perspective;
 } Shape;
+
+// A plane between two regions that are drawn in passes of their own. Both are given the same numbers but for the side,
+// so that no stretch of a ray is lost or counted twice.
+typedef struct {
+    float4 normal;  // w is 1 to keep the side that it points to, or -1
+    float4 length;  // from it to a ray's origin: at the picture's centre, per column and per row
+} Wall;
+
+typedef struct {
+    Wall walls[MAX_WALLS];
+    int count;
+    float closed_from;  // the opacity after which a ray needs no further pass
+} Region;
 
 // One launch: some bands of the picture, some samples of each pixel.
 typedef struct {

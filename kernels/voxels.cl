@@ -13,6 +13,15 @@ typedef struct {
     Matter matter;
 } Lit;
 
+INLINE Lit lit_from_notes(Notes notes) {
+    return (Lit){notes.color.rgb, {notes.first, notes.second, notes.third}, {notes.color.alpha, notes.fourth}};
+}
+
+INLINE Notes notes_of(Lit lit) {
+    return (Notes){
+        {lit.gain, lit.matter.extinction}, lit.highlight.x, lit.highlight.y, lit.highlight.z, lit.matter.value};
+}
+
 // How much a neighbouring voxel is in the way, beside one of this extinction.
 INLINE Floats solidity(const Layer *layer, Vec3 centre, Floats own_extinction) {
     return one_if(is_within_planes(layer, centre) && matter_at(layer, centre).extinction > 0.5f * own_extinction);
@@ -82,15 +91,16 @@ INLINE Floats cross_voxel(const Stage *stage, int number, const Rays *rays, Floa
         sum->color = plus_scaled(sum->color, plus(times(color, lit->gain), lit->highlight), matter.extinction);
         sum->extinction += matter.extinction;
     }
-    lit->matter = matter;
+    lit->matter =
+        (Matter){is_active ? matter.extinction : lit->matter.extinction, is_active ? matter.value : lit->matter.value};
     return until;
 }
 
 INLINE Rgba trace(const Stage *stage, Sight *sight) {
     Lit lit[LAYERS];
-    FOR_EACH_LAYER(l) lit[l] = (Lit){all_three(1.0f), all_three(0.0f), {0.0f, 0.0f}};
-    Rgb seen = all_three(0.0f);
-    Floats through = 1.0f, t = sight->near;
+    FOR_EACH_LAYER(l) lit[l] = lit_from_notes(sight->notes[l]);
+    Rgb seen = sight->before.rgb;
+    Floats through = 1.0f - sight->before.alpha, t = sight->near;
     for (Mask is_active = t < sight->far; any_lane(is_active);) {
         Optics sum = {all_three(0.0f), 0.0f};
         Floats until = sight->far;
@@ -101,5 +111,6 @@ INLINE Rgba trace(const Stage *stage, Sight *sight) {
         t = is_active ? until : t;
         is_active = is_active && t < sight->far && through > OPAQUE_BELOW;
     }
+    FOR_EACH_LAYER(l) sight->notes[l] = notes_of(lit[l]);
     return finished(seen, through);
 }

@@ -4,7 +4,8 @@
 #define CLEAR_IS_NOTHING false
 #include "projection.h"
 
-INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
+// The notes are the mean so far, and the length that it is of.
+INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray, Notes *notes) {
     float floor_value = layer->setup->material.floor_value;
     Floats excess = 0.0f, filled = 0.0f;  // over the floor, which is all that skipped and cut parts hold
     Track track;
@@ -19,6 +20,9 @@ INLINE Rgba projected(const Layer *layer, const Sight *sight, const Ray *ray) {
         }
     }
     if (!TRAITS_OF(layer).holes) filled = ray->leave - ray->enter;
-    Optics optics = classified(layer, floor_value + excess / most(filled, 1e-6f));
-    return painted(color_of(optics), one_if(filled > 0.0f) * flat_opacity(optics));
+    excess += (notes->first - floor_value) * notes->second;
+    notes->second += filled;
+    notes->first = floor_value + excess / most(notes->second, 1e-6f);
+    Optics optics = classified(layer, notes->first);
+    return painted(color_of(optics), one_if(notes->second > 0.0f) * flat_opacity(optics));
 }

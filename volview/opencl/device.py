@@ -29,6 +29,7 @@ class Device:
 
     def __init__(self, info: DeviceInfo, lanes: int) -> None:
         self.info, self.lanes = info, lanes
+        self.memory, self.largest_allocation = info.handle.global_mem_size, info.handle.max_mem_alloc_size
         self._context = cl.Context([info.handle])
         self._queue = cl.CommandQueue(self._context)
         self._kernels: dict[object, dict[str, cl.Kernel]] = {}
@@ -124,7 +125,7 @@ class Device:
 
     @contextmanager
     def _allocating(self, nbytes: int) -> Iterator[None]:
-        limit = self.info.handle.max_mem_alloc_size
+        limit = self.largest_allocation
         if nbytes > limit:
             raise VolviewError(
                 f"this needs {nbytes >> 20:,} MB in one piece, and {self.info} allows {limit >> 20:,} MB"

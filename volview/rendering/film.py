@@ -46,6 +46,12 @@ class Film:
         )
         self._padded = (self.packets[1] * self._packet[1], self.packets[0] * self._packet[0])
         self.buffer = spares.take(self._padded[0] * self._padded[1] * 16, self)
+        self.bands, self.band_height = self.packets[1] // group, self._packet[1] * group
+
+    def launch(self, kernel: cl.Kernel, bands: int, *arguments: Any) -> None:
+        """With a work-item for each packet of so many bands."""
+        side = constant("GROUP_SIDE")
+        self.device.launch(kernel, (self.packets[0], bands * side), *arguments, group=(side, side))
 
     def raw(self) -> NDArray[np.float32]:
         planar = self.device.download(self.buffer, (*self.packets[::-1], 4, *self._packet[::-1]), np.float32)

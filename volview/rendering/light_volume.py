@@ -1,6 +1,7 @@
 """The coarse volume of occlusion and shadows for `shaded` and `iso`. Each part is rebuilt only when it must be."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from volview.opencl.device import Defines, Device
 from volview.opencl.sources import constant, struct
 from volview.rendering.kept import Kept
+from volview.rendering.spaces import Half
 from volview.scene.scene import Scene
 
 MOST_NODES = 400_000
@@ -38,6 +40,13 @@ class LightGrid:
         voxel_from_node[:3, 3] -= anchor
         setup["voxel_from_node"], setup["node_from_voxel"] = voxel_from_node[:3], np.linalg.inv(voxel_from_node)[:3]
 
+    def region(self, halves: Sequence[Half]) -> NDArray[np.void]:
+        region = struct("Region", count=len(halves))
+        for wall, half in zip(region["walls"], halves, strict=False):
+            row = half.normal @ self._world_from_node[:3] / self._spacing
+            wall["normal"], wall["length"][0] = (*row[:3], half.side), row[3] - half.offset / self._spacing
+        return region
+
     def struct(self, scene: Scene) -> NDArray[np.void]:
         levels: list[tuple[int, int, int, int]] = []
         counts, start = self._counts, 0
@@ -57,6 +66,15 @@ class LightGrid:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Matter:
+    """The layers in one region, as a stage has them."""
+
+    arguments: list[Any]
+    defines: Defines
+    region: NDArray[np.void]
+
+
 class LightVolume:
     """Buffers are never written twice, as a render that is still going on may be reading them."""
 
@@ -66,9 +84,9 @@ class LightVolume:
         self._occlusions: Kept[cl.Buffer] = Kept(1)
         self._shadows: Kept[cl.Buffer] = Kept(1)
 
-    def updated(self, matter: Hashable, shared: NDArray[np.void], arguments: list[Any], defines: Defines) -> cl.Buffer:
-        """`matter` stands for all that decides the extinction; `arguments` are the stage's."""
-        device, grid, shared_buffer = self._device, shared["light_grid"], arguments[-5]
+    def updated(self, key: Hashable, shared: NDArray[np.void], defines: Defines, parts: Iterable[Matter]) -> cl.Buffer:
+        """`key` stands for all that decides the extinction. Only a new one has its `parts` gone through."""
+        device, grid, shared_buffer = self._device, shared["light_grid"], self._device.upload(shared)
         kernels = device.kernels("light_volume.cl", defines)
         levels = grid["levels"][: grid["level_count"]].tolist()
         sizes = [(x // device.lanes, y, z) for x, y, z, _ in levels]
@@ -79,7 +97,11 @@ class LightVolume:
 
         def pyramid() -> cl.Buffer:
             built = nodes(len(levels))
-            device.launch(kernels["finest_level"], sizes[0], *arguments, built)
+            for part in parts:
+                add_matter = device.kernels("light_volume.cl", part.defines)["add_matter"]
+                device.launch(add_matter, sizes[0], *part.arguments, device.upload(part.region), built)
+                device.finish()  # a block's memory may go once the next is asked for
+            device.launch(kernels["finest_level"], sizes[0], shared_buffer, built)
             for level, size in enumerate(sizes[1:], 1):
                 device.launch(kernels["coarser_level"], size, shared_buffer, level, built)
             return built
@@ -87,15 +109,13 @@ class LightVolume:
         def traced(name: str, strength: float, *before: cl.Buffer) -> cl.Buffer:
             built = nodes(1)
             if strength:
-                device.launch(
-                    kernels[name], sizes[0], shared_buffer, self._pyramids.get(matter, pyramid), *before, built
-                )
+                device.launch(kernels[name], sizes[0], shared_buffer, self._pyramids.get(key, pyramid), *before, built)
             return built
 
-        key = matter, bool(grid["occlusion"])
-        occluded = self._occlusions.get(key, lambda: traced("occlusion", float(grid["occlusion"])))
+        of_occlusion = key, bool(grid["occlusion"])
+        occluded = self._occlusions.get(of_occlusion, lambda: traced("occlusion", float(grid["occlusion"])))
         if not grid["shadows"]:
             return occluded
         return self._shadows.get(
-            (key, shared["lighting"]["suns"]["toward"].tobytes()), lambda: traced("shadows", 1, occluded)
+            (of_occlusion, shared["lighting"]["suns"]["toward"].tobytes()), lambda: traced("shadows", 1, occluded)
         )

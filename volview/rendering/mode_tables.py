@@ -111,7 +111,11 @@ def _window_table(layer: Layer, mode: Mode, is_overlay: bool, brickmap: Brickmap
                 [values, transfer.rgba(values)[:, :3], (abs(values - start) / fade).clip(0, 1) * opacity / 2]
             )
         )
-    table = make_table(transfer.thresholded(layer.threshold), brickmap, length)
+    # A block also colours what rays bring from other blocks.
+    unbounded = replace(brickmap, encoding=replace(brickmap.encoding, lowest=-1e37, highest=1e37))
+    table = make_table(
+        transfer.thresholded(layer.threshold), unbounded if brickmap.encoding.usual else brickmap, length
+    )
     if brickmap.encoding.hole is not None or _is_cut_minip(layer, mode) or (signed and mode != "xray"):
         # With holes or cuts, a ray must find out whether it meets anything else.
         return _needing(table, -np.inf, np.inf)

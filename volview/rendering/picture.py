@@ -25,6 +25,8 @@ class Picture:
     """For each pixel."""
     size: tuple[int, int]
     """Its width and height."""
+    is_sharp: bool = True
+    """Whether it has all the detail that its pixels need. Only that of a streamed volume may not."""
 
     def __init__(self, film: Film, scene: Scene, samples: int) -> None:
         self._prepare(scene, film.size, samples)

@@ -49,13 +49,18 @@ class Props:
         return f"{{.voxels = {self.kind}_VOXELS{others}}}"
 
 
+def shortest_edge(layer: AnyLayer) -> float:
+    """Of its finest voxels, in the world."""
+    return float(np.linalg.norm(layer.affine[:3, :3], axis=0).min())
+
+
 class PropRoom:
     """What the device keeps of one frame for the ways in which it was last shown."""
 
-    def __init__(self, resident: Resident) -> None:
+    def __init__(self, resident: Resident, skip_maps: int = 3) -> None:
         self.resident, self._scalpel, self._number = resident, Scalpel(resident), next(_serial_numbers)
         self._tables: Kept[tuple[Table, cl.Buffer]] = Kept(6)
-        self._skip_maps: Kept[cl.Buffer] = Kept(3)
+        self._skip_maps: Kept[cl.Buffer] = Kept(skip_maps)
 
     def props(
         self, layer: AnyLayer, role: Role, grid: Grid, view: NDArray[np.void], anchor: NDArray[np.float64]
@@ -82,7 +87,7 @@ class PropRoom:
         placement = placement_struct(grid, anchor, role.planes)
         placement["shape_count"], placement["first_live_shape"] = carving.shape_count, carving.first_live_shape
         placement["mask_reach"] = carving.reach
-        material = self._material(layer, mode, table.width / grid.edges.min())
+        material = self._material(layer, mode, table.width * grid.length / shortest_edge(layer))
         traits: dict[str, int] = {
             "depth": resident.brickmap.depth,
             "holes": resident.has_holes,

@@ -3,28 +3,30 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from volview.choices import SCATTERING
 from volview.errors import VolviewError
 from volview.opencl.device import open_device
 from volview.opencl.devices import choose_device
-from volview.opencl.sources import constant, struct
+from volview.opencl.sources import struct
 from volview.progress import Progress, part_of, unwatched
 from volview.rendering.effects import denoiser
 from volview.rendering.film import Film, Spares
 from volview.rendering.goal import Goal
-from volview.rendering.pacer import Pacer
 from volview.rendering.picture import Picture, TiledPicture
+from volview.rendering.shot import Shot, WholeShot
 from volview.rendering.spool import Spool
-from volview.rendering.stage import Stage, Stagehand
+from volview.rendering.stage import Stagehand, past_target
+from volview.rendering.streaming.streamer import Streamer
 from volview.scene.scene import Scene
 from volview.volume import DenseVoxels
+from volview.volume.budget import fits
 
 MAX_SIDE = 16_384
 FAINTEST_PICKED = 0.02
 MOST_UNTILED = 2**23  # pixels; enough for 3840 x 2160
 MOST_REFINED = 2**25  # and for an 8K screen
+DRAFTS_SHARE = 0.15  # of the progress of a streamed picture
 TILE_PIXELS = 2**21
 TILE_ROWS = 32  # every tile has a multiple, which holds whole bands of packets
 
@@ -42,14 +44,21 @@ class Renderer:
             raise VolviewError(f"{info} cannot run {lanes} lanes")
         self.device = open_device(info, lanes or info.lanes)
         self._stagehand, self._spares = Stagehand(self.device), Spares(self.device)
+        self._streamer = Streamer(self._stagehand)
 
     @classmethod
     def for_scene(cls, scene: Scene, device: str | int | None = None) -> "Renderer":
         """Bricks the scene's arrays first, so that they are gone before the OpenCL runtime takes its memory."""
         for layer in scene.layers:
-            if layer.visible and isinstance(voxels := layer.volume.voxels(layer.frame), DenseVoxels):
+            voxels = layer.volume.voxels(layer.frame) if layer.visible else None
+            if isinstance(voxels, DenseVoxels) and fits(voxels.shape, voxels.dtype.itemsize):
                 _ = voxels.brickmap
         return cls(device)
+
+    def streams(self, scene: Scene) -> bool:
+        """Whether a layer is too large to hold, and is drawn a block at a time."""
+        shown = [layer for layer in scene.layers if layer.visible] or scene.layers[:1]
+        return any(self._streamer.is_streamed(layer.volume) for layer in shown)
 
     def render(
         self,
@@ -61,23 +70,30 @@ class Renderer:
         seconds: float | None = None,
         noise: float | None = None,
         progress: Progress = unwatched,
+        coarse: bool = False,
     ) -> Picture:
         """Render until the first of the given limits: `samples` a pixel, `seconds`, or `noise`.
 
         `noise` is the root mean square error of the pixels that show something, from 0 to 1. With no limit, `lit` and
-        `cinematic` take 64 samples and the other modes one, in the pixel's centre; more smooth their edges.
+        `cinematic` take 64 samples and the other modes one, in the pixel's centre; more smooth their edges. A streamed
+        volume is drawn in the detail that the picture needs, or with `coarse` at once from its overview.
         """
         goal = Goal(scene, samples, seconds, noise, gradually=False)
         size = checked_size(size)
         if scene.denoise and scene.mode in SCATTERING:
             denoiser()  # better to miss it before the render than after
+        shot, is_sharp = self._shot(scene, size, part_of(progress, 0, 0), coarse=coarse)
         if size[0] * size[1] > MOST_UNTILED:
             samples = (
                 self._samples_within(scene, size, goal.samples, seconds, noise) if seconds or noise else goal.samples
             )
-            return self._tiled(scene, size, samples, seed, progress)
-        *_, film = self._exposures(self._stagehand.stage(scene, size), scene, size, seed, goal, progress)
-        return Picture(film, scene, goal.taken)
+            picture = self._tiled(shot, scene, size, samples, seed, progress)
+        else:
+            film = Film(self._spares, size)
+            *_, _ = self._exposures(shot, scene, film, seed, goal, progress)
+            picture = Picture(film, scene, goal.taken)
+        picture.is_sharp = is_sharp
+        return picture
 
     def refine(
         self,
@@ -96,8 +112,23 @@ class Renderer:
         if size[0] * size[1] > MOST_REFINED:
             yield self.render(scene, size, samples, seed, seconds=seconds, noise=noise, progress=progress)
             return
-        for film in self._exposures(self._stagehand.stage(scene, size), scene, size, seed, goal, progress):
-            yield Picture(film, scene, goal.taken) if goal.is_reached else Picture(film.copy(), draft, goal.taken)
+        film = Film(self._spares, size)
+
+        def so_far(is_sharp: bool) -> Picture:
+            picture = (
+                Picture(film, scene, goal.taken) if goal.is_reached else Picture(film.copy(), draft, goal.taken or 1)
+            )
+            picture.is_sharp = is_sharp
+            return picture
+
+        if self.streams(scene):
+            for number, shot in enumerate(self._streamer.drafts(scene, size, part_of(progress, 0, 0))):
+                once, part = Goal(scene, 1, None, None, gradually=False), part_of(progress, 0, DRAFTS_SHARE * number)
+                yield from (so_far(False) for _ in self._exposures(shot, scene, film, seed, once, part))
+            progress = part_of(progress, DRAFTS_SHARE, 1)
+        shot, is_sharp = self._shot(scene, size, part_of(progress, 0, 0), reveals=True)
+        for _ in self._exposures(shot, scene, film, seed, goal, progress):
+            yield so_far(is_sharp and goal.taken > 0)
 
     def pick(
         self, scene: Scene, size: tuple[int, int], pixel: tuple[float, float]
@@ -107,24 +138,40 @@ class Renderer:
         camera = scene.camera_for(size[0] / size[1]).through_pixel(size, pixel)
         point = np.array(camera.target)
         if scene.mode != "slice":
+            # As narrow as the pixel, which decides the detail of a streamed volume.
+            camera = camera.replace(
+                fov=max(camera.fov / size[1], 1e-4), height=camera.height and camera.height / size[1]
+            )
             scene = scene.replace(
                 camera=camera, mode="mip" if scene.mode == "xray" else scene.mode, occlusion=0, shadows=0
             )
-            stage, film = self._stagehand.stage(scene, (1, 1), picks=True), Film(self._spares, (1, 1))
-            self._launch(stage, film, struct("Piece", bands=1, samples=1), bands=1)
+            film = Film(self._spares, (1, 1))
+            *_, _ = self._shot(scene, (1, 1), unwatched, picks=True)[0].expose(
+                film, struct("Piece", bands=1, samples=1)
+            )
             length, _, _, alpha = film.raw()[0, 0]
             if alpha < FAINTEST_PICKED:
                 return None
-            point = point - camera.axes[2] * stage.past_target(float(length))
+            point = point - camera.axes[2] * past_target(scene, camera, float(length))
         x, y, z = point.tolist()
         return x, y, z
 
-    def _launch(self, stage: Stage, film: Film, piece: NDArray[np.void], bands: int) -> None:
-        side = constant("GROUP_SIDE")
-        self.device.launch(
-            stage.kernel, (film.packets[0], bands * side), *stage.arguments, piece, film.buffer, group=(side, side)
-        )
-        self.device.finish()
+    def _shot(
+        self,
+        scene: Scene,
+        size: tuple[int, int],
+        progress: Progress,
+        *,
+        coarse: bool = False,
+        picks: bool = False,
+        reveals: bool = False,
+    ) -> tuple[Shot, bool]:
+        """With whether it is sharp."""
+        if not self.streams(scene):
+            return WholeShot(self._stagehand.stage(scene, size, picks)), True
+        if coarse:
+            return WholeShot(self._streamer.coarse(scene, size, progress)), False
+        return self._streamer.sharp(scene, size, progress, picks=picks, reveals=reveals)
 
     def _samples_within(
         self, scene: Scene, size: tuple[int, int], most: int, seconds: float | None, noise: float | None
@@ -134,36 +181,39 @@ class Renderer:
         small = size[0] // shrink, size[1] // shrink
         scene = scene.replace(camera=scene.camera_for(size[0] / size[1]))
         goal = Goal(scene, most, seconds and seconds / (shrink**2 + 1), noise, gradually=False)
-        *_, _ = self._exposures(self._stagehand.stage(scene, small), scene, small, 0, goal, unwatched)
+        shot, _ = self._shot(scene, small, unwatched, coarse=True)
+        *_, _ = self._exposures(shot, scene, Film(self._spares, small), 0, goal, unwatched)
         return goal.taken
 
-    def _tiled(self, scene: Scene, size: tuple[int, int], samples: int, seed: int, progress: Progress) -> Picture:
-        """Tiles are as wide as the picture and share its stage, so each pixel gets the same rays as without."""
-        (width, height), stage, raw = size, self._stagehand.stage(scene, size), Spool()
+    def _tiled(
+        self, shot: Shot, scene: Scene, size: tuple[int, int], samples: int, seed: int, progress: Progress
+    ) -> Picture:
+        """Tiles are as wide as the picture and share its shot, so each pixel gets the same rays as without."""
+        (width, height), raw = size, Spool()
         rows = max(TILE_PIXELS // width // TILE_ROWS, 1) * TILE_ROWS
         share = 0.5 if scene.denoise and scene.mode in SCATTERING else 0.9
         for top in range(0, height, rows):
-            tile, goal = (width, min(rows, height - top)), Goal(scene, samples, None, None, gradually=False)
-            part = part_of(progress, share * top / height, share * (top + tile[1]) / height)
-            *_, film = self._exposures(stage, scene, tile, seed, goal, part, top)
+            film = Film(self._spares, (width, min(rows, height - top)))
+            goal = Goal(scene, samples, None, None, gradually=False)
+            part = part_of(progress, share * top / height, share * (top + film.size[1]) / height)
+            *_, _ = self._exposures(shot, scene, film, seed, goal, part, top)
             raw.append(film.raw())
         return TiledPicture(raw, self._spares, scene, samples, part_of(progress, share, 1))
 
     def _exposures(
-        self, stage: Stage, scene: Scene, size: tuple[int, int], seed: int, goal: Goal, progress: Progress, top: int = 0
-    ) -> Iterator[Film]:
-        """The one film, after each batch of samples. It has `size`, and starts at the picture's row `top`."""
-        film, side = Film(self._spares, size), constant("GROUP_SIDE")
-        pacer = Pacer(film.packets[1] // side, film.packets[0] * side * self.device.lanes)
-        piece = struct("Piece", band_stride=pacer.band_stride, bands=pacer.bands, seed=int(seed) % 2**32, top=top)
+        self, shot: Shot, scene: Scene, film: Film, seed: int, goal: Goal, progress: Progress, top: int = 0
+    ) -> Iterator[None]:
+        """Stops whenever the film has more to show. It starts at the picture's row `top`."""
+        piece = struct("Piece", bands=film.bands, seed=int(seed) % 2**32, top=top)
         piece["jittered"], piece["pattern"] = scene.mode in SCATTERING, goal.samples
         for batch in goal.batches():
             piece["first_sample"], piece["samples"] = goal.taken, batch
-            for piece["first_band"], bands in pacer.pieces(batch):
-                self._launch(stage, film, piece, bands)
-                progress(goal.fraction_after(batch * (int(piece["first_band"]) + bands) / pacer.bands))
+            for step in shot.expose(film, piece):
+                progress(goal.fraction_after(batch * step.fraction))
+                if step.shows_more:
+                    yield
             goal.count(batch, film)
-            yield film
+            yield
 
 
 def checked_size(size: tuple[int, int]) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from volview.errors import VolviewError
 from volview.opencl.device import Defines, Device
 from volview.opencl.sources import constant, struct
-from volview.volume import Voxels
+from volview.volume import DenseVoxels, SparseVoxels
 from volview.volume.brickmap import BRICK, NODE
 from volview.volume.labels import compressed
 
@@ -21,7 +21,7 @@ _TYPE_NAMES = {"uint8": "uchar", "int16": "short", "uint16": "ushort", "uint32":
 class Resident:
     """With `as_labels`, kernels see palette bricks, and each label's place among the labels as its value."""
 
-    def __init__(self, device: Device, voxels: Voxels, *, as_labels: bool = False) -> None:
+    def __init__(self, device: Device, voxels: DenseVoxels | SparseVoxels, *, as_labels: bool = False) -> None:
         self.device, self.shape = device, voxels.shape
         self.labels = compressed(voxels) if as_labels else None
         self.brickmap = brickmap = (self.labels or voxels).brickmap

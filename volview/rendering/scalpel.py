@@ -111,7 +111,8 @@ class Scalpel:
         """A mask moves with its layer's transform, as it was made for that volume."""
         inside = mask.inside()
         padded = np.pad(inside.T, 1, "edge").view(np.uint8)
-        rows = np.linalg.inv(mask.volume.affine) @ layer.volume.frame_affine(layer.frame) @ _shift(-grid.first)
+        untransformed = np.linalg.solve(layer.transform or np.eye(4), grid.affine)
+        rows = np.linalg.inv(mask.volume.affine) @ untransformed @ _shift(-grid.first)
         rows[:3, 3] += 1
         shape = struct(
             "Shape", rows=rows[:3], size=padded.shape[::-1], kind=constant("VOLUME_SHAPE"), sign=-1 if mask.keeps else 1

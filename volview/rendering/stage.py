@@ -1,11 +1,13 @@
 """A scene made ready for the kernels: which program draws it, and with which arguments."""
 
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyopencl as cl
+from numpy.typing import NDArray
 
 from volview.choices import PROJECTIONS, Mode
 from volview.opencl.device import Defines, Device
@@ -13,14 +15,16 @@ from volview.opencl.sources import constant, struct
 from volview.rendering.cast import cast_of, warn_if_apart
 from volview.rendering.geometry import Grid, depths_of, view_struct
 from volview.rendering.kept import Kept
-from volview.rendering.light_volume import LightGrid, LightVolume
+from volview.rendering.light_volume import LightGrid, LightVolume, Matter
 from volview.rendering.lighting import lighting_struct, sky_of
-from volview.rendering.props import PropRoom
+from volview.rendering.props import PropRoom, Props, shortest_edge
 from volview.rendering.resident import Resident
 from volview.rendering.sky import DeviceSky, sky_key
+from volview.rendering.spaces import Half
+from volview.scene.camera import Camera
 from volview.scene.label_layer import LabelLayer
 from volview.scene.scene import AnyLayer, Scene
-from volview.volume import Volume
+from volview.volume import StreamedVoxels, Volume
 
 FRAME_BYTES_KEPT = 2**29  # small frames stay on the device, so that playing them is quick
 _TALLEST_BAND = 32  # in pixels
@@ -40,15 +44,71 @@ _PROGRAMS: dict[Mode, tuple[str, Defines]] = {
 
 
 @dataclass(frozen=True, eq=False)
+class StandIn:
+    """What is drawn for a layer that does not fit: a block of it, or all of it coarsely."""
+
+    room: PropRoom
+    finest_from_own: NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Passing:
+    """What the stages of one picture's passes share."""
+
+    noted_layers: int
+    light_volume: cl.Buffer | None
+
+
+@dataclass(frozen=True, eq=False)
 class Stage:
     kernel: cl.Kernel
     arguments: list[Any]  # STAGE_PARAMETERS of stage.h
-    length: float  # the kernels' unit of length in the world
-    target_depth: float
 
-    def past_target(self, t: float) -> float:
-        """How far beyond the camera's target the point at `t` on its axis is, in the world."""
-        return (t - self.target_depth) * self.length
+
+@dataclass(frozen=True, eq=False)
+class _Set:
+    """A stage before its light and its beams."""
+
+    props: list[Props]
+    arguments: list[Any]
+    defines: Defines
+    shared: NDArray[np.void]
+    light_grid: LightGrid | None
+    skips: bool
+    has_sky_image: bool
+
+    @property
+    def matter_key(self) -> Hashable:
+        return tuple(each.matter for each in self.props)
+
+    def matter(self, walls: Sequence[Half] = ()) -> Matter:
+        assert self.light_grid
+        return Matter(self.arguments, self.defines, self.light_grid.region(walls))
+
+
+def past_target(scene: Scene, camera: Camera, t: float) -> float:
+    """How far beyond the camera's target, in the world, the point is that kernels count as `t` along its axis."""
+    layers = [layer for layer, _ in cast_of(scene, camera)]
+    depth, _ = depths_of(camera, np.concatenate([layer.corners() for layer in layers]))
+    return t * min(map(shortest_edge, layers)) + depth - camera.distance
+
+
+def is_lit_by_volume(scene: Scene) -> bool:
+    return scene.mode in ("shaded", "iso", "voxels") and bool(scene.occlusion or scene.shadows)
+
+
+def beams_of(size: tuple[int, int]) -> tuple[int, int]:
+    """How many there are across and down."""
+    side = constant("BEAM_SIDE")
+    return -(-size[0] // (16 * side)) * 16, -(-size[1] // _TALLEST_BAND) * _TALLEST_BAND // side
+
+
+def layer_defines(traits: list[str]) -> Defines:
+    return {
+        "LAYERS": len(traits),
+        "EACH_LAYER(f)": " ".join(f"f({number})" for number in range(len(traits))),
+        **{f"TRAITS_{number}": each for number, each in enumerate(traits)},
+    }
 
 
 class Stagehand:
@@ -61,66 +121,92 @@ class Stagehand:
         self._light_volume = LightVolume(device)
         self._placements_checked: Kept[None] = Kept(8)
 
-    def stage(self, scene: Scene, size: tuple[int, int], picks: bool = False) -> Stage:
-        device, mode, camera = self.device, scene.mode, scene.camera_for(size[0] / size[1])
-        cast = cast_of(scene, camera)
-        affines, corners = [layer.affine for layer, _ in cast], np.array([layer.corners() for layer, _ in cast])
-        self._placements_checked.get(corners.tobytes(), lambda: warn_if_apart([layer for layer, _ in cast]))
-        length = min(float(np.linalg.norm(affine[:3, :3], axis=0).min()) for affine in affines)
-        depths = depths_of(camera, corners.reshape(-1, 3))
-        is_lit_by_volume = mode in ("shaded", "iso", "voxels") and bool(scene.occlusion or scene.shadows)
-        light_grid = LightGrid(affines[0], corners.reshape(-1, 3), length) if is_lit_by_volume else None
-
-        props = []
-        for (layer, role), affine in zip(cast, affines, strict=True):
-            room = self._room(layer)
-            grid = Grid(affine, room.resident.shape, room.resident.brickmap.first, length)
-            view, anchor = view_struct(grid, camera, size, depths)
-            props.append(room.props(layer, role, grid, view, anchor))
-            if light_grid:
-                light_grid.place(props[-1].setup, affine, anchor)
-        sky = self._skies.get(sky_key(sky_of(scene)), lambda: DeviceSky(device, sky_of(scene)))
-        across = -(-size[0] // (16 * constant("BEAM_SIDE"))) * 16
-        down = -(-size[1] // _TALLEST_BAND) * _TALLEST_BAND // constant("BEAM_SIDE")
-        shared = struct("Shared", lighting=lighting_struct(scene, camera, sky.shape), beams_across=across)
-        if light_grid:
-            shared["light_grid"] = light_grid.struct(scene)
-
-        of_layers: Defines = {
-            "LAYERS": len(props),
-            "EACH_LAYER(f)": " ".join(f"f({number})" for number in range(len(props))),
-            **{f"TRAITS_{number}": each.traits_in_c() for number, each in enumerate(props)},
-        }
-        setups = device.upload(np.frombuffer(b"".join(each.setup.tobytes() for each in props), np.uint8))
-        arguments = [setups, *(buffer for each in props for buffer in each.buffers), device.upload(shared)]
-        arguments += [sky.cells, sky.aliases or device.nothing, device.nothing, device.empty(8 * across * down)]
-        if light_grid:
-            arguments[-2] = self._light_volume.updated(
-                tuple(each.matter for each in props), shared, arguments, of_layers
-            )
-        if cast[0][1].skips:
-            device.launch(
-                device.kernels("beams.cl", of_layers)["bound_beams"], (across // device.lanes, down), *arguments
-            )
+    def stage(
+        self,
+        scene: Scene,
+        size: tuple[int, int],
+        picks: bool = False,
+        stand_ins: Mapping[int, StandIn] = {},
+        passing: Passing | None = None,
+    ) -> Stage:
+        """`stand_ins` go by the layers' places in the cast."""
+        device, mode, built = self.device, scene.mode, self._set(scene, size, stand_ins)
+        arguments = built.arguments.copy()
+        if built.light_grid:
+            arguments[-2] = passing.light_volume if passing else self._light_of(built)
+        if built.skips:
+            across, down = beams_of(size)
+            bound_beams = device.kernels("beams.cl", built.defines)["bound_beams"]
+            device.launch(bound_beams, (across // device.lanes, down), *arguments)
 
         file, of_mode = _PROGRAMS["mip" if mode == "slice" and scene.slab else mode]
         if picks and mode not in (*PROJECTIONS, "iso"):
             file, of_mode = "pick.cl", {}
         of_scene = {
             "PICKS": picks,
-            "LIGHT_VOLUME": is_lit_by_volume,
-            "SKY_IMAGE": sky.aliases is not None,
-            "SURFACES": any(each.traits["surfaces"] for each in props),
-            "EMISSIVE": any(each.traits["emission"] for each in props),
-            "TINTED": any(each.kind == "COLORED" or each.traits["tints"] for each in props),
+            "IN_PASSES": passing is not None,
+            "NOTED_LAYERS": passing.noted_layers if passing else 0,
+            "LIGHT_VOLUME": built.light_grid is not None,
+            "SKY_IMAGE": built.has_sky_image,
+            "SURFACES": any(each.traits["surfaces"] for each in built.props),
+            "EMISSIVE": any(each.traits["emission"] for each in built.props),
+            "TINTED": any(each.kind == "COLORED" or each.traits["tints"] for each in built.props),
         }
-        kernel = device.kernels(file, {**of_layers, **of_scene, **of_mode})["render"]
-        return Stage(kernel, arguments, length, float(view["target_depth"]))
+        kernel = device.kernels(file, {**built.defines, **of_scene, **of_mode})["render"]
+        return Stage(kernel, arguments)
+
+    def light_volume(
+        self,
+        scene: Scene,
+        stand_ins: Mapping[int, StandIn],
+        regions: Iterable[tuple[Mapping[int, StandIn], Sequence[Half]]] | None = None,
+    ) -> cl.Buffer:
+        """Of the stand-ins; or of those in each region between its walls, for which the first then only stand."""
+        parts = (self._set(scene, (1, 1), own).matter(walls) for own, walls in regions) if regions else None
+        return self._light_of(self._set(scene, (1, 1), stand_ins), parts)
+
+    def _light_of(self, built: _Set, parts: Iterable[Matter] | None = None) -> cl.Buffer:
+        return self._light_volume.updated(built.matter_key, built.shared, built.defines, parts or [built.matter()])
+
+    def _set(self, scene: Scene, size: tuple[int, int], stand_ins: Mapping[int, StandIn]) -> _Set:
+        device, camera = self.device, scene.camera_for(size[0] / size[1])
+        cast = cast_of(scene, camera)
+        affines, corners = [layer.affine for layer, _ in cast], np.array([layer.corners() for layer, _ in cast])
+        self._placements_checked.get(corners.tobytes(), lambda: warn_if_apart([layer for layer, _ in cast]))
+        length = min(shortest_edge(layer) for layer, _ in cast)
+        depths = depths_of(camera, corners.reshape(-1, 3))
+        light_grid = LightGrid(affines[0], corners.reshape(-1, 3), length) if is_lit_by_volume(scene) else None
+
+        props = []
+        for number, ((layer, role), affine) in enumerate(zip(cast, affines, strict=True)):
+            if stand_in := stand_ins.get(number):
+                room, affine = stand_in.room, affine @ stand_in.finest_from_own
+            else:
+                room = self._room(layer)
+            grid = Grid(affine, room.resident.shape, room.resident.brickmap.first, length)
+            view, anchor = view_struct(grid, camera, size, depths)
+            props.append(room.props(layer, role, grid, view, anchor))
+            if light_grid:
+                light_grid.place(props[-1].setup, affine, anchor)
+        sky = self._skies.get(sky_key(sky_of(scene)), lambda: DeviceSky(device, sky_of(scene)))
+        across, down = beams_of(size)
+        shared = struct("Shared", lighting=lighting_struct(scene, camera, sky.shape), beams_across=across)
+        if light_grid:
+            shared["light_grid"] = light_grid.struct(scene)
+
+        of_layers = layer_defines([each.traits_in_c() for each in props])
+        setups = device.upload(np.frombuffer(b"".join(each.setup.tobytes() for each in props), np.uint8))
+        arguments = [setups, *(buffer for each in props for buffer in each.buffers), device.upload(shared)]
+        arguments += [sky.cells, sky.aliases or device.nothing, device.nothing, device.empty(8 * across * down)]
+        return _Set(props, arguments, of_layers, shared, light_grid, cast[0][1].skips, sky.aliases is not None)
 
     def _room(self, layer: AnyLayer) -> PropRoom:
         volume, as_labels = layer.volume, isinstance(layer, LabelLayer)
         kept = self._rooms.setdefault(volume, Kept(max(2, FRAME_BYTES_KEPT // (4 * volume.nbytes + 2**23))))
-        return kept.get(
-            (layer.frame, as_labels),
-            lambda: PropRoom(Resident(self.device, volume.voxels(layer.frame), as_labels=as_labels)),
-        )
+
+        def made() -> PropRoom:
+            voxels = volume.voxels(layer.frame)
+            assert not isinstance(voxels, StreamedVoxels)
+            return PropRoom(Resident(self.device, voxels, as_labels=as_labels))
+
+        return kept.get((layer.frame, as_labels), made)

@@ -76,7 +76,8 @@ def make_table(transfer: TransferFunction, brickmap: Brickmap, length: float, *,
         unit=transfer.unit / length, gradient_points=len(ramps), gradient_opacity=ramps,
     )  # fmt: skip
     both = np.concatenate([rows(False), rows(True)]) if transfer.emission else rows(False)
-    return Table(header, both, bool(transfer.emission), _codes(bounds / densest), step * count)
+    width = float(np.ptp(walls[[0, -1]].clip(*brickmap.encoding.usual or (-np.inf, np.inf)))) or step * count
+    return Table(header, both, bool(transfer.emission), _codes(bounds / densest), width)
 
 
 def label_table(rgba: Floats, unit: float, *, linear: bool) -> Table:

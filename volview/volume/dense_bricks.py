@@ -16,8 +16,9 @@ def dense_brickmap(
     offset: float = 0,
     padding: float | None = None,
     colors: NDArray[np.uint8] | None = None,
+    usual: tuple[float, float] | None = None,
 ) -> Brickmap:
-    encoding = choose_encoding([stored], padding, flips=scale < 0)
+    encoding = choose_encoding([stored], padding, scale < 0, usual)
     top_shape = tuple(-(-size // BRICK) for size in stored.shape[::-1])
     entries = np.empty((top_shape[0], top_shape[1] * top_shape[2]), np.int32)
     pool = Pool(encoding.dtype if colors is None else np.dtype("u4"), entries.size, entries.size)

@@ -23,6 +23,7 @@ class Encoding:
     hole: float | None = None
     padding: float | None = None
     is_finite: bool = True
+    usual: tuple[float, float] | None = None  # of a block: the elements that its whole volume is known to span
 
     def is_exact_for(self, stored: np.dtype[Any]) -> bool:
         """Whether the elements are the stored values themselves."""
@@ -42,8 +43,13 @@ class Encoding:
         return elements if self.padding is None else np.where(stored == self.padding, np.float32(FLOAT_HOLE), elements)
 
 
-def choose_encoding(parts: Sequence[NDArray[Any]], padding: float | None, flips: bool) -> Encoding:
-    """The narrowest encoding that keeps these stored values. With `flips`, it reverses their order."""
+def choose_encoding(
+    parts: Sequence[NDArray[Any]], padding: float | None, flips: bool, usual: tuple[float, float] | None = None
+) -> Encoding:
+    """The narrowest encoding that keeps these stored values. With `flips`, it reverses their order.
+
+    Blocks of one volume are all given the same `usual` span of stored values, and their elements then mean the same.
+    """
     low, high = _extremes(parts)
     has_nan, is_finite = bool(np.isnan(low)), bool(np.isfinite([low, high]).all())
     if not is_finite:
@@ -54,17 +60,28 @@ def choose_encoding(parts: Sequence[NDArray[Any]], padding: float | None, flips:
     if padding in span:
         low, high = _extremes(parts, lambda slab: np.isfinite(slab) & (slab != padding))
 
+    if usual:
+        low, high = min(low, usual[0]), max(high, usual[1])
+
     if parts[0].dtype.kind in "biu" and not flips:
         for dtype in map(np.dtype, ("u1", "i2", "u2")):
-            if np.iinfo(dtype).min <= span[0] and span[1] <= np.iinfo(dtype).max:
-                return Encoding(dtype, low, high, hole=padding)
+            holds_values = np.iinfo(dtype).min <= span[0] and span[1] <= np.iinfo(dtype).max
+            if np.can_cast(parts[0].dtype, dtype) if usual else holds_values:
+                return Encoding(dtype, low, high, hole=padding, usual=usual)
     # Far from zero, float32 would lose the differences between values.
-    shift = low if min(abs(low), abs(high)) > 64 * (high - low) > 0 else 0.0
-    exponent = int(np.frexp(max(abs(low - shift), abs(high - shift)))[1])
+    first, last = usual or (low, high)
+    shift = first if min(abs(first), abs(last)) > 64 * (last - first) > 0 else 0.0
+    exponent = int(np.frexp(max(abs(first - shift), abs(last - shift)))[1])
     divisor = (1.0 if exponent in _SAFE_EXPONENTS else 2.0 ** (exponent - 1)) * (-1 if flips else 1)
-    lowest, highest = sorted(float(np.float32((end - shift) / divisor)) for end in (low, high))
+
+    def as_elements(*ends: float) -> tuple[float, float]:
+        lowest, highest = sorted(float(np.float32((end - shift) / divisor)) for end in ends)
+        return lowest, highest
+
     hole = FLOAT_HOLE if has_nan or padding is not None else None
-    return Encoding(np.dtype("f4"), lowest, highest, shift, divisor, hole, padding, is_finite)
+    return Encoding(
+        np.dtype("f4"), *as_elements(low, high), shift, divisor, hole, padding, is_finite, usual and as_elements(*usual)
+    )
 
 
 def _extremes(parts: Sequence[NDArray[Any]], keep: Callable[[NDArray[Any]], Any] | None = None) -> tuple[float, float]:
