@@ -14,7 +14,7 @@ show_shot, start_worker = VolumeView.show_shot, Worker.__init__
 
 
 def show_and_tell(view, shot):
-    is_first, is_sharp = view.shot is None, shot.samples > 0
+    is_first, is_sharp = view.shot is None, shot.samples > 0 and shot.is_sharp
     show_shot(view, shot)
     view.repaint()
     if is_first or is_sharp:

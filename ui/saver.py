@@ -13,6 +13,7 @@ from qtpy.QtWidgets import QApplication
 
 from volview.progress import Progress
 from volview.rendering.image_files import check_output
+from volview.rendering.picture import Picture
 from volview.scene.scene import AnyLayer, Scene
 
 from .dialogs.export import Export, ExportDialog
@@ -31,6 +32,7 @@ EXPORTING = "Exporting"
 
 class Saver(QObject):
     noted = Signal(str)
+    fell_short = Signal(str)  # as `noted`, of a picture with less detail than it needs
 
     def __init__(self, panes: Panes, files: Worker, task: Task, dialogs: FileDialogs) -> None:
         super().__init__(panes)
@@ -83,13 +85,13 @@ class Saver(QObject):
         dialog.open()
 
     def write(self, export: Export, path: Path) -> None:
-        thread = self._view.render_thread
-
-        def work(progress: Progress) -> None:
+        def work(progress: Progress) -> bool:
             check_output(path, export.bits)
-            thread.renderer.render(export.scene, export.size, export.samples, progress=progress).save(path, export.bits)
+            picture = self._render(export, progress)
+            picture.save(path, export.bits)
+            return picture.is_sharp
 
-        self._export(thread, path, work)
+        self._export(self._view.render_thread, path, work)
 
     def export_mesh(self) -> None:
         """Of the active layer."""
@@ -104,25 +106,26 @@ class Saver(QObject):
         dialog.open()
 
     def write_mesh(self, layer: AnyLayer, path: Path, **options: Any) -> None:
-        def work(progress: Progress) -> None:
+        def work(progress: Progress) -> bool:
             from volview.meshes import mesh_of
 
             mesh_of(layer, **options, progress=progress).save(path)
+            return True
 
         self._export(self._files, path, work)
 
     def copy_picture(self) -> None:
-        export, thread = self.as_shown, self._view.render_thread
+        export = self.as_shown
 
-        def work(progress: Progress) -> QImage:
-            picture = thread.renderer.render(export.scene, export.size, export.samples, progress=progress)
-            return as_image(picture.pixels, QImage.Format.Format_ARGB32)
+        def work(progress: Progress) -> tuple[QImage, bool]:
+            picture = self._render(export, progress)
+            return as_image(picture.pixels, QImage.Format.Format_ARGB32), picture.is_sharp
 
-        def copy(image: QImage) -> None:
+        def copy(image: QImage, is_sharp: bool) -> None:
             QApplication.clipboard().setImage(image)
-            self.noted.emit(f"Copied the picture, {image.width()} by {image.height()} pixels")
+            self._tell(f"Copied the picture, {image.width()} by {image.height()} pixels", is_sharp)
 
-        self._task.run("Copying", thread, "clipboard", work, copy)
+        self._task.run("Copying", self._view.render_thread, "clipboard", work, lambda made: copy(*made))
 
     def copy_command(self) -> None:
         export = self.as_shown
@@ -135,8 +138,15 @@ class Saver(QObject):
         else:
             self._with_file(export.scene, lambda path: self._copy(python_for(export, path), "Python code"))
 
-    def _export(self, worker: Worker, path: Path, work: Callable[[Progress], None]) -> None:
-        self._task.run(EXPORTING, worker, path, work, lambda _: self.noted.emit(f"Exported {path.name}"))
+    def _render(self, export: Export, progress: Progress) -> Picture:
+        return self._view.render_thread.renderer.render(export.scene, export.size, export.samples, progress=progress)
+
+    def _export(self, worker: Worker, path: Path, work: Callable[[Progress], bool]) -> None:
+        """`work` tells whether its result is sharp."""
+        self._task.run(EXPORTING, worker, path, work, partial(self._tell, f"Exported {path.name}"))
+
+    def _tell(self, text: str, is_sharp: bool) -> None:
+        (self.noted if is_sharp else self.fell_short).emit(text)
 
     def _copy(self, text: str, what: str) -> None:
         QApplication.clipboard().setText(text)

@@ -51,6 +51,7 @@ QScrollBar::add-page:vertical, QScrollBar::sub-page:vertical {{ background: none
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QStatusBar::item {{ border: none; }}
 QLabel[role="quiet"] {{ color: {QUIET}; }}
+QLabel[role="warning"] {{ color: {WARNING}; }}
 QLabel[role="heading"] {{ font-weight: bold; padding-top: 6px; }}
 QLabel[role="title"] {{ font-size: 20pt; }}
 """

@@ -46,6 +46,7 @@ class Window(QMainWindow):
         settings_file = settings_file or platformdirs.user_config_path("volview") / "window.ini"
         self._settings = QSettings(str(settings_file), QSettings.Format.IniFormat)
         self._may_close = False
+        self._warning = ""  # the last
         self.document, self.file_thread, self.render_thread = (
             Document(parent=self),
             Worker(self),
@@ -81,7 +82,8 @@ class Window(QMainWindow):
             source.failed.connect(self.message.show_error)
         for teller in (self.opener, self.saver):
             teller.noted.connect(self.message.show_note)
-        self.warned.connect(self.message.show_warning)
+        self.warned.connect(self._warn)
+        self.saver.fell_short.connect(lambda text: self.message.show_warning(f"{text}, but {self._warning}"))
         self.opener.added.connect(lambda: self.side.bring_forward(self.side.layer))
         self.side.cutting.tool_wanted.connect(lambda name: self.menus.actions[name].trigger())
         for view in self.panes.views:
@@ -230,6 +232,7 @@ class Window(QMainWindow):
         self._pages.setCurrentWidget(self._work_area if self.document.is_open else self.welcome)
         self.use_tool(self.panes.volume.tool)
         self.message.hide()
+        self._warning = ""
         self.panes.volume.setFocus()
         self._name_window()
 
@@ -240,6 +243,12 @@ class Window(QMainWindow):
             name = document.path.name if document.path else document.scene.layers[0].volume.about.name or "Untitled"
         self.setWindowTitle(f"{name.replace('[*]', '')}[*] - volview" if name else "volview[*]")
         self.setWindowModified(document.is_modified)
+
+    def _warn(self, text: str) -> None:
+        """A view gives the same warning with each new picture."""
+        if text != self._warning or self.task.is_running:
+            self.message.show_warning(text)
+        self._warning = text
 
     def _note_saving(self) -> None:
         self._name_window()

@@ -17,17 +17,18 @@ from volview.progress import Progress
 from volview.rendering.renderer import Renderer
 
 Result = TypeVar("Result")
-NEXT_SLICE_SECONDS = NEXT_PREVIEW_SECONDS = 0.15
-BRIEF_SECONDS = 0.5  # from its first result, for which a request keeps its priority
+NEXT_STEP_SECONDS = 0.15  # within which one slice or preview is likely to be followed by another
+BRIEF_SECONDS = 0.5  # from its first result, for which a picture keeps its priority
 
 
 class Priority(IntEnum):
-    SLICE = 0  # urgent, and likely to be followed by another
+    SLICE = 0
     URGENT = 1  # brief work, which also runs between the pieces of longer work
     PREVIEW = 2
     PICTURE = 3
-    THUMBNAIL = 4
-    REFINEMENT = 5  # of any request whose results keep coming for long
+    DETAIL = 4  # from here on, work also makes way for previews, and waits until they and the slices rest
+    THUMBNAIL = 5
+    REFINEMENT = 6  # of a picture whose results keep coming for long
 
 
 @dataclass(eq=False)
@@ -56,7 +57,7 @@ class Worker(QObject):
         self._numbers = itertools.count()
         self._waiting: dict[Hashable, _Request] = {}
         self._unfinished: set[_Request] = set()  # as the UI thread sees them
-        self._slices_until = self._previews_until = 0.0
+        self._slices_until = self._steps_until = 0.0
         self._thread: threading.Thread | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         if application := QCoreApplication.instance():
@@ -142,16 +143,15 @@ class Worker(QObject):
                 if least == Priority.REFINEMENT:
                     self._thread = None
                 return False
-            # A preview is followed by the next or by its sharp picture, and neither should wait for a thumbnail.
-            if request.priority == Priority.THUMBNAIL and (pause := self._previews_until - time.monotonic()) > 0:
+            if request.priority >= Priority.DETAIL and (pause := self._steps_until - time.monotonic()) > 0:
                 self._lock.wait(pause)
                 return True
             del self._waiting[request.channel]
         if not self._advance(request):
             request.results = None
             self._post(request, self._finish, request)
-        if request.priority == Priority.PREVIEW:
-            self._previews_until = time.monotonic() + NEXT_PREVIEW_SECONDS
+        if request.priority in (Priority.SLICE, Priority.PREVIEW):
+            self._steps_until = time.monotonic() + NEXT_STEP_SECONDS
         return True
 
     def _advance(self, request: _Request) -> bool:
@@ -177,25 +177,27 @@ class Worker(QObject):
             if not isinstance(results, Generator) or request.is_cancelled or request.channel in self._waiting:
                 return False
             request.answered_at = request.answered_at or time.monotonic()
-            if time.monotonic() - request.answered_at >= BRIEF_SECONDS:
+            if request.priority == Priority.PICTURE and time.monotonic() - request.answered_at >= BRIEF_SECONDS:
                 request.priority = Priority.REFINEMENT
             self._waiting[request.channel] = request
         return True
 
     def _give_way(self, request: _Request) -> None:
         """Run what is urgent. While the user scrolls through slices, long work waits, or each step would."""
+        is_minor = request.priority >= Priority.DETAIL
+        urgent = Priority.PREVIEW if is_minor else Priority.URGENT
         while not request.is_cancelled:
             with self._lock:
                 first = min((each.priority for each in self._waiting.values()), default=Priority.REFINEMENT)
-                if first > Priority.URGENT:
-                    pause = self._slices_until - time.monotonic()
+                if first > urgent:
+                    pause = (self._steps_until if is_minor else self._slices_until) - time.monotonic()
                     if pause <= 0 or request.priority == Priority.PREVIEW or request.is_cancelled:
                         return
                     self._lock.wait(pause)
                     continue
-            self._run_next(Priority.URGENT)
+            self._run_next(urgent)
             if first == Priority.SLICE:
-                self._slices_until = time.monotonic() + NEXT_SLICE_SECONDS
+                self._slices_until = self._steps_until
 
     def _post(self, request: _Request, callback: Callable[[Any], object], value: object) -> None:
         self._posted.emit([request, callback, value])

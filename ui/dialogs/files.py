@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from qtpy.QtCore import QSettings
-from qtpy.QtWidgets import QFileDialog, QWidget
+from qtpy.QtWidgets import QDialogButtonBox, QFileDialog, QLineEdit, QWidget
 
 from volview.readers.formats import DICOM_SUFFIXES, READERS, ZARR_FILES
 
@@ -26,14 +26,19 @@ class FileDialogs:
         dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
         dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
 
-        def entered(folder: str) -> None:
+        def entered() -> None:
             """To the user, a Zarr folder is one file."""
-            if Path(folder).suffix.lower() == ".zarr":
+            if dialog.isVisible() and (folder := Path(dialog.directory().path())).suffix.lower() == ".zarr":
                 dialog.reject()
-                self._answer(use, Path(folder))
+                self._answer(use, folder)
 
         dialog.directoryEntered.connect(entered)
         dialog.open()
+        # Qt's own dialog enters a folder without that signal if it is typed, or chosen with the button.
+        for buttons in dialog.findChildren(QDialogButtonBox):
+            buttons.accepted.connect(entered)
+        for field in dialog.findChildren(QLineEdit):
+            field.returnPressed.connect(entered)
 
     def ask_for_file(self, title: str, kinds: list[str], use: Callable[[Path], object]) -> None:
         dialog = self._dialog(title, kinds, use)
@@ -62,5 +67,6 @@ class FileDialogs:
         return dialog
 
     def _answer(self, use: Callable[..., object], *paths: Path) -> None:
-        self._settings.setValue("folder", str(paths[0].parent))
+        folder = paths[0].parent
+        self._settings.setValue("folder", str(folder.parent if paths[0].name in ZARR_FILES else folder))
         use(*paths)

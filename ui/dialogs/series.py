@@ -72,9 +72,14 @@ class SeriesPicker(QDialog):
             item.setText(f"{item.text()}\nCannot be read: {scene}")
             self._load(number + 1)
             return
+
+        def render(progress: Progress) -> QImage:
+            picture = self._thread.renderer.render(scene, (side, side), progress=progress, coarse=True)
+            return as_image(picture.pixels, QImage.Format.Format_RGB32)
+
         self._thread.submit(
             self,
-            lambda _: as_image(self._thread.renderer.render(scene, (side, side)).pixels, QImage.Format.Format_RGB32),
+            render,
             lambda image: item.setIcon(untinted(QPixmap.fromImage(image))),
             Priority.PREVIEW,
             end=lambda: self._load(number + 1),

@@ -1,5 +1,6 @@
 """Taking parts away: the table, a crop box, clip planes and the scalpel, and the list of what is gone."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from volview.errors import VolviewError
 from volview.scene.framing import aimed_camera
 from volview.scene.layer import Layer
 from volview.scene.regions import Box, Plane
+from volview.volume.budget import MAX_VOXELS
 
 from ..controls import button
 from ..document import Document
@@ -36,6 +38,9 @@ def is_table_removed(document: Document) -> bool:
 
 def toggle_table(document: Document) -> None:
     is_wanted, layers = not is_table_removed(document), document.scene.layers
+    if is_wanted and any(_is_ct(layer) and math.prod(facts_of(layer).shape) > MAX_VOXELS for layer in layers):
+        document.failed.emit("this scan is too large to search for a table while you wait; crop the table away")
+        is_wanted = False
     document.edit_scene(layers=[layer.replace(remove_table=is_wanted) if _is_ct(layer) else layer for layer in layers])
 
 

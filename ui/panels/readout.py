@@ -12,7 +12,7 @@ _APART = "   ·   "
 
 
 def readout(layers: tuple[AnyLayer, ...], active: int, point: Point) -> str:
-    """The nearest value of each shown layer, the place, and the active layer's voxel. A frame may have to be read."""
+    """The nearest value of each shown layer, the place, and the active layer's voxel. Files may have to be read."""
     volume, about = layers[0].volume, layers[0].volume.about
     decimals = max(1, int(np.ceil(-np.log10(volume.spacing.min() / 2))))
     if about.anatomical:
@@ -20,9 +20,9 @@ def readout(layers: tuple[AnyLayer, ...], active: int, point: Point) -> str:
         place = "  ".join(f"{letters[length < 0]} {abs(length):.{decimals}f}" for length, letters in sides)
     else:
         place = "  ".join(f"{axis} {length:z.{decimals}f}" for axis, length in zip("xyz", point, strict=True))
-    shown = [layer for number, layer in enumerate(layers) if layer.visible or number == active]
-    values = [_in_words(layer, _nearest(layer, point)[1]) for layer in shown]
-    index, value = _nearest(layers[active], point)
+    nearest = {n: _nearest(layer, point) for n, layer in enumerate(layers) if layer.visible or n == active}
+    values = [_in_words(layers[number], value) for number, (_, value) in nearest.items()]
+    index, value = nearest[active]
     voxel = "" if np.isnan(value) else "voxel " + ", ".join(f"{number:z.0f}" for number in index)
     return _APART.join(filter(None, (*values, f"{place} {about.length_unit}".strip(), voxel)))
 

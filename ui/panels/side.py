@@ -53,6 +53,7 @@ class SidePanels(QTabWidget):
             source.failed.connect(self._document.failed)
         self.gallery.thumbnail_wanted.connect(self._render_thumbnail)
         view.transfer_dragged.connect(self.editor.shift_and_stretch)
+        self._document.opened.connect(self._forget)
         self._document.changed.connect(self._follow)
 
     def add_panel(self, panel: QWidget, name: str) -> None:
@@ -93,18 +94,24 @@ class SidePanels(QTabWidget):
         if not is_final:
             return
         for panel in (self.gallery, self.editor):
-            panel.setEnabled(self._document.has_values)
             self.setTabEnabled(self._tab_of(panel), self._document.has_values)
+            panel.setEnabled(self._document.has_values and self._told is not None)
         if not self._document.has_values or (layer := self._document.values_layer) is (told := self._told):
             return
-        if told and told.volume is layer.volume and told.frame != layer.frame:
-            # The histogram of another frame needs its voxels, which may still be on disk.
+        if told is None or (told.volume is layer.volume and told.frame != layer.frame):
+            # The picture comes first, and the histogram of another frame needs its voxels, which may be on disk.
             self._thread.submit(
-                self, lambda _: survey(layer.volume, layer.frame), lambda _: self._tell(layer), Priority.PICTURE
+                self, lambda _: survey(layer.volume, layer.frame), lambda _: self._tell(layer), Priority.PREVIEW
             )
         else:
             self._thread.cancel(self)
             self._tell(layer)
+
+    def _forget(self) -> None:
+        self._thread.cancel(self)
+        if not (self._told and self._document.has_values and self._told.volume is self._document.values_layer.volume):
+            self._thread.cancel_those_of(self)
+            self._told = None
 
     def _tell(self, layer: Layer) -> None:
         if self._told and self._told.volume is not layer.volume:
@@ -119,8 +126,7 @@ class SidePanels(QTabWidget):
         whole = layer.replace(visible=True, cuts=(), masks=(), remove_table=False)  # each of which needs a new program
 
         def render(progress: Progress) -> NDArray[np.uint8]:
-            return self._thread.renderer.render(
-                Scene(layers=[whole], camera=camera), (side, side), progress=progress
-            ).pixels
+            scene = Scene(layers=[whole], camera=camera)
+            return self._thread.renderer.render(scene, (side, side), progress=progress, coarse=True).pixels
 
         self._thread.submit((self, key), render, lambda rgba: self.gallery.set_thumbnail(key, rgba), Priority.THUMBNAIL)

@@ -1,4 +1,4 @@
-"""The foot of the window: the tool's hint, what is under the mouse, and long work."""
+"""The foot of the window: the tool's hint, word of coarse pictures, what is under the mouse, and long work."""
 
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QSizePolicy, QStatusBar
@@ -16,7 +16,10 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._document, self._thread = panes.volume.document, panes.volume.render_thread
         self._hovered: Point | None = None
-        self.hint, self.readout = label(role="quiet"), label()
+        self._views = panes.views
+        self.hint, self.detail, self.readout = label(role="quiet"), label(role="warning"), label()
+        self.detail.setToolTip("This volume is too large to hold, and its detail is read from its file")
+        self.detail.setContentsMargins(GAP, 0, GAP, 0)
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.readout.setMinimumWidth(1)  # or a long text would widen the window
@@ -24,13 +27,24 @@ class StatusBar(QStatusBar):
         self.setContentsMargins(GAP, 0, GAP, 0)
         self.setFixedHeight(self.fontMetrics().height() + 3 * GAP // 2)
         self.addPermanentWidget(self.hint, 1)
+        self.addPermanentWidget(self.detail)
         self.addPermanentWidget(self.readout)
         self.addPermanentWidget(task)
         task.hide()
-        for view in panes.slices.values():
-            view.hovered.connect(self._read_out)
+        for view in panes.views:
+            view.shown.connect(self._tell_detail)
+            view.progressed.connect(self._tell_detail)
+        for each in panes.slices.values():
+            each.hovered.connect(self._read_out)
         self._document.opened.connect(lambda: self._read_out(None))
         self._document.changed.connect(self._follow)
+
+    def _tell_detail(self) -> None:
+        coarse = [view for view in self._views if view.isVisible() and view.shot and not view.shot.is_sharp]
+        if fractions := [view.refined for view in coarse if view.refined is not None]:
+            self.detail.setText(f"Coarse picture, sharpening: {fractions[0]:.0%}")
+        else:
+            self.detail.setText("Coarse picture" if coarse else "")
 
     def _follow(self, is_final: bool) -> None:
         if is_final or (self._hovered and self._document.sequence):

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from qtpy.QtCore import QPointF, QRectF
+from qtpy.QtCore import QPointF, QRectF, Qt
 from qtpy.QtGui import QColor, QPainter, QPaintEvent, QPen
 from qtpy.QtWidgets import QWidget
 
-from ..theme import ACCENT, GAP
+from ..theme import ACCENT, GAP, TEXT
 
 if TYPE_CHECKING:
     from .view import View
@@ -34,4 +34,15 @@ class Marks(QWidget):
             if view.is_overdue:
                 text = "Preparing the picture…"
                 left = (self.width() - painter.fontMetrics().horizontalAdvance(text) - GAP) / 2
-                view.write(painter, text, QPointF(left, self.height() / 2 - GAP))
+                self.write(painter, text, QPointF(left, self.height() / 2 - GAP))
+
+    def write(self, painter: QPainter, text: str, place: QPointF) -> None:
+        """Text on a dark plate, with its top left at a place, but inside the view."""
+        width, height = painter.fontMetrics().horizontalAdvance(text) + GAP, painter.fontMetrics().height() + 2
+        left = max(min(place.x(), self.width() - width - GAP / 2), 0)
+        plate = QRectF(left, max(min(place.y(), self.height() - height - GAP / 2), 0), width, height)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(0, 0, 0, 150))
+        painter.drawRoundedRect(plate, 3, 3)
+        painter.setPen(QColor(TEXT))
+        painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)

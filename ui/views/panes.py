@@ -112,7 +112,6 @@ class Panes(QWidget):
         name, count = label(view.plane.capitalize()), label(role="quiet")
         name.setStyleSheet(f"color: {PLANE_COLORS[view.plane]}")
         name.setFixedWidth(name.fontMetrics().horizontalAdvance("Sagittal") + GAP // 2)
-        count.setFixedWidth(count.fontMetrics().horizontalAdvance("000/000"))
         count.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.sliders[view.plane] = slider = Slider("The slice (wheel, or up and down arrows)")
 
@@ -121,6 +120,8 @@ class Panes(QWidget):
             is_anatomical = view.document.scene.layers[0].volume.about.anatomical
             name.setText(view.plane.capitalize() if is_anatomical else _PLAIN_NAMES[view.plane])
             slider.show_value(before, before + after)
+            widest = "0" * max(len(str(before + after + 1)), 3)  # so that the slider stays still
+            count.setFixedWidth(count.fontMetrics().horizontalAdvance(f"{widest}/{widest}"))
             count.setText(f"{before + 1}/{before + after + 1}" if min(before, after) >= 0 else "outside")
 
         def slide(number: int, is_final: bool) -> None:

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QBrush, QColor, QImage, QPainter
 
 from volview.figures.annotations import overlay
+from volview.rendering.picture import Picture
 from volview.scene.scene import Scene
 
 from ..images import as_image
@@ -23,7 +22,25 @@ class Shot:
     sprites: list[tuple[int, int, QImage]]  # the annotations, in the pixels of `size`
     size: Size  # of the pane
     seconds: float
-    samples: int
+    samples: int  # none in a preview
+    is_sharp: bool  # as `Picture.is_sharp`
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a view wants to show."""
+
+    scene: Scene
+    size: Size
+    ratio: float  # the screen's scale
+
+    def shot(self, picture: Picture, seconds: float, *, is_preview: bool = False) -> Shot:
+        """`picture` is of the `bare` scene."""
+        scene, pixels = self.scene, picture.pixels
+        is_opaque = scene.background[3] == 1
+        image = as_image(pixels, QImage.Format.Format_RGB32) if is_opaque else _over_checks(as_image(pixels))
+        sprites = [(x, y, as_image(rgba)) for x, y, rgba in overlay(scene, self.size, self.ratio)]
+        return Shot(scene, image, sprites, self.size, seconds, 0 if is_preview else picture.samples, picture.is_sharp)
 
 
 def bare(scene: Scene) -> Scene:
@@ -33,14 +50,6 @@ def bare(scene: Scene) -> Scene:
 def looks_of(scene: Scene, ignored: frozenset[str]) -> list[list[object]]:
     """The layers without some fields, for telling whether an edit changes a view's picture."""
     return [[value for name, value in layer if name not in ignored] for layer in scene.layers]
-
-
-def shot_of(scene: Scene, pixels: NDArray[np.uint8], size: Size, ratio: float, seconds: float, samples: int) -> Shot:
-    """`pixels` are of the `bare` scene. `ratio` is the screen's scale."""
-    is_opaque = scene.background[3] == 1
-    image = as_image(pixels, QImage.Format.Format_RGB32) if is_opaque else _over_checks(as_image(pixels))
-    sprites = [(x, y, as_image(rgba)) for x, y, rgba in overlay(scene, size, ratio)] if scene.annotations else []
-    return Shot(scene, image, sprites, size, seconds, samples)
 
 
 def _over_checks(image: QImage) -> QImage:

@@ -1,11 +1,9 @@
 """An axial, coronal or sagittal slice through the crosshair."""
 
-import time
-
 import numpy as np
 from numpy.typing import NDArray
 from qtpy.QtCore import QEvent, QPointF, Qt, Signal
-from qtpy.QtGui import QColor, QKeyEvent, QPainter, QPen, QWheelEvent
+from qtpy.QtGui import QColor, QHideEvent, QKeyEvent, QPainter, QPen, QWheelEvent
 from qtpy.QtWidgets import QWidget
 
 from volview.choices import SlicePlane
@@ -20,7 +18,8 @@ from ..facts import placement_of, slice_window
 from ..state import Point, Ruler, as_point
 from ..theme import ACCENT, PLANE_COLORS
 from ..workers import Priority, RenderThread
-from .shots import Shot, Size, bare, looks_of, shot_of
+from .drawing import quick_slice
+from .shots import Order, Shot, looks_of
 from .tools import Drag, Tool
 from .view import NOTCH, ZOOM_PER_NOTCH, View
 
@@ -49,6 +48,7 @@ class SliceView(View):
         self._is_steered = False  # whether the user has panned or zoomed
         self._asked: object = None
         self._seen: object = None
+        self._order: Order | None = None  # the newest
         self._wheel = 0
 
     @property
@@ -121,11 +121,10 @@ class SliceView(View):
     def forget(self) -> None:
         super().forget()
         self._camera, self._is_steered, self._framed_for = None, False, None
-        self._asked = self._seen = None
+        self._asked = self._seen = self._order = None
 
     def redraw(self, is_final: bool) -> None:
-        size, ratio = self.pixel_size, self.devicePixelRatioF()
-        state, whole = self.document.state, self.document.scene
+        size, state, whole = self.pixel_size, self.document.state, self.document.scene
         if not self._is_steered and (framed_for := (size, whole.layers[0].volume)) != self._framed_for:
             self._framed_for, neurological = framed_for, self.neurological
             self.render_thread.submit(
@@ -142,12 +141,14 @@ class SliceView(View):
         depth = np.float32(self._back @ np.subtract(state.crosshair, self._camera.target))
         looks = looks_of(scene, _UNSEEN), scene.clip, scene.crop, scene.slab, scene.annotations
         if (wanted := (looks, self._camera, depth, size)) != self._asked:
-            self._asked = wanted
+            order, was_sharp = self.order_for(scene), bool(self.shot and self.shot.is_sharp)
+            self._asked, self._order = wanted, order
+            self.stop_refining()
             self.start_waiting()
             self.render_thread.submit(
                 (self._key, "picture"),
-                lambda _: self._cut(scene, size, ratio),
-                self.show_shot,
+                lambda _: quick_slice(self.render_thread.renderer, order, tries_detail=was_sharp),
+                lambda shot: self._take(shot, order),
                 Priority.SLICE,
                 end=self.stop_waiting,
             )
@@ -190,7 +191,8 @@ class SliceView(View):
             for place in (start, end):
                 painter.drawEllipse(place, 2, 2)
             length = f"{ruler.length:.1f}" if ruler.length >= 10 else f"{ruler.length:.3g}"
-            self.write(painter, f"{length} {self.document.layer.volume.about.length_unit}".strip(), end + QPointF(6, 6))
+            text = f"{length} {self.document.layer.volume.about.length_unit}".strip()
+            self._marks.write(painter, text, end + QPointF(6, 6))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if not self.is_ready:
@@ -209,6 +211,10 @@ class SliceView(View):
             self.step(_STEPS[Qt.Key(event.key())])
         else:
             event.ignore()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._asked = self._seen = self._order = None  # as it may not have got its detail
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
@@ -229,7 +235,7 @@ class SliceView(View):
                 found.append((ruler, start, end))
         return found
 
-    def _cut(self, scene: Scene, size: Size, ratio: float) -> Shot:
-        started = time.perf_counter()
-        pixels = self.render_thread.renderer.render(bare(scene), size).pixels
-        return shot_of(scene, pixels, size, ratio, time.perf_counter() - started, 1)
+    def _take(self, shot: Shot, order: Order) -> None:
+        self.show_shot(shot)
+        if not shot.is_sharp and order is self._order:
+            self.refine(order, 1, Priority.DETAIL)

@@ -5,9 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from qtpy.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
+from qtpy.QtCore import QPointF, QSize, Qt, QTimer, Signal
 from qtpy.QtGui import (
-    QColor,
     QHideEvent,
     QImage,
     QMouseEvent,
@@ -19,14 +18,15 @@ from qtpy.QtGui import (
 from qtpy.QtWidgets import QApplication, QWidget
 
 from volview.scene.camera import Camera
+from volview.scene.scene import Scene
 
 from ..document import Document
 from ..state import Point, as_point
-from ..theme import GAP, TEXT
-from ..workers import RenderThread, shared_render_thread
+from ..workers import Priority, RenderThread, shared_render_thread
+from .drawing import refinements
 from .marks import Marks
 from .screens import new_screen
-from .shots import Shot, Size
+from .shots import Order, Shot, Size
 from .tools import CONTRAST, NAVIGATE, Drag, Tool
 
 ZOOM_PER_NOTCH = 1.15
@@ -38,6 +38,7 @@ DRAG_MS = 16  # a mouse reports far more often than pictures come, and following
 
 class View(QWidget):
     shown = Signal()
+    progressed = Signal()
     double_clicked = Signal()
     tissue_picked = Signal(object)  # a world point
 
@@ -48,6 +49,7 @@ class View(QWidget):
         self.tool: Tool = NAVIGATE
         self.shows_crosshair = True
         self.shot: Shot | None = None
+        self.refined: float | None = None  # how far, while the picture is being refined
         self.is_overdue = False
         self.sketch: QPainterPath | None = None
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
@@ -107,7 +109,28 @@ class View(QWidget):
         self.render_thread.cancel_those_of(self._key)
         self.shot = self._drag = self._before_click = self.sketch = None
         self._screen.show_image(QImage())
-        self.stop_waiting()
+        self._end_refining()
+
+    def order_for(self, scene: Scene) -> Order:
+        return Order(scene, self.pixel_size, self.devicePixelRatioF())
+
+    def refine(self, order: Order, samples: int, priority: Priority) -> None:
+        """Show ever better pictures."""
+        thread = self.render_thread
+        self.stop_refining()
+        self._set_refined(0)
+        thread.stream(
+            (self._key, "sharp"),
+            lambda progress: refinements(thread.renderer, order, samples, progress),
+            self.show_shot,
+            priority,
+            watch=self._set_refined,
+            end=self._end_refining,
+        )
+
+    def stop_refining(self) -> None:
+        self.render_thread.cancel((self._key, "sharp"))
+        self._set_refined(None)
 
     def start_waiting(self) -> None:
         """A picture may need a new program first, or a mask, which takes seconds."""
@@ -169,17 +192,6 @@ class View(QWidget):
         height = camera.height_at_target
         return camera.zoomed(height / np.clip(height / factor, min(voxel, height), max(50 * extent, height)))
 
-    def write(self, painter: QPainter, text: str, place: QPointF, color: str = TEXT) -> None:
-        """Text on a dark plate, with its top left at a place, but inside the view."""
-        width, height = painter.fontMetrics().horizontalAdvance(text) + GAP, painter.fontMetrics().height() + 2
-        left = max(min(place.x(), self.width() - width - GAP / 2), 0)
-        plate = QRectF(left, max(min(place.y(), self.height() - height - GAP / 2), 0), width, height)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(0, 0, 0, 150))
-        painter.drawRoundedRect(plate, 3, 3)
-        painter.setPen(QColor(color))
-        painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         for child in (self._screen, self._marks):
             child.setGeometry(self.rect())
@@ -190,7 +202,7 @@ class View(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.abandon_drag()
-        self.stop_waiting()
+        self._end_refining()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self.is_ready or self._drag:
@@ -239,6 +251,14 @@ class View(QWidget):
             if (marked := (state.crosshair, state.rulers)) != self._marked:
                 self._marked = marked
                 self._marks.update()
+
+    def _end_refining(self) -> None:
+        self.stop_refining()
+        self.stop_waiting()
+
+    def _set_refined(self, fraction: float | None) -> None:
+        self.refined = fraction
+        self.progressed.emit()
 
     def _set_overdue(self, is_overdue: bool) -> None:
         if is_overdue != self.is_overdue:

@@ -1,7 +1,6 @@
 """The 3D view: quick previews while something moves, then a sharp picture, then rest."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from qtpy.QtCore import QPointF, Qt, QTimer, Signal
@@ -10,7 +9,6 @@ from qtpy.QtWidgets import QWidget
 
 from volview.choices import MODES, PROJECTIONS, SCATTERING
 from volview.choices import View as Side
-from volview.progress import Progress
 from volview.scene.camera import Camera
 from volview.scene.framing import framed_camera
 from volview.scene.scene import Scene
@@ -21,13 +19,11 @@ from ..facts import Span, slice_window
 from ..state import Point
 from ..theme import ACCENT
 from ..workers import Priority, RenderThread
-from .shots import Shot, Size, bare, looks_of, shot_of
+from .drawing import Previews
+from .shots import bare, looks_of
 from .tools import Drag, Tool
 from .view import NOTCH, ZOOM_PER_NOTCH, View
 
-PREVIEW_SECONDS = 0.022
-PREVIEW_SCALES = (1, 0.75, 0.5, 0.35, 0.25)  # few, so that buffers and textures are used again
-SLOWEST_HALF_SCALE = 0.08  # seconds; only beyond this is a preview coarser than half
 REST_MS = 180
 _ONLY_FLAT = frozenset(("window", "colormap", "opacity", "outline"))
 
@@ -59,7 +55,7 @@ class VolumeView(View):
         self._sharpened: object = None
         self._previews_due = False
         self._is_final = True
-        self._costs = [0.05] * 5  # of the last previews, in seconds at full size
+        self._previews = Previews()
         self._crosshair_fades, self._rest, self._wheel_rest = (QTimer(self, singleShot=True) for _ in range(3))
         self._rest.timeout.connect(self._sharpen)
         self._wheel_rest.timeout.connect(self._settle)
@@ -113,18 +109,18 @@ class VolumeView(View):
         self._crosshair = self._window_sought = self._default_window = None
 
     def redraw(self, is_final: bool) -> None:
-        scene, size, ratio = self.document.scene, self.pixel_size, self.devicePixelRatioF()
-        wanted, self._is_final = (_essence(scene), size, ratio), is_final
+        order = self.order_for(self.document.scene)
+        wanted, self._is_final = (_essence(order.scene), order.size, order.ratio), is_final
         if self._crosshair not in (None, self.document.state.crosshair):
             self._crosshair_fades.start(2500)
         self._crosshair = self.document.state.crosshair
         if wanted != self._previewed:
             self._previewed, self._sharpened, self._previews_due = wanted, None, True
             self.start_waiting()
-            self.render_thread.cancel((self._key, "sharp"))
+            self.stop_refining()
             self.render_thread.submit(
                 (self._key, "preview"),
-                lambda progress: self._preview(scene, size, ratio, progress),
+                lambda progress: self._previews.draw(self.render_thread.renderer, order, progress),
                 self.show_shot,
                 Priority.PREVIEW,
                 end=lambda: self._preview_ended(wanted),
@@ -189,8 +185,8 @@ class VolumeView(View):
         self._previewed = self._sharpened = None
         self._previews_due = False
         self._rest.stop()
-        for channel in ("preview", "sharp"):
-            self.render_thread.cancel((self._key, channel))
+        self.stop_refining()
+        self.render_thread.cancel((self._key, "preview"))
 
     def _seek_window(self) -> None:
         """A projection's default window takes too long to work out on the UI thread."""
@@ -227,47 +223,12 @@ class VolumeView(View):
             self._rest.start(REST_MS)
 
     def _sharpen(self) -> None:
-        scene, *frame = asked = self.document.scene, self.pixel_size, self.devicePixelRatioF(), self.quality
-        wanted = _essence(scene), frame
-        if wanted != self._sharpened:
+        order = self.order_for(self.document.scene)
+        samples = self.quality.samples(order.scene)
+        if (wanted := (_essence(order.scene), order.size, order.ratio, samples)) != self._sharpened:
             self._sharpened = wanted
             self.start_waiting()
-            self.render_thread.cancel((self._key, "sharp"))
-            self.render_thread.stream(
-                (self._key, "sharp"),
-                lambda progress: self._refined(*asked, progress),
-                self.show_shot,
-                Priority.PICTURE,
-                end=self.stop_waiting,
-            )
-
-    def _preview(self, scene: Scene, size: Size, ratio: float, progress: Progress) -> Shot:
-        # The second quickest, as a picture is only ever delayed: by a new table or program, or by another process.
-        cost = sorted(self._costs)[1]
-        affordable = (
-            scale
-            for scale in PREVIEW_SCALES
-            if cost * scale**2 <= (PREVIEW_SECONDS if scale > 0.5 else SLOWEST_HALF_SCALE)
-        )
-        scale = next(affordable, PREVIEW_SCALES[-1])
-        cheap = scene.replace(annotations=None, mode="shaded", lights=None) if scene.mode in SCATTERING else bare(scene)
-        started = time.perf_counter()
-        small = max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
-        pixels = self.render_thread.renderer.render(cheap, small, progress=progress).pixels
-        seconds = time.perf_counter() - started
-        self._costs = [*self._costs[1:], seconds / scale**2]
-        return shot_of(scene, pixels, size, ratio, seconds, 0)
-
-    def _refined(self, scene: Scene, size: Size, ratio: float, quality: Quality, progress: Progress) -> Iterator[Shot]:
-        renderer, samples, started = self.render_thread.renderer, quality.samples(scene), time.perf_counter()
-        if scene.mode in SCATTERING:
-            pictures = renderer.refine(bare(scene), size, samples, progress=progress)
-        else:
-            pictures = (renderer.render(bare(scene), size, count, progress=progress) for count in sorted({1, samples}))
-        seconds = 0.0
-        for picture in pictures:
-            seconds = seconds or time.perf_counter() - started
-            yield shot_of(scene, picture.pixels, size, ratio, seconds, picture.samples)
+            self.refine(order, samples, Priority.PICTURE)
 
 
 def _essence(scene: Scene) -> object:
