@@ -14,6 +14,7 @@ from qtpy.QtWidgets import QApplication
 from volview.progress import Progress
 from volview.rendering.image_files import check_output
 from volview.rendering.picture import Picture
+from volview.scene.inputs import check_not_inputs
 from volview.scene.scene import AnyLayer, Scene
 
 from .dialogs.export import Export, ExportDialog
@@ -87,6 +88,7 @@ class Saver(QObject):
     def write(self, export: Export, path: Path) -> None:
         def work(progress: Progress) -> bool:
             check_output(path, export.bits)
+            check_not_inputs([path], export.scene)
             picture = self._render(export, progress)
             picture.save(path, export.bits)
             return picture.is_sharp

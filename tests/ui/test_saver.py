@@ -3,6 +3,7 @@ import shlex
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from qtpy.QtCore import QPoint, Qt
 from qtpy.QtWidgets import QApplication, QFileDialog, QMessageBox
@@ -106,3 +107,12 @@ def test_a_long_export_holds_up_quitting_and_leaves_no_file_when_cancelled(user,
     user.until(lambda: user.axial.shot.scene.camera.target[2] > 2)  # slices do not wait for it
     user.click(user.window.task.cancel_button)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_export_never_replaces_the_scan(empty, tmp_path):
+    tifffile.imwrite(path := tmp_path / "stack.tif", phantom().T)
+    before = path.read_bytes()
+    empty.open(path)
+    empty.window.saver.write(Export(empty.document.scene, (20, 20), 1), path)
+    empty.settle()
+    assert ("is the input" in empty.message, path.read_bytes()) == (True, before)
