@@ -1,4 +1,8 @@
 import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -55,3 +59,10 @@ def test_a_refused_volume_is_one_line_of_error_after_the_list(tmp_path, capsys):
     assert "CT series 2" in printed.out
     [line] = printed.err.splitlines()
     assert "mosaic" in line
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):
+    save(tmp_path, slices(noise((4, 4, 3)), AXIAL, SeriesDescription="Schädel", SpecificCharacterSet="ISO_IR 100"))
+    command = [Path(sys.executable).with_name("volview"), "info", tmp_path]
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True)
+    assert rb"Sch\xe4del" in done.stdout

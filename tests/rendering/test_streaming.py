@@ -66,7 +66,7 @@ class Source:
             for n, array in enumerate(arrays)
         ]
         affine = scaling((1, 1, 1), -(np.array(arrays[0].shape) - 1) / 2)
-        self.volume = vv.Volume(StreamedVoxels(levels, arrays[0].dtype, (1, 1, 1)), affine)
+        self.volume = vv.Volume(StreamedVoxels(levels, arrays[0].dtype, (1, 1, 1), holds_labels=True), affine)
 
     def _reader(self, number, array):
         reads = self.reads  # a level that held its own volume would never be let go
@@ -155,6 +155,15 @@ def test_planes_cuts_masks_and_shadows_apply_to_blocks(renderer, layer):
     clip = [vv.Plane(point=(0, 0, 15), normal=(0, 0.2, -1))]
     scene = vv.Scene(layers=[moved], camera=CAMERA, clip=clip, occlusion=1, shadows=1)
     assert decibels(*both_ways(renderer, scene)) > 46
+
+
+def test_a_huge_mask_is_read_only_around_what_it_cuts_and_only_as_finely(renderer):
+    mask = even_levels((4096, 4096, 4096), 0, 0, 1, 1, 1, 1, 1)  # only its coarser levels keep anything
+    for edge, alpha in [(1, 0), (20, 0.5)]:
+        matter = vv.Layer(volume=placed(np.ones((20, 20, 20), "i2"), [edge] * 3), transfer=haze(np.log(2) / 20 / edge))
+        scene = vv.Scene(layers=[matter.replace(masks=[vv.Mask(volume=mask.volume)])], camera=parallel())
+        assert renderer.render(scene, (8, 8)).raw[..., 3] == pytest.approx(alpha, abs=0.01)
+    assert mask.voxels_read() < 32**3
 
 
 def test_samples_and_tiles_are_those_of_the_whole_volume(renderer, layer, monkeypatch):

@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import io
 import os
 import sys
 import warnings
@@ -49,6 +50,8 @@ def _tell(kind: str, message: object) -> None:
 
 def _own_the_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and the matrices here are tiny
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may hold letters that the terminal's encoding lacks
     atexit.register(gc.freeze)  # searching every module for garbage at the end frees nothing that matters
 
 

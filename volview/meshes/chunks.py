@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from volview.errors import VolviewError
 from volview.progress import Progress
-from volview.volume import DenseVoxels, SparseVoxels, StreamedVoxels, Voxels
+from volview.volume import SparseVoxels, StreamedVoxels, Voxels
 from volview.volume.brickmap import LEAF
 
 SIDE = 32
@@ -36,8 +36,8 @@ def chunks_of(voxels: Voxels, progress: Progress) -> Iterator[Chunk]:
         groups: Iterable[Group] = [(starts, lambda nearest: voxels.at(np.stack(np.broadcast_arrays(*nearest), -1)))]
         count = len(starts)
     else:
-        boxes = voxels.boxes(SIDE) if isinstance(voxels, StreamedVoxels) else [(0 * shape, shape)]
-        groups, count = (_group(voxels, *box) for box in boxes), int(np.prod(shape // SIDE + 1))
+        boxed = StreamedVoxels.of(voxels, (1, 1, 1))
+        groups, count = (_group(boxed, *box) for box in boxed.boxes(SIDE)), int(np.prod(shape // SIDE + 1))
     for starts, values_at in groups:
         for first in starts - RIM:
             progress(done / count)
@@ -48,10 +48,10 @@ def chunks_of(voxels: Voxels, progress: Progress) -> Iterator[Chunk]:
             yield Chunk(first, values_at(nearest), in_volume)
 
 
-def _group(voxels: DenseVoxels | StreamedVoxels, start: Whole, stop: Whole) -> Group:
+def _group(voxels: StreamedVoxels, start: Whole, stop: Whole) -> Group:
     """The chunks of a box, which is read at once."""
     low, high = np.maximum(start - 1 - RIM, 0), np.minimum(stop + RIM, voxels.shape)
-    values = voxels.read(low, high) if isinstance(voxels, StreamedVoxels) else voxels.to_numpy()
+    values = voxels.read(low, high)
     counts = (stop - start) // SIDE + (stop == voxels.shape)
     starts = start + np.indices(counts).reshape(3, -1).T * SIDE - 1
     return starts, lambda nearest: values[*(axis - first for axis, first in zip(nearest, low, strict=True))]

@@ -57,8 +57,8 @@ def _left_by(cut: Cut, points: Points) -> NDArray[np.bool]:
 def _mask_test(mask: Mask, layer: AnyLayer) -> Test:
     from scipy.ndimage import map_coordinates
 
-    inside = mask.inside()
-    back = np.linalg.inv(mask.volume.affine)
+    inside, affine = mask.inside(layer.volume.frame_affine(layer.frame), layer.volume.frame_shape(layer.frame))
+    back = np.linalg.inv(affine)
 
     def test(points: Points) -> NDArray[np.bool]:
         index = layer.own_points(points) @ back[:3, :3].T + back[:3, 3]

@@ -109,10 +109,10 @@ class Scalpel:
 
     def _volume_shape(self, mask: Mask, layer: AnyLayer, grid: Grid) -> tuple[NDArray[np.void], cl.Buffer]:
         """A mask moves with its layer's transform, as it was made for that volume."""
-        inside = mask.inside()
+        untransformed = np.linalg.solve(layer.transform or np.eye(4), grid.affine).astype(float)
+        inside, affine = mask.inside(untransformed, grid.shape)
         padded = np.pad(inside.T, 1, "edge").view(np.uint8)
-        untransformed = np.linalg.solve(layer.transform or np.eye(4), grid.affine)
-        rows = np.linalg.inv(mask.volume.affine) @ untransformed @ _shift(-grid.first)
+        rows = np.linalg.inv(affine) @ untransformed @ _shift(-grid.first)
         rows[:3, 3] += 1
         shape = struct(
             "Shape", rows=rows[:3], size=padded.shape[::-1], kind=constant("VOLUME_SHAPE"), sign=-1 if mask.keeps else 1

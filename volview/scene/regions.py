@@ -1,5 +1,8 @@
 """Parts of space: planes and boxes to clip by, shapes to cut with, and masks."""
 
+import itertools
+import math
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -8,11 +11,14 @@ from pydantic import AfterValidator, Field, model_validator
 
 from volview.scene.camera import Camera
 from volview.scene.model import Direction, FromArray, Length, Part, Point
-from volview.volume import Volume
+from volview.volume import MAX_VOXELS, StreamedVoxels, Volume
+from volview.volume.levels import scaling
 
 MAX_PLANES = 16
 MAX_CUTS = 256
 MAX_LASSO_POINTS = 8192
+FEW_VOXELS = 2**22
+MASK_RIM = 3  # voxels, so that the edge of the part that is read is never met
 
 
 def _square_and_unit(axes: tuple[Point, Point, Point]) -> tuple[Point, Point, Point]:
@@ -107,7 +113,22 @@ class Mask(Part):
     keeps: bool = True
     """Whether to show only the inside, or to hide it."""
 
-    def inside(self) -> NDArray[np.bool]:
-        """For each voxel of its volume."""
-        values = self.volume.to_numpy()
-        return np.isin(values, self.labels) if self.labels else values > (0.5 if values.dtype.kind == "f" else 0)
+    def inside(self, affine: NDArray[np.float64], shape: Sequence[int]) -> tuple[NDArray[np.bool], NDArray[np.float64]]:
+        """For the voxels of its volume that lie around another grid, with their affine.
+
+        A streamed mask that is far finer than that grid is read from a coarser level.
+        """
+        own = self.volume.voxels()
+        voxels = StreamedVoxels.of(own, self.volume.spacing)
+        corners = affine @ np.array([(*each, 1) for each in itertools.product(*((-2, size + 1) for size in shape))]).T
+        most = min(max(8 * math.prod(shape), FEW_VOXELS), MAX_VOXELS // 2)
+        for level in voxels.levels(True) if voxels is own else voxels.own_levels:
+            placed = self.volume.affine @ level.finest_from_level
+            around = np.linalg.solve(placed, corners)[:3]
+            start = (around.min(axis=1) - MASK_RIM).clip(0, np.subtract(level.shape, 1)).astype(int)
+            stop = (around.max(axis=1) + MASK_RIM + 1).clip(start + 1, level.shape).astype(int)
+            if math.prod((stop - start).tolist()) <= most:
+                break
+        values = voxels.real(level.read(start, stop))
+        inside = np.isin(values, self.labels) if self.labels else values > (0.5 if values.dtype.kind == "f" else 0)
+        return inside, placed @ scaling((1, 1, 1), start)

@@ -16,6 +16,7 @@ from volview.volume.dense import SURVEY_VOXELS, DenseVoxels, check_size, even_st
 from volview.volume.derived import DerivedLevel, tile_voxels
 from volview.volume.halving import averaged, picked
 from volview.volume.levels import Guard, Level, scaling
+from volview.volume.sparse import SparseVoxels
 
 MAX_STREAMED_VOXELS = 2**44
 OVERVIEW_VOXELS = 2**24
@@ -59,8 +60,14 @@ class StreamedVoxels:
         self._overviews: dict[object, Overview] = {}
 
     @classmethod
-    def of(cls, voxels: DenseVoxels | NDArray[Any], spacing: ArrayLike) -> "StreamedVoxels":
-        """What is in memory already, or an array `[i, j, k]` that is mapped from a file. Nothing is copied."""
+    def of(
+        cls, voxels: "StreamedVoxels | DenseVoxels | SparseVoxels | NDArray[Any]", spacing: ArrayLike
+    ) -> "StreamedVoxels":
+        """Any frame, or an array `[i, j, k]` that is mapped from a file. Only a sparse one is copied."""
+        if isinstance(voxels, StreamedVoxels):
+            return voxels
+        if isinstance(voxels, SparseVoxels):
+            voxels = voxels.to_numpy()
         if isinstance(voxels, DenseVoxels):
             level = Level(voxels.shape, (1, 1, 1), lambda box, _: voxels.box(box))
             values = voxels.scale, voxels.offset, voxels.padding

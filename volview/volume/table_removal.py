@@ -15,7 +15,7 @@ from volview.errors import VolviewError
 from volview.volume.about import About
 from volview.volume.streamed import StreamedVoxels
 from volview.volume.survey import survey
-from volview.volume.volume import Volume, Voxels
+from volview.volume.volume import Volume
 
 FLESH_HU = (-250, 200)
 BLURRED_FLESH_HU = -450
@@ -54,15 +54,13 @@ def _mask(volume: Volume, frame: int) -> Volume:
     while np.prod(volume.shape / (block := np.rint(pitch / spacing).clip(1, volume.shape).astype(int))) > MOST_CELLS:
         pitch *= 1.05
     # Transposed, because a scan's first index is its fastest.
-    kept = _patient(_cell_means(volume.voxels(frame), block), (spacing * block)[::-1]).T
+    kept = _patient(_cell_means(StreamedVoxels.of(volume.voxels(frame), spacing), block), (spacing * block)[::-1]).T
     voxel_from_cell = np.diag([*block, 1.0])
     voxel_from_cell[:3, 3] = (block - 1) / 2
     return Volume(kept.view(np.uint8), volume.frame_affine(frame) @ voxel_from_cell, About("Patient", "labels"))
 
 
-def _cell_means(voxels: Voxels, block: NDArray[np.int64]) -> NDArray[np.float32]:
-    if not isinstance(voxels, StreamedVoxels):
-        return _averaged(voxels.to_numpy().T, block[::-1])
+def _cell_means(voxels: StreamedVoxels, block: NDArray[np.int64]) -> NDArray[np.float32]:
     means = np.empty(-(-np.array(voxels.shape) // block), np.float32, order="F")
     for start, stop in voxels.boxes(block):
         means[*map(slice, start // block, -(-stop // block))] = _averaged(voxels.read(start, stop).T, block[::-1]).T

@@ -167,10 +167,7 @@ class Streamer:
         volume, as_labels = layer.volume, isinstance(layer, LabelLayer)
 
         def opened() -> Stream:
-            voxels, data = volume.voxels(layer.frame), survey(volume, layer.frame)
-            if isinstance(voxels, DenseVoxels):
-                voxels = StreamedVoxels.of(voxels, volume.spacing)
-            assert isinstance(voxels, StreamedVoxels)
+            voxels, data = StreamedVoxels.of(volume.voxels(layer.frame), volume.spacing), survey(volume, layer.frame)
             return Stream(self._device, voxels, as_labels, (data.lowest, data.highest))
 
         return self._streams.setdefault(volume, Kept(_FRAMES_KEPT)).get((layer.frame, as_labels), opened)
