@@ -296,10 +296,13 @@ def test_scattering_says_when_the_budget_costs_detail(renderer, layer):
     assert streamed.mean() == pytest.approx(whole.mean(), rel=0.03)
 
 
-def test_a_volume_larger_than_the_device_allows_is_streamed(layer, monkeypatch):
+@pytest.mark.parametrize(("limit", "nbytes"), [("largest_allocation", 4 * 10**6), ("memory", 20 * 10**6)])
+def test_what_the_device_cannot_hold_is_streamed(layer, monkeypatch, limit, nbytes):
+    """Either layer's bricks take 7 MB."""
     renderer = vv.Renderer()
-    scene = vv.Scene(layers=[layer], camera=CAMERA)
-    whole = vv.Renderer().render(scene, SIZE).raw
-    monkeypatch.setattr(renderer.device, "largest_allocation", 4 * 10**6)
+    scene = vv.Scene(layers=[layer, layer_of(textured()[::-1].astype("i2"))], camera=CAMERA, mode="composite")
+    whole = renderer.render(scene, SIZE).raw
+    monkeypatch.setattr(renderer.device, limit, nbytes)
     assert renderer.streams(scene)
+    assert renderer.streams(scene.replace(layers=[layer])) == (limit != "memory")
     assert decibels(whole, renderer.render(scene, SIZE).raw) > 48

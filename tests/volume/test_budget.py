@@ -6,7 +6,7 @@ import pytest
 from budgets import budget
 
 import volview as vv
-from volview.volume import DenseVoxels
+from volview.volume import DenseVoxels, StreamedVoxels
 from volview.volume.budget import cgroup_limits, fits, machine_memory, memory_budget
 
 
@@ -81,3 +81,12 @@ def test_fewer_frames_are_kept_under_a_tight_budget(size, reads):
     for frame in (1, 2, 2, 1):
         volume.voxels(frame)
     assert asked == reads
+
+
+def test_volumes_that_fit_one_by_one_do_not_exceed_the_budget_together(tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros((200, 200, 200), "u2"))  # 16 MB, which takes 27 MB as bricks
+    with budget("80MB"):
+        volumes = [vv.load(tmp_path / "a.npy") for _ in range(3)]
+        assert [isinstance(each.voxels(), StreamedVoxels) for each in volumes] == [False, False, True]
+        del volumes
+        assert not isinstance(vv.load(tmp_path / "a.npy").voxels(), StreamedVoxels)

@@ -15,7 +15,7 @@ from volview.progress import Progress, unwatched
 from volview.readers.source import Source
 from volview.readers.store import WHOLE, Pick, Store
 from volview.volume import MAX_VOXELS, About, DenseVoxels, Level, StreamedVoxels, Volume, Voxels, check_size
-from volview.volume.budget import fits
+from volview.volume.budget import fits_beside_others, held_frames
 from volview.volume.levels import Box, Fetch
 from volview.volume.streamed import MAX_STREAMED_VOXELS
 from volview.volume.threads import holding
@@ -69,12 +69,15 @@ class Layout:
 
     def _load(self, channel: int, progress: Progress) -> Volume:
         read: Callable[[int, Progress], Voxels]
-        if self.store.grain is None or fits(self.shape, self.store.dtype.itemsize * self.count("S") * self.count("V")):
+        itemsize = self.store.dtype.itemsize * self.count("S") * self.count("V")
+        if self.store.grain is None or fits_beside_others(self.shape, itemsize):
             read = partial(self._held, self.store.open(), channel)
         else:
             levels = [(store, store.open(), matrix) for store, matrix in [(self.store, np.eye(4)), *self.pyramid()]]
             read = partial(self._streamed, levels, channel)
         first = read(0, progress)
+        if isinstance(first, DenseVoxels):
+            held_frames[first] = first.nbytes
         if self.count("T") == 1:
             return Volume(first, self.affine, self.about)
         return Volume.on_demand(

@@ -57,8 +57,7 @@ class Renderer:
 
     def streams(self, scene: Scene) -> bool:
         """Whether a layer is too large to hold, and is drawn a block at a time."""
-        shown = [layer for layer in scene.layers if layer.visible] or scene.layers[:1]
-        return any(self._streamer.is_streamed(layer.volume) for layer in shown)
+        return bool(self._streamer.streamed_in(scene))
 
     def render(
         self,

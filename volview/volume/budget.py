@@ -1,11 +1,13 @@
 """How much memory voxels may take, and so which frames are held whole and which are streamed."""
 
+import gc
 import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from volview.errors import VolviewError
 
@@ -13,6 +15,7 @@ VARIABLE = "VOLVIEW_MEMORY"
 LEAST_BYTES = 8 * 10**6
 MAX_VOXELS = 2**31  # of a frame that is held whole
 WITH_BRICKS = 2.7  # an array and its bricks, in units of the array
+held_frames: WeakKeyDictionary[object, int] = WeakKeyDictionary()  # read from files, with their bytes
 
 
 def limit_memory(size: str | int | None) -> None:
@@ -38,6 +41,18 @@ def fits(shape: Sequence[int], itemsize: int) -> bool:
 def most_at_once() -> int:
     """The bytes that may be taken for what cannot be streamed, whatever the budget."""
     return int(0.8 * machine_memory())
+
+
+def fits_beside_others(shape: Sequence[int], itemsize: int) -> bool:
+    """Whether a frame is read whole, while those that were read before it are in use, as channels are."""
+
+    def has_room() -> bool:
+        others = sum(held_frames.copy().values()) * (WITH_BRICKS - 1)  # an array goes once it is bricked
+        return math.prod(map(int, shape)) * itemsize * WITH_BRICKS + others <= memory_budget()
+
+    if fits(shape, itemsize) and not has_room():
+        gc.collect()
+    return fits(shape, itemsize) and has_room()
 
 
 @cache

@@ -45,15 +45,22 @@ class Streamer:
         self._stagehand, self._device = stagehand, stagehand.device
         self._streams: WeakKeyDictionary[Volume, Kept[Stream]] = WeakKeyDictionary()
 
-    def is_streamed(self, volume: Volume) -> bool:
-        """Whether it was never read whole, or its bricks would exceed the budget or the device."""
-        voxels = volume.voxels()
-        if not isinstance(voxels, DenseVoxels):
-            return isinstance(voxels, StreamedVoxels)
-        itemsize = voxels.nbytes // math.prod(voxels.shape)
-        elements = math.prod(-(-size // BRICK) * SIDE for size in voxels.shape)
-        room = min(self._device.largest_allocation, self._device.memory // 2)
-        return not fits(voxels.shape, itemsize) or elements >= 2**32 or elements * min(itemsize, 4) > room
+    def streamed_in(self, scene: Scene) -> set[Volume]:
+        """Those that were never read whole, and the largest of the others, until the rest fit the device."""
+        shown = dict.fromkeys(layer.volume for layer in scene.layers if layer.visible) or [scene.layers[0].volume]
+        streamed, room = set(), self._device.memory // 2
+        for volume in sorted(shown, key=lambda each: each.nbytes):
+            voxels = volume.voxels()
+            if isinstance(voxels, DenseVoxels):
+                itemsize = voxels.nbytes // math.prod(voxels.shape)
+                elements = math.prod(-(-size // BRICK) * SIDE for size in voxels.shape)
+                room -= (nbytes := elements * min(itemsize, 4))
+                is_too_large = room < 0 or elements >= 2**32 or nbytes > self._device.largest_allocation
+                if is_too_large or not fits(voxels.shape, itemsize):
+                    streamed.add(volume)
+            elif isinstance(voxels, StreamedVoxels):
+                streamed.add(volume)
+        return streamed
 
     def coarse(self, scene: Scene, size: tuple[int, int], progress: Progress) -> Stage:
         """With overviews for the streamed layers."""
@@ -152,9 +159,9 @@ class Streamer:
 
     def _layers(self, scene: Scene, size: tuple[int, int], share_of_rows: float = 1) -> dict[int, Streamed]:
         """The streamed ones, by their places in the cast."""
-        camera, layers = _camera(scene), {}
+        camera, streamed, layers = _camera(scene), self.streamed_in(scene), {}
         for number, (layer, _) in enumerate(cast_of(scene, camera)):
-            if self.is_streamed(layer.volume):
+            if layer.volume in streamed:
                 stream, depths = self._stream(layer), (camera.position - layer.corners()) @ camera.axes[2]
                 if scene.mode == "slice":
                     depths = camera.distance + np.array([-0.5, 0.5]) * scene.slab
