@@ -56,9 +56,8 @@ def depths_of(camera: Camera, corners: NDArray[np.float64]) -> tuple[float, floa
 
     That plane is near the volumes, however far away the eye or the target is.
     """
-    distance = camera.distance
-    depths = ((camera.position - corners) @ (np.subtract(camera.position, camera.target) / distance)).tolist()
-    return min(max(distance, min(depths)), max(depths)), max(depths)
+    depths = ((camera.position - corners) @ camera.axes[2]).tolist()
+    return min(max(camera.distance, min(depths)), max(depths)), max(depths)
 
 
 def view_struct(

@@ -1,5 +1,7 @@
 """Where a picture is taken from."""
 
+import math
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 import numpy as np
@@ -7,6 +9,8 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from volview.scene.model import SHORTEST, Direction, Length, Part, Point
+
+Vector = Sequence[float] | NDArray[np.float64]
 
 
 class Camera(Part):
@@ -22,20 +26,24 @@ class Camera(Part):
     def _can_be_aimed(self) -> Self:
         if self.distance < SHORTEST:
             raise ValueError("position and target are the same point")
-        if np.linalg.norm(np.cross(_unit(np.subtract(self.target, self.position)), _unit(self.up))) < 1e-9:
+        if math.hypot(*_cross(self._back, _unit(self.up))) < 1e-9:
             raise ValueError("up is along the line of sight")
         return self
 
     @property
     def distance(self) -> float:
-        return float(np.linalg.norm(np.subtract(self.target, self.position)))
+        return math.dist(self.target, self.position)
 
     @property
     def axes(self) -> NDArray[np.float64]:
         """Rows: the unit vectors to the picture's right, to its top, and back toward the camera."""
-        back = _unit(np.subtract(self.position, self.target))
-        right = _unit(np.cross(self.up, back))
-        return np.array([right, np.cross(back, right), back])
+        back = self._back
+        right = _unit(_cross(self.up, back))
+        return np.array([right, _cross(back, right), back])
+
+    @property
+    def _back(self) -> list[float]:
+        return _unit([eye - seen for eye, seen in zip(self.position, self.target, strict=True)])
 
     @property
     def height_at_target(self) -> float:
@@ -52,7 +60,7 @@ class Camera(Part):
         turn = _rotation(_unit(self.up), azimuth)
         right = turn @ self.axes[0]
         away = _rotation(right, -elevation) @ turn @ np.subtract(self.position, self.target)
-        top = _unit(np.cross(away, right))
+        top = np.array(_unit(_cross(away, right)))
         lean = top @ _unit(self.up)
         # `up` stays the axis of later orbits, except at the pole, where it cannot.
         up = top if abs(lean) < 1e-6 else np.multiply(self.up, np.sign(lean))
@@ -70,10 +78,16 @@ class Camera(Part):
         return self.replace(position=self.target + np.subtract(self.position, self.target) / factor)
 
 
-def _unit(vector: Point | NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(np.divide(vector, np.linalg.norm(vector)), float)
+def _unit(vector: Vector) -> list[float]:
+    length = math.hypot(*vector)
+    return [part / length for part in vector]
 
 
-def _rotation(axis: NDArray[np.float64], degrees: float) -> NDArray[np.float64]:
+def _cross(a: Vector, b: Vector) -> list[float]:
+    """numpy's takes twenty times as long, and every frame needs several."""
+    return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+
+
+def _rotation(axis: Vector, degrees: float) -> NDArray[np.float64]:
     cross, angle = np.cross(np.eye(3), axis), np.radians(degrees)
     return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)
