@@ -12,7 +12,7 @@ from volview.readers import find_volumes
 from volview.readers.faults import blaming
 from volview.readers.formats import ZARR_FILES, is_dicom
 from volview.readers.source import Source
-from volview.scene.file import load_scene
+from volview.scene.file import is_scene_file, load_scene
 from volview.scene.opening import Showable, scene_of
 from volview.scene.scene import MAX_LAYERS, Scene
 
@@ -53,7 +53,7 @@ class Opening:
 
     @property
     def scene_file(self) -> Path | None:
-        return next((path for path in self.paths if _is_scene(path) and len(self.inputs) == 1), None)
+        return next((path for path in self.paths if is_scene_file(path) and len(self.inputs) == 1), None)
 
     def find(self, progress: Progress) -> list[Found]:
         if not self.paths:
@@ -62,7 +62,7 @@ class Opening:
         is_chosen = options.pop("select", None) is not None
         for number, place in enumerate(places):
             share = part_of(progress, number / len(places), (number + 1) / len(places))
-            is_plain = _is_scene(place) or (is_chosen and number == 0)
+            is_plain = is_scene_file(place) or (is_chosen and number == 0)
             found.append(Found(place, () if is_plain else find_volumes(place, progress=share, **options)))
         if len(found) > MAX_LAYERS:  # too many to be meant as layers
             return [Found(places[0].parent, [source for each in found for source in each.sources])]
@@ -72,15 +72,11 @@ class Opening:
         loaded: list[Any] = []
         for number, each in enumerate(chosen):
             share = part_of(progress, 0.9 * number / len(chosen), 0.9 * (number + 1) / len(chosen))
-            if isinstance(each, Path) and _is_scene(each):
+            if isinstance(each, Path) and is_scene_file(each):
                 loaded.append(load_scene(each, share, moved=self.moved))
             else:
                 loaded.append(each.load(share) if isinstance(each, Source) else each)
         return self.make_scene(loaded if len(loaded) > 1 else loaded[0], aspect, progress)
-
-
-def _is_scene(path: Path) -> bool:
-    return path.suffix.lower() == ".json"
 
 
 def _with_slices_together(paths: list[Path]) -> list[Path]:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import zarr
 from batch_tasks import report_in
+from PIL import Image
 
 from volview.cli import main
 
@@ -36,3 +37,8 @@ def test_a_batch_reports_it_remembers_it_and_redoes_the_sheet_with_more_memory(c
         assert "raise --memory" in row["warnings"]
     assert main([*batch, "--memory", "1GB"]) == 0
     assert "--memory" not in report_in("qc")[0]["warnings"]
+
+
+def test_the_description_of_a_zarr_stands_for_it_and_is_no_scene():
+    assert main(["render", "scans/ball.zarr/zarr.json", "--size", "16", "-o", "ball.png"]) == 0
+    assert np.asarray(Image.open("ball.png"))[8, 8, :3].any()

@@ -16,6 +16,7 @@ from volview.errors import Cancelled, MissingFile, VolviewError
 from volview.files import written_whole
 from volview.progress import Progress, unwatched
 from volview.readers import load
+from volview.readers.formats import ZARR_FILES
 from volview.scene.measures import measures_of
 from volview.scene.model import Part, explained
 from volview.scene.saved_arrays import SUFFIX, read_volume, write_volume
@@ -41,7 +42,7 @@ class _Reference(Part):
 
 
 def is_scene_file(path: str | os.PathLike[str]) -> bool:
-    return Path(path).suffix.lower() == ".json"
+    return Path(path).suffix.lower() == ".json" and Path(path).name not in ZARR_FILES
 
 
 def save_scene(scene: Scene, path: Path) -> None:
