@@ -25,6 +25,11 @@ class DeviceInfo:
         return "gpu" if self.handle.type & cl.device_type.GPU else "cpu"
 
     @property
+    def is_card(self) -> bool:
+        """Whether it is a GPU with memory of its own."""
+        return self.kind == "gpu" and not self.handle.host_unified_memory
+
+    @property
     def lanes(self) -> int:
         """How many rays a work-item should hold."""
         if self.kind == "gpu":  # Oclgrind says that it is every kind

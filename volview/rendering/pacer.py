@@ -5,15 +5,19 @@ import math
 import time
 from collections.abc import Iterator
 
+from volview.opencl.devices import DeviceInfo
+
 PIECE_SECONDS = 0.05  # far below any GPU's watchdog, and too short to notice when cancelling
 FIRST_PIECE_RAYS = 2**16
+FIRST_RAYS_PER_UNIT = 2**13  # of a card with its own memory, which a smaller piece would leave mostly idle
 FASTEST_GROWTH = 16
 
 
 class Pacer:
-    def __init__(self, bands: int, rays_per_band: int) -> None:
+    def __init__(self, bands: int, rays_per_band: int, device: DeviceInfo) -> None:
         self.bands, self._rays_per_band = bands, rays_per_band
-        self._rays = float(FIRST_PIECE_RAYS)
+        on_card = FIRST_RAYS_PER_UNIT * device.handle.max_compute_units if device.is_card else 0
+        self._rays = float(max(FIRST_PIECE_RAYS, on_card))
         # Bands are taken in golden steps, so that each piece is a fair sample of the next one's cost.
         self.band_stride = next(step for step in itertools.count(round(bands * 0.382)) if math.gcd(step, bands) == 1)
 

@@ -30,7 +30,7 @@ class WholeShot:
 
     def expose(self, film: Film, piece: NDArray[np.void]) -> Iterator[Step]:
         if self._pacer is None or self._pacer.bands != film.bands:
-            self._pacer = Pacer(film.bands, film.size[0] * film.band_height)
+            self._pacer = Pacer(film.bands, film.size[0] * film.band_height, film.device.info)
         piece["band_stride"] = self._pacer.band_stride
         for first, bands in self._pacer.pieces(int(piece["samples"])):
             piece["first_band"] = first
