@@ -88,8 +88,10 @@ class Picture:
         if self._is_linear:
             light[..., :3] *= self._development["exposure"]
         else:
-            light[..., :3] = linear_from_srgb(light[..., :3].clip(0) / alpha.clip(1e-6)) * alpha
-        light += (1 - alpha) * background[3] * np.append(linear_from_srgb(background[:3]), 1)
+            seen = alpha[..., 0] > 0
+            color, opacity = light[seen, :3], alpha[seen]
+            light[seen, :3] = linear_from_srgb(color.clip(0) / opacity.clip(1e-6)) * opacity
+        light += (1 - alpha) * (background[3] * np.append(linear_from_srgb(background[:3]), 1)).astype(np.float32)
         return light
 
 
