@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct Tally Tally;
 INLINE void tally(Tally *sum, const Layer *layer, int number, Slab slab);
+INLINE void before_leg(Tally *sum, int number, Floats leg);
 INLINE void after_step(Tally *sum, int number);
 
 INLINE Mask may_be_visible(const Layer *layer, const Track *track) {
@@ -73,9 +74,13 @@ INLINE Rgb emission_between(const Layer *layer, TableEntry front, TableEntry bac
         .color;
 }
 
-// The opacity of a slab divided by its optical depth. The series needs neither exp nor a division.
+// The opacity of a slab divided by its optical depth, up to THICK_DEPTH. The series needs neither exp nor a division.
+INLINE Floats thin_opacity_per_depth(Floats depth) {
+    return 1.0f - depth * (0.5f - depth * (1.0f / 6 - depth * (1.0f / 24)));
+}
+
 INLINE Floats opacity_per_depth(Floats depth) {
-    Floats series = 1.0f - depth * (0.5f - depth * (1.0f / 6 - depth * (1.0f / 24)));
+    Floats series = thin_opacity_per_depth(depth);
     if (!any_lane(depth > THICK_DEPTH)) return series;
     return depth > THICK_DEPTH ? (1.0f - transmittance(depth)) / most(depth, THICK_DEPTH) : series;
 }
@@ -134,11 +139,43 @@ INLINE void look_up_stride(const Layer *layer, const Track *track, TableEntry *e
             entries[n] = (TableEntry){0.0f, classified(layer, track->values[n])};
         return;
     }
-    Floats walls[STEPS + 1];
-    UNROLLED for (int n = 0; n <= STEPS; n++)
-        walls[n] = wall_near(table_position(layer, track->values[n]), n & 1);
+    // As with samples, all addresses come before any load.
+    Uints places[STEPS + 1];
+    UNROLLED for (int n = 0; n <= STEPS; n++) {
+        entries[n].wall = wall_near(table_position(layer, track->values[n]), n & 1);
+        places[n] = place_of_float4(row_of_wall(layer, entries[n].wall));
+    }
     ROLLED for (int n = 0; n <= STEPS; n++)
-        entries[n] = entry_at_wall(layer, layer->table, walls[n]);
+        entries[n].integral = optics_in(gather_float4_from(layer->table, places[n]));
+}
+
+// Most strides through a plain layer have no thick step and no hole, and then need none of the branches for those.
+// False, with nothing done, for any other.
+INLINE bool absorb_thin_stride(const Layer *layer, const Walk *walk, const TableEntry *entries, Mask goes_on,
+                               Floats *through, Tally *sum) {
+    if (LAYERS > 1 || is_labels(layer) || TRAITS_OF(layer).gradient_opacity || TRAITS_OF(layer).emission) return false;
+    const Track *track = &walk->in[0];
+    Optics means[STEPS];
+    Floats filled[STEPS];
+    Mask is_special = every_lane(false);
+    UNROLLED for (int n = 0; n < STEPS; n++) {
+        Ends ends = ends_of_step(layer, track, n);
+        means[n] = mean_between(entries[n], entries[n + 1], beyond_table(layer, layer->table));
+        filled[n] = goes_on ? (track->t[n + 1] - track->t[n]) * ends.kept : 0.0f;
+        is_special = is_special || means[n].extinction * filled[n] > THICK_DEPTH || (goes_on && ends.cover < 1.0f);
+    }
+    if (any_lane(is_special)) return false;
+    UNROLLED for (int n = 0; n < STEPS; n++) {
+        if (n % LEG == 0) before_leg(sum, 0, walk->legs[0] + (float)(n / LEG));
+        Floats depth = means[n].extinction * filled[n];
+        Floats seen = *through > OPAQUE_BELOW ? *through * thin_opacity_per_depth(depth) * filled[n] : 0.0f;
+        *through -= seen * means[n].extinction;
+        tally(sum, layer, 0,
+              (Slab){track->t[n], track->t[n + 1] - track->t[n], depth, seen * means[n].extinction,
+                     scaled(means[n].color, seen), all_three(0.0f)});
+        after_step(sum, 0);
+    }
+    return true;
 }
 
 // Lanes that have become opaque end their walk.
@@ -154,11 +191,13 @@ INLINE void absorb_stride(const Stage *stage, Walk *walk, const Rays *rays, Floa
     if (!any_lane(goes_on)) return;
     FOR_EACH_MATERIAL(l)
         if (is_met[l]) look_up_stride(&stage->layers[l], &walk->in[l], entries[l]);
-    ROLLED for (int number = 0; number < STEPS; number++) {
+    bool is_done = absorb_thin_stride(&stage->layers[0], walk, entries[0], goes_on, through, sum);
+    ROLLED for (int number = 0; number < STEPS && !is_done; number++) {
         Step steps[LAYERS];
         Floats depth = 0.0f;
         FOR_EACH_MATERIAL(l)
             if (is_met[l]) {
+                if (number % LEG == 0) before_leg(sum, l, walk->legs[l] + (float)(number / LEG));
                 begin_step(&stage->layers[l], &walk->in[l], &rays->in[l], entries[l], goes_on && is_visible[l], number,
                            &steps[l]);
                 depth +=
@@ -171,7 +210,7 @@ INLINE void absorb_stride(const Stage *stage, Walk *walk, const Rays *rays, Floa
         FOR_EACH_MATERIAL(l)
             if (is_met[l]) after_step(sum, l);
         goes_on = goes_on && *through > OPAQUE_BELOW;
-        if (!any_lane(goes_on)) break;
+        is_done = !any_lane(goes_on);
     }
     FOR_EACH_MATERIAL(l) walk->in[l].is_active = walk->in[l].is_active && *through > OPAQUE_BELOW;
 }

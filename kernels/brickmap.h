@@ -39,7 +39,7 @@ INLINE Holder holder_of(const Layer *layer, Index3 voxel) {
 // Labels have the brick's number as their `offset`, and the corner's number in it as `inside`.
 typedef struct {
     Uints offset;
-    Mask is_uniform;
+    Ints entry;
     Vec3 fraction;
     Ints inside;
 } Site;
@@ -56,35 +56,19 @@ INLINE Place place_of(const Layer *layer, Vec3 position) {
     return (Place){voxel_at(layer, whole), minus(position, whole)};
 }
 
-// A brick's part of a site: where its voxels begin.
-INLINE Site site_of_brick(const Layer *layer, Index3 voxel) {
-    Ints entry = holder_of(layer, voxel).entry;
-    Mask is_uniform = entry < 0;
-    Uints offset = PAST_APRON + (is_uniform ? as_uints(~entry) + layer->setup->layout.uniform_start
-                                            : as_uints(entry) * BRICK_VOXELS);
-    if (is_labels(layer)) offset = as_uints(is_uniform ? layer->setup->layout.bricks + ~entry : entry);
-    return (Site){offset, is_uniform, all_three(0.0f), 0};
-}
-
-INLINE Site site_in(const Layer *layer, Site brick, Ints inside, Vec3 fraction) {
-    Uints offset = is_labels(layer) ? brick.offset : brick.is_uniform ? brick.offset : brick.offset + as_uints(inside);
-    return (Site){offset, brick.is_uniform, fraction, inside};
-}
-
-INLINE Index3 inside_brick(Index3 voxel) {
-    return (Index3){voxel.x & (BRICK - 1), voxel.y & (BRICK - 1), voxel.z & (BRICK - 1)};
+INLINE Mask is_uniform(const Layer *layer, Site site) {
+    return TRAITS_OF(layer).full ? every_lane(false) : site.entry < 0;
 }
 
 INLINE Site site_of(const Layer *layer, Place place) {
-    Index3 in = inside_brick(place.voxel);
-    return site_in(layer, site_of_brick(layer, place.voxel), in.z * SLICE_STEP + in.y * ROW_STEP + in.x,
-                   place.fraction);
-}
-
-// From a position that counts from the brick's corner, and may be up to a voxel outside it.
-INLINE Site site_near(const Layer *layer, Site brick, Vec3 position) {
-    Vec3 whole = floored(position);
-    return site_in(layer, brick, to_ints(whole.z * SLICE_STEP + whole.y * ROW_STEP + whole.x), minus(position, whole));
+    constant Layout *layout = &layer->setup->layout;
+    Index3 v = place.voxel;
+    Ints inside = (v.z & (BRICK - 1)) * SLICE_STEP + (v.y & (BRICK - 1)) * ROW_STEP + (v.x & (BRICK - 1));
+    Ints entry = TRAITS_OF(layer).full ? flat_index(v, BRICK_SHIFT, layout->top) : holder_of(layer, v).entry;
+    Site site = {as_uints(entry) * BRICK_VOXELS + as_uints(inside) + PAST_APRON, entry, place.fraction, inside};
+    site.offset = is_uniform(layer, site) ? as_uints(~entry) + layout->uniform_start + PAST_APRON : site.offset;
+    if (is_labels(layer)) site.offset = as_uints(is_uniform(layer, site) ? layout->bricks + ~entry : entry);
+    return site;
 }
 
 INLINE Site site_at(const Layer *layer, Vec3 position) { return site_of(layer, place_of(layer, position)); }

@@ -1,5 +1,4 @@
 // `composite` and `shaded`: emission and absorption, front to back.
-#define STEPS 4
 #define STEPS_PER_PLANE 1
 #define SHADED_DEPTH 1.6f
 #define CLEAR_IS_NOTHING true
@@ -9,9 +8,10 @@
 
 // Shading costs more than all else, so faint neighbouring steps are shaded as one, where their weight is centred.
 #define BUNDLE_WEIGHT 0.05f
-#define FAINT_WEIGHT 0.015f  // a stride with less waits for the second of its pair
+#define FAINT_WEIGHT 0.015f  // a leg with less waits for the second of its pair
 // Lanes finish bundles at different times. Each queues its own, so that a packet shades with most lanes busy.
-#define QUEUE (LANES == 1 ? STEPS + 1 : STEPS + 6)
+#define MOST_PER_STRIDE (STEPS + 1)
+#define QUEUE (MOST_PER_STRIDE + (LANES == 1 ? 1 : 6))
 
 typedef struct {
     Rgb color;
@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     Bundle open;
-    Floats pair;  // of strides, that the open bundle is in
+    Floats pair;  // of legs, that the open bundle is in
     Ints queued;
     int longest_queue;
     Bundle *queue;
@@ -56,6 +56,13 @@ INLINE void close_bundles(Bundles *bundles, Mask closes) {
     bundles->open = either_bundle(closes, no_bundle(), bundles->open);
 }
 
+INLINE void before_leg(Tally *sum, int number, Floats leg) {
+    Bundles *bundles = &sum->of[number];
+    Floats pair = floor(0.5f * leg + 0.25f);
+    close_bundles(bundles, pair != bundles->pair || bundles->open.weight > FAINT_WEIGHT);
+    bundles->pair = pair;
+}
+
 INLINE void after_step(Tally *sum, int number) {
     close_bundles(&sum->of[number], sum->of[number].open.weight > BUNDLE_WEIGHT);
 }
@@ -76,15 +83,13 @@ INLINE void shade_queue(const Stage *stage, int number, const Rays *rays, Tally 
     bundles->queued = bundles->longest_queue = 0;
 }
 
-INLINE void before_stride(const Stage *stage, int number, const Track *track, const Rays *rays, bool is_last,
-                          Tally *sum) {
+INLINE void before_stride(const Stage *stage, int number, const Rays *rays, bool is_last, Tally *sum) {
     Bundles *bundles = &sum->of[number];
-    Floats pair = floor(0.5f * track->stride - 0.25f);
-    close_bundles(bundles, every_lane(is_last) || pair != bundles->pair || bundles->open.weight > FAINT_WEIGHT);
-    bundles->pair = pair;
+    if (is_last) close_bundles(bundles, every_lane(true));
     bool is_worth_it =
         bundles->longest_queue > 0 && 4 * count_lanes(bundles->queued == bundles->longest_queue) >= 3 * LANES;
-    if (is_last || is_worth_it || bundles->longest_queue >= QUEUE - STEPS) shade_queue(stage, number, rays, sum);
+    if (is_last || is_worth_it || bundles->longest_queue >= QUEUE - MOST_PER_STRIDE)
+        shade_queue(stage, number, rays, sum);
 }
 
 INLINE Rgba trace(const Stage *stage, Sight *sight) {
@@ -96,7 +101,7 @@ INLINE Rgba trace(const Stage *stage, Sight *sight) {
     start_walk(stage, &walk, &sight->rays, sight->near, sight->far);
     for (bool goes_on = true; goes_on;) {
         goes_on = next_shared_stride(stage, &walk, &sight->rays);
-        FOR_EACH_MATERIAL(l) before_stride(stage, l, &walk.in[l], &sight->rays, !goes_on, &sum);
+        FOR_EACH_MATERIAL(l) before_stride(stage, l, &sight->rays, !goes_on, &sum);
         if (goes_on) absorb_stride(stage, &walk, &sight->rays, &through, &sum);
     }
     FOR_EACH_MATERIAL(l) sum.seen = plus(sum.seen, sum.of[l].open.color);

@@ -1,5 +1,4 @@
 // `iso`: the nearest surface of any layer.
-#define STEPS 4
 #define STEPS_PER_PLANE 2
 #define CLEAR_IS_NOTHING true
 #include "crossing.h"

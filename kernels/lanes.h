@@ -28,6 +28,7 @@
 #endif
 #define ZIP(n) n, n + LANES, n + 1, n + 1 + LANES
 #define PACKET_HEIGHT (LANES / PACKET_WIDTH)
+#define LEGS_PER_STRIDE (LANES == 1 ? 1 : 2)  // see track.h
 
 typedef WIDE(float) Floats;
 typedef WIDE(int) Ints;
@@ -161,8 +162,15 @@ INLINE Quad quad_of_floats(Words words) {
     return (Quad){as_floats(words.a), as_floats(words.b), as_floats(words.c), as_floats(words.d)};
 }
 
+// In units of 8 bytes, the most that an address can be scaled by.
+INLINE Uints place_of_float4(Ints at) { return as_uints(at + at); }
+
+INLINE Quad gather_float4_from(global const float4 *array, Uints place) {
+    return quad_of_floats(gather_words(array, 8, place));
+}
+
 INLINE Quad gather_float4(global const float4 *array, Ints at) {
-    return quad_of_floats(gather_words(array, 8, as_uints(at + at)));  // 8 is the most that an address can be scaled by
+    return gather_float4_from(array, place_of_float4(at));
 }
 
 // Neighbouring elements as floats, for each element type. A packet reads them together and unpacks them, and may

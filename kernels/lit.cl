@@ -1,6 +1,5 @@
 // `lit`: single scattering. The march finds the pixel's opacity and picks one point in proportion to its share of
 // it. The light that reaches that point, with tracked shadows, then stands for all.
-#define STEPS 4
 #define STEPS_PER_PLANE 1
 #define CLEAR_IS_NOTHING true
 #include "absorb.h"
@@ -27,6 +26,7 @@ INLINE void tally(Tally *sum, const Layer *layer, int number, Slab slab) {
     sum->chosen.color = either(takes, slab.color, sum->chosen.color);
 }
 
+INLINE void before_leg(Tally *sum, int number, Floats leg) {}
 INLINE void after_step(Tally *sum, int number) {}
 
 // A point of a slab, as likely as light is to scatter there.

@@ -59,9 +59,9 @@ INLINE Sample sample_of(const Layer *layer, Site site, int where) {
         UNROLLED for (int n = 0; n < 4; n++)
             near_hole = near_hole || rows[n].a == hole || rows[n].b == hole;
         if (any_lane(near_hole))
-            return sample_among_holes(rows, either(site.is_uniform, all_three(0.0f), site.fraction), hole);
+            return sample_among_holes(rows, either(is_uniform(layer, site), all_three(0.0f), site.fraction), hole);
     }
-    return (Sample){site.is_uniform ? rows[0].a : trilinear(rows, site.fraction), 1.0f};
+    return (Sample){is_uniform(layer, site) ? rows[0].a : trilinear(rows, site.fraction), 1.0f};
 }
 
 INLINE Sample sample_at(const Layer *layer, Vec3 position) {
@@ -101,7 +101,7 @@ INLINE Vec3 gradient_at(const Layer *layer, Vec3 position) {
     }
     Vec3 across_two = {bilinear(dx[0][0], dx[1][0], dx[0][1], dx[1][1], f.y, f.z), lerp(dy[0], dy[1], f.z),
                        lerp(dz[0], dz[1], f.y)};
-    Vec3 per_voxel = either(site.is_uniform, all_three(0.0f), scaled(across_two, 0.5f));
+    Vec3 per_voxel = either(is_uniform(layer, site), all_three(0.0f), scaled(across_two, 0.5f));
     return transformed_by_transpose(voxel_from_world, per_voxel);
 }
 
@@ -109,7 +109,7 @@ INLINE Vec3 gradient_at(const Layer *layer, Vec3 position) {
 INLINE Rgb own_color_at(const Layer *layer, Vec3 position) {
     if (TRAITS_OF(layer).voxels != COLORED_VOXELS) return all_three(1.0f);
     Site site = site_at(layer, position);
-    Vec3 f = either(site.is_uniform, all_three(0.0f), site.fraction);
+    Vec3 f = either(is_uniform(layer, site), all_three(0.0f), site.fraction);
     global const uint *first = (global const uint *)layer->pool;
     Words rows[4];
     UNROLLED for (int n = 0; n < 4; n++)

@@ -1,15 +1,18 @@
-// Following a ray through one layer in strides of STEPS steps. The samples lie on a fixed lattice along the ray, and
-// a stride is left out only if all of it is clear, so skipping cannot change a picture.
+// Following a ray through one layer. The samples lie on a fixed lattice along the ray, in legs of LEG steps, and a leg
+// is left out only if all of it is clear, so skipping cannot change a picture. A stride is the legs that are sampled
+// together: a CPU waits less for memory and for its branches in a long one.
 //
-// The mode defines STEPS and STEPS_PER_PLANE first.
+// The mode defines STEPS_PER_PLANE first.
 #include "skipping.h"
 #include "transfer.h"
 
+#define LEG 4
+#define STEPS (LEG * LEGS_PER_STRIDE)
 #define PAST_PLANE 0x1p-10f  // in voxels; rounding must not put a sample before its plane
 
 typedef struct {
     Floats step, origin;  // lattice point n is at origin + n * step
-    Floats stride;        // the number of the next stride
+    Floats leg;           // the number of that with which the next stride begins
     Floats clear_until, until;
     Mask is_active;
     // The last sample of one stride is the first of the next.
@@ -17,12 +20,10 @@ typedef struct {
 } Track;
 
 INLINE Floats lattice_point(const Track *track, const Ray *ray, int step) {
-    return within(track->origin + (track->stride * STEPS + (float)step) * track->step, ray->enter, ray->leave);
+    return within(track->origin + (track->leg * LEG + (float)step) * track->step, ray->enter, ray->leave);
 }
 
-INLINE Floats stride_holding(const Track *track, Floats t) {
-    return floor((t - track->origin) / (track->step * STEPS));
-}
+INLINE Floats leg_holding(const Track *track, Floats t) { return floor((t - track->origin) / (track->step * LEG)); }
 
 INLINE Floats of_main_axis(Vec3 apart, Vec3 v) {
     return apart.y <= least(apart.x, apart.z) ? v.y : apart.z <= apart.x ? v.z : v.x;
@@ -30,13 +31,13 @@ INLINE Floats of_main_axis(Vec3 apart, Vec3 v) {
 
 // Interpolated values bend, and so peak, on the planes of voxel centres. The lattice holds each such plane across
 // the axis that the ray follows most, and so misses far less than one of the same step at any other phase.
-// Strides end on the walls of cells. Only `from` to `until` can be anything but clear.
+// Legs end on the walls of cells. Only `from` to `until` can be anything but clear.
 INLINE void start_track(Track *track, const Ray *ray, Floats from, Floats until) {
     Vec3 apart = magnitudes(ray->slowness);
     Floats start = of_main_axis(apart, ray->origin), slowness = of_main_axis(apart, ray->slowness);
     track->step = absolute(slowness) * (1.0f / STEPS_PER_PLANE);
     track->origin = (floor(start * 0.125f) * 8.0f + PAST_PLANE - start) * slowness;
-    track->stride = stride_holding(track, within(from, ray->enter, ray->leave));
+    track->leg = leg_holding(track, within(from, ray->enter, ray->leave));
     track->clear_until = -FAR;
     track->until = least(until, ray->leave);
     track->is_active = most(from, ray->enter) < track->until;
@@ -49,11 +50,11 @@ INLINE Floats resumed_at(const Track *track, const Ray *ray) {
     return lattice_point(track, ray, 0) + 4 * PAST_PLANE * track->step;
 }
 
-// Makes the next stride the one that holds `t`, up to which all is clear.
+// Makes the next stride begin with the leg that holds `t`, up to which all is clear.
 INLINE void skip_to(Track *track, Floats t) {
     track->clear_until = t;
     track->is_active = track->is_active && t < track->until;
-    track->stride = track->is_active ? most(track->stride, stride_holding(track, t)) : track->stride;
+    track->leg = track->is_active ? most(track->leg, leg_holding(track, t)) : track->leg;
 }
 
 // Whether the last stride ended here on something visible, so that the map need not be asked.
@@ -83,16 +84,9 @@ INLINE void keep_sample(const Layer *layer, Track *track, int n, Sample sample) 
     if (TRAITS_OF(layer).holes || is_labels(layer)) track->covers[n] = sample.cover;
 }
 
-INLINE void sample_in_brick(const Layer *layer, Track *track, Site brick, Vec3 origin, Vec3 velocity, int first,
-                            int where) {
-    // All addresses come before any load, so that a CPU can overlap the loads' long waits.
-    Site sites[STEPS + 1];
+INLINE void sample_sites(const Layer *layer, Track *track, const Site *sites, int first, int where) {
     ROLLED for (int n = first; n <= STEPS; n++)
-        sites[n] = site_near(layer, brick, plus_scaled(origin, velocity, track->t[n]));
-    ROLLED for (int n = first; n <= STEPS; n++) {
-        sites[n].is_uniform = brick.is_uniform;
         keep_sample(layer, track, n, sample_of(layer, sites[n], where));
-    }
 }
 
 // Whether every lane's samples are just past the planes across one axis. A stride that is cut short is not.
@@ -101,32 +95,17 @@ INLINE bool is_on_planes(const Track *track, Floats start, Floats end) {
     return STEPS_PER_PLANE == 1 && !any_lane(track->is_active && off > 2 * PAST_PLANE);
 }
 
-// A stride nearly always stays within the apron of the brick that holds its middle, and then needs one look-up.
 INLINE void sample_points(const Layer *layer, Track *track, const Ray *ray, int first) {
-    Vec3 middle = floored(between_centres(layer, point_on(ray, 0.5f * (track->t[0] + track->t[STEPS]))));
-    Vec3 corner = scaled(floored(scaled(middle, 1.0f / BRICK)), BRICK);
-    Vec3 origin = either(track->is_active, minus(ray->origin, corner), all_three(PAST_PLANE));
-    Vec3 velocity = either(track->is_active, ray->velocity, all_three(0.0f));
-    Vec3 start = plus_scaled(origin, velocity, track->t[0]), end = plus_scaled(origin, velocity, track->t[STEPS]);
-    Vec3 centre = all_three(0.5f * BRICK);
-    Floats reach = most(largest(magnitudes(minus(start, centre))), largest(magnitudes(minus(end, centre))));
-    if (any_lane(reach > 0.5f * BRICK + 0.95f)) {
-        Site sites[STEPS + 1];
-        ROLLED for (int n = first; n <= STEPS; n++)
-            sites[n] = site_at(layer, point_on(ray, track->t[n]));
-        ROLLED for (int n = first; n <= STEPS; n++)
-            keep_sample(layer, track, n, sample_of(layer, sites[n], BETWEEN_PLANES));
-        return;
-    }
-    Site brick = site_of_brick(layer, voxel_at(layer, middle));
+    // All addresses come before any load, so that a CPU can overlap the loads' long waits.
+    Site sites[STEPS + 1];
+    ROLLED for (int n = first; n <= STEPS; n++)
+        sites[n] = site_at(layer, point_on(ray, track->t[n]));
+    Vec3 start = point_on(ray, track->t[0]), end = point_on(ray, track->t[STEPS]);
     bool may_be_flat = !is_labels(layer) && LAYERS == 1;
-    if (may_be_flat && is_on_planes(track, start.y, end.y))
-        sample_in_brick(layer, track, brick, origin, velocity, first, ON_Y_PLANE);
-    else if (may_be_flat && is_on_planes(track, start.x, end.x))
-        sample_in_brick(layer, track, brick, origin, velocity, first, ON_X_PLANE);
-    else if (may_be_flat && is_on_planes(track, start.z, end.z))
-        sample_in_brick(layer, track, brick, origin, velocity, first, ON_Z_PLANE);
-    else sample_in_brick(layer, track, brick, origin, velocity, first, BETWEEN_PLANES);
+    if (may_be_flat && is_on_planes(track, start.y, end.y)) sample_sites(layer, track, sites, first, ON_Y_PLANE);
+    else if (may_be_flat && is_on_planes(track, start.x, end.x)) sample_sites(layer, track, sites, first, ON_X_PLANE);
+    else if (may_be_flat && is_on_planes(track, start.z, end.z)) sample_sites(layer, track, sites, first, ON_Z_PLANE);
+    else sample_sites(layer, track, sites, first, BETWEEN_PLANES);
 }
 
 // Samples at these lengths along the ray.
@@ -152,7 +131,7 @@ INLINE bool take_stride(const Layer *layer, Track *track, const Ray *ray) {
     UNROLLED for (int n = 0; n <= STEPS; n++)
         points[n] = lattice_point(track, ray, n);
     sample_stride(layer, track, ray, points);
-    track->stride += 1.0f;
+    track->leg += (float)LEGS_PER_STRIDE;
     return true;
 }
 

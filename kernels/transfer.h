@@ -40,10 +40,13 @@ INLINE Floats wall_near(Floats position, int parity) {
     return 2.0f * floor(0.5f * position + 0.5f * (1 - parity)) + (float)parity;
 }
 
-INLINE TableEntry entry_at_wall(const Layer *layer, global const float4 *table, Floats wall) {
+INLINE Ints row_of_wall(const Layer *layer, Floats wall) {
     int bins = layer->setup->transfer.bins;
-    return (TableEntry){
-        wall, optics_in(gather_float4(table + bins, safe_index(to_ints(within(wall, 0.0f, (float)bins)), bins + 1)))};
+    return bins + safe_index(to_ints(within(wall, 0.0f, (float)bins)), bins + 1);
+}
+
+INLINE TableEntry entry_at_wall(const Layer *layer, global const float4 *table, Floats wall) {
+    return (TableEntry){wall, optics_in(gather_float4(table, row_of_wall(layer, wall)))};
 }
 
 // The constant optics below the first wall and above the last.

@@ -5,6 +5,7 @@
 typedef struct {
     Track in[LAYERS];
     bool is_sampled[LAYERS];
+    Floats legs[LAYERS];  // with which the stride begins
     Floats reached;
 } Walk;
 
@@ -14,7 +15,11 @@ INLINE void start_walk(const Stage *stage, Walk *walk, const Rays *rays, Floats 
 }
 
 INLINE bool next_shared_stride(const Stage *stage, Walk *walk, const Rays *rays) {
-    if (LAYERS == 1) return walk->is_sampled[0] = next_stride(&stage->layers[0], &walk->in[0], &rays->in[0]);
+    if (LAYERS == 1) {
+        walk->is_sampled[0] = next_stride(&stage->layers[0], &walk->in[0], &rays->in[0]);
+        walk->legs[0] = walk->in[0].leg - (float)LEGS_PER_STRIDE;
+        return walk->is_sampled[0];
+    }
     Floats points[STEPS + 1], starts[LAYERS], finest = FAR;
     UNROLLED for (int n = 0; n <= STEPS; n++)
         points[n] = FAR;
@@ -44,7 +49,9 @@ INLINE bool next_shared_stride(const Stage *stage, Walk *walk, const Rays *rays)
                 inside[n] = within(points[n], ray->enter, ray->leave);
             sample_stride(&stage->layers[l], track, ray, inside);
         }
-        track->stride += one_if(lattice_point(track, ray, STEPS) <= walk->reached + PAST_PLANE * track->step);
+        walk->legs[l] = track->leg;
+        track->leg += (float)LEGS_PER_STRIDE *
+                      one_if(lattice_point(track, ray, STEPS) <= walk->reached + PAST_PLANE * track->step);
     }
     return true;
 }

@@ -1,5 +1,4 @@
 // `xray`: the mean value along the ray, through the colour table. Each layer is laid over those before it.
-#define STEPS 4
 #define STEPS_PER_PLANE 1
 #define CLEAR_IS_NOTHING false
 #include "projection.h"

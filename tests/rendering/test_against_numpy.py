@@ -8,7 +8,7 @@ from numpy_renderer import reference
 from small_scenes import MARCHED, OBLIQUE, lumps, lumpy_layer, parallel, rainbow, scene
 
 import volview as vv
-from volview.volume import DenseVoxels
+from volview.volume import DenseVoxels, dense_bricks
 
 SIZE = (45, 35)
 LAYER = lumpy_layer()
@@ -98,3 +98,24 @@ def test_rescaled_voxels_are_shown_by_their_real_values(renderer, mode, scale):
     stored = np.rint((lumps() * 1000 - 300) / scale).astype("i2")
     volume = vv.Volume(DenseVoxels(stored, scale=scale, offset=5300), LAYER.volume.affine)
     assert_as_defined(renderer, scene(lumpy_layer(None, 6000, 5000).replace(volume=volume), OBLIQUE, mode))
+
+
+@pytest.mark.parametrize(("mode", "window"), [("mip", (0.5, 1)), ("minip", (0, 0.5))])
+def test_an_extreme_between_the_samples_is_found(renderer, mode, window):
+    """In noise, seen along a diagonal, few of a ray's peaks lie where it is sampled."""
+    layer = lumpy_layer(np.random.default_rng(0).random((9, 9, 9), "f4"), window=window)
+    shown = scene(layer, parallel(layer.affine[:3, :3] @ (0.6, 0.55, 0.5), 9), mode)
+    assert abs(renderer.render(shown, SIZE).raw - reference(shown, SIZE))[..., 0].mean() < 0.018
+
+
+@pytest.mark.parametrize("mode", ["shaded", "mip"])
+def test_bricks_with_and_without_an_index_look_the_same(renderer, mode, monkeypatch):
+    voxels, pictures = np.pad(lumps(), [(40, 0), (0, 0), (0, 0)]), []
+    for most in (0, 1):
+        monkeypatch.setattr(dense_bricks, "MOST_UNIFORM", most)
+        layer = lumpy_layer(voxels)
+        brickmap = layer.volume.voxels().brickmap
+        assert brickmap.is_full == (brickmap.bricks == len(brickmap.index)) == most
+        pictures.append(renderer.render(scene(layer, OBLIQUE, mode), SIZE).raw)
+    assert pictures[0][..., :3].std() > 0.01
+    np.testing.assert_allclose(*pictures, atol=1e-5)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from volview.choices import SCATTERING, Mode
 from volview.opencl.sources import struct
+from volview.rendering.cells import MARCHED_SHIFT, TRACKED_SHIFT, Cells
 from volview.rendering.geometry import Grid, placement_struct
 from volview.rendering.kept import Kept
 from volview.rendering.mode_tables import floor_of, is_signed, shown_level, table_for, table_key
@@ -59,6 +60,8 @@ class PropRoom:
 
     def __init__(self, resident: Resident, skip_maps: int = 3) -> None:
         self.resident, self._scalpel, self._number = resident, Scalpel(resident), next(_serial_numbers)
+        self.marched, tracked = Cells(resident, MARCHED_SHIFT), Cells(resident, TRACKED_SHIFT)
+        self._tracked = tracked if tracked.shift < self.marched.shift else self.marched
         self._tables: Kept[tuple[Table, cl.Buffer]] = Kept(6)
         self._skip_maps: Kept[cl.Buffer] = Kept(skip_maps)
 
@@ -74,15 +77,16 @@ class PropRoom:
         key = table_key(layer, mode, role.is_overlay), grid.length
         table, rows = self._tables.get(key, uploaded)
         carving = self._scalpel.carve(layer, grid)
+        cells = self._tracked if mode in SCATTERING else self.marched
         ranges = clearances = device.nothing
         if role.skips:
             # Among holes, a projection's ray must still pass through what is erased, to know that it is there.
             erased = None if resident.has_holes and mode == "xray" else carving.mask
             edge = float(grid.edges.min()) if mode in SCATTERING else None
             clearances = self._skip_maps.get(
-                (key, erased and carving.mask_key), lambda: skip_map(resident, table, erased, edge)
+                (key, erased and carving.mask_key), lambda: skip_map(cells, table, erased, edge)
             )
-            ranges = resident.ranges
+            ranges = cells.ranges
 
         placement = placement_struct(grid, anchor, role.planes)
         placement["shape_count"], placement["first_live_shape"] = carving.shape_count, carving.first_live_shape
@@ -90,6 +94,7 @@ class PropRoom:
         material = self._material(layer, mode, table.width * grid.length / shortest_edge(layer))
         traits: dict[str, int] = {
             "depth": resident.brickmap.depth,
+            "full": resident.brickmap.is_full,
             "holes": resident.has_holes,
             "gradient_opacity": bool(table.header["gradient_points"]),
             "emission": table.glows,
@@ -106,7 +111,7 @@ class PropRoom:
             traits,
             struct(
                 "Setup",
-                layout=resident.layout,
+                layout=cells.layout,
                 placement=placement,
                 view=view,
                 transfer=table.header,

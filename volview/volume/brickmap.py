@@ -34,6 +34,7 @@ class Brickmap:
     scale: float = 1  # real values are `element * scale + offset`
     offset: float = 0
     top_ranges: NDArray[np.float32] | None = None  # with nodes, the lowest and highest element under each top entry
+    is_full: bool = False  # whether even uniform bricks are in the pool, in order, so that kernels need no index
 
     @property
     def uniform_start(self) -> int:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from volview.volume.brickmap import APRON, BRICK, PAST_APRON, SIDE, Brickmap, Pool
 from volview.volume.encoding import Encoding, choose_encoding
 
+# Below this share of uniform bricks, all are kept for the speed. Blocks never are, so that they share one program.
+MOST_UNIFORM = 2 / 3
+
 
 def dense_brickmap(
     stored: NDArray[Any],
@@ -22,11 +25,11 @@ def dense_brickmap(
     top_shape = tuple(-(-size // BRICK) for size in stored.shape[::-1])
     entries = np.empty((top_shape[0], top_shape[1] * top_shape[2]), np.int32)
     pool = Pool(encoding.dtype if colors is None else np.dtype("u4"), entries.size, entries.size)
-    singles = []
+    singles, is_full = [], usual is None and _uniform_share(stored) < MOST_UNIFORM
     for layer, row in enumerate(entries):
         bricks = pool.room(len(row))
         _cut(_slab(stored, colors, encoding, layer), bricks)
-        uniform = _is_uniform(bricks)
+        uniform = np.zeros(len(bricks), bool) if is_full else _is_uniform(bricks)
         singles.append(bricks[uniform, 0, 0, 0])
         kept = np.flatnonzero(~uniform)
         for new, old in enumerate(kept):
@@ -46,6 +49,7 @@ def dense_brickmap(
         encoding=encoding,
         scale=scale * encoding.divisor,
         offset=scale * encoding.shift + offset,
+        is_full=is_full,
     )
 
 
@@ -91,6 +95,14 @@ def _cut(slab: NDArray[Any], bricks: NDArray[Any]) -> None:
     # Copied as one item, a row costs a fraction of what it does as a loop.
     row = np.dtype((np.void, SIDE * slab.itemsize))
     bricks.reshape(windows.shape).view(row)[...] = windows.view(row)
+
+
+def _uniform_share(stored: NDArray[Any]) -> float:
+    """Judged by a few voxels of a few bricks."""
+    firsts = np.random.default_rng(0).integers(0, stored.shape, (256, 1, 3)) // BRICK * BRICK
+    few = firsts + np.indices((5, 5, 5)).reshape(3, -1).T * (BRICK // 4)
+    values = stored[tuple(np.minimum(few, np.subtract(stored.shape, 1)).T)]
+    return float(((values == values[0]) | (values != values)).all(axis=0).mean())
 
 
 def _is_uniform(bricks: NDArray[Any]) -> NDArray[np.bool]:

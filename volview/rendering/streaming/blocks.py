@@ -99,11 +99,9 @@ class Stream:
         stored = block.level.read(block.start, block.stop, progress)
         if block.fade:
             stored = faded(stored, block.level, block.start, block.fade, self.voxels.padding, progress)
-        resident = self._resident(stored)
-        stand_in = StandIn(
-            PropRoom(resident, skip_maps=1), block.level.finest_from_level @ scaling((1, 1, 1), block.start)
-        )
-        nbytes = resident.brickmap.nbytes + math.prod(resident.cells) * BYTES_PER_CELL
+        room = PropRoom(self._resident(stored), skip_maps=1)
+        stand_in = StandIn(room, block.level.finest_from_level @ scaling((1, 1, 1), block.start))
+        nbytes = room.resident.brickmap.nbytes + room.marched.count * BYTES_PER_CELL
         with _lock:
             _make_room(nbytes, room_on(self._device), picture)
             self._entries[block] = _Entry(stand_in, nbytes, picture, next(self._arrivals))
