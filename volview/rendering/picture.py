@@ -91,7 +91,7 @@ class Picture:
             seen = alpha[..., 0] > 0
             color, opacity = light[seen, :3], alpha[seen]
             light[seen, :3] = linear_from_srgb(color.clip(0) / opacity.clip(1e-6)) * opacity
-        light += (1 - alpha) * (background[3] * np.append(linear_from_srgb(background[:3]), 1)).astype(np.float32)
+        light += (1 - alpha) * (background[3] * np.array([*linear_from_srgb(background[:3]), 1], np.float32))
         return light
 
 
