@@ -24,9 +24,9 @@ INLINE Floats clear_until(const Layer *layer, Ray axis, Vec3 half_width) {
     Mask goes_on = t < axis.leave;
     while (any_lane(goes_on)) {
         Cube cube = cube_ahead(layer, minus(point_on(&axis, t), forward), axis.slowness);
-        Vec3 far_side = {axis.slowness.x > 0.0f ? side + cube.reach : -cube.reach,
-                         axis.slowness.y > 0.0f ? side + cube.reach : -cube.reach,
-                         axis.slowness.z > 0.0f ? side + cube.reach : -cube.reach};
+        Vec3 far_side = {axis.slowness.x > 0.0f ? side + cube.reach.x : -cube.reach.x,
+                         axis.slowness.y > 0.0f ? side + cube.reach.y : -cube.reach.y,
+                         axis.slowness.z > 0.0f ? side + cube.reach.z : -cube.reach.z};
         Floats leave = smallest(minus(times(minus(plus(cube.start, far_side), axis.origin), axis.slowness), lead));
         goes_on = goes_on && cube.code == 0 && leave > t + least_gain;
         t = goes_on ? leave : t;

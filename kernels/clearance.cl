@@ -34,32 +34,34 @@ kernel void erase_cells(Layout layout, global const int *mask, global uchar *gri
         grids[CELL_MARGIN + row_start(layout.cells, cell.y, cell.z) + cell.x] = 0;
 }
 
-// Makes grid `n` from the one before it, whose cubes are `growth` cells smaller.
-SIXTEEN_CELLS void grow_cubes(int4 cells, int n, int growth, global uchar *grids) {
+// Makes grid `n` from the one before it. `reaches` has each grid's cubes, in cells beyond their first: they are cubes
+// in the world, so shorter along thick slices, and w is their longest reach.
+SIXTEEN_CELLS void grow_cubes(int4 cells, int n, constant int4 *reaches, global uchar *grids) {
+    int4 growth = reaches[n] - reaches[n - 1];
     int x = 16 * (int)get_global_id(0) - CELL_MARGIN, y = get_global_id(1), z = get_global_id(2);
     uchar16 largest = 0;
     for (int corner = 0; corner < 8; corner++) {
-        int row = row_start(cells, y + (corner >> 1 & 1) * growth, z + (corner >> 2) * growth);
-        largest = max(largest, vload16(0, GRID(grids, cells, n - 1) + row + x + (corner & 1) * growth));
+        int row = row_start(cells, y + (corner >> 1 & 1) * growth.y, z + (corner >> 2) * growth.z);
+        largest = max(largest, vload16(0, GRID(grids, cells, n - 1) + row + x + (corner & 1) * growth.x));
     }
     vstore16(largest, 0, GRID(grids, cells, n) + row_start(cells, y, z) + x);
 }
 
 // For each cell and each octant of directions: how many more cells long the cube ahead to cross in one go is, and its
 // code. `cost_of_densest` weighs a cube's extinction against its size; if it is huge, only clear cubes grow.
-SIXTEEN_CELLS void choose_cubes(int4 cells, int count, constant int *sides, float cost_of_densest,
+SIXTEEN_CELLS void choose_cubes(int4 cells, int count, constant int4 *reaches, float cost_of_densest,
                                 global const uchar *grids, global ushort *clearances) {
     int x = 16 * get_global_id(0), y = get_global_id(1), z = get_global_id(2);
     for (int octant = 0; octant < 8; octant++) {
         int16 best = 0;
         float16 best_cost = FLT_MAX;
         for (int n = 0; n < count; n++) {
-            int back = sides[n] - 1;
-            int first =
-                row_start(cells, y - (octant >> 1 & 1) * back, z - (octant >> 2) * back) + x - (octant & 1) * back;
+            int4 back = reaches[n];
+            int first = row_start(cells, y - (octant >> 1 & 1) * back.y, z - (octant >> 2) * back.z) + x -
+                        (octant & 1) * back.x;
             int16 code = convert_int16(vload16(0, GRID(grids, cells, n) + first));
-            float16 cost = (code != 0 ? as_float16(FRACTION_BITS(code)) * cost_of_densest : 0.0f) + 1.0f / sides[n];
-            best = cost < best_cost ? code | back << 8 : best;
+            float16 cost = (code != 0 ? as_float16(FRACTION_BITS(code)) * cost_of_densest : 0.0f) + 1.0f / (back.w + 1);
+            best = cost < best_cost ? code | back.w << 8 : best;
             best_cost = cost < best_cost ? cost : best_cost;
         }
         vstore16(convert_ushort16(best), 0, clearances + (size_t)octant * cells.w + row_start(cells, y, z) + x);

@@ -28,7 +28,7 @@
 #endif
 #define ZIP(n) n, n + LANES, n + 1, n + 1 + LANES
 #define PACKET_HEIGHT (LANES / PACKET_WIDTH)
-#define LEGS_PER_STRIDE (LANES == 1 ? 1 : 2)  // see track.h
+#define LEGS_PER_STRIDE (LANES == 1 ? 1 : 3)  // see track.h
 
 typedef WIDE(float) Floats;
 typedef WIDE(int) Ints;
@@ -88,6 +88,13 @@ INLINE Mask every_lane(bool truth) { return (Ints)(truth ? 1 : 0) != 0; }
 
 #define LANE_NUMBER(lane) lane
 INLINE Ints lane_numbers(void) { return (Ints)EACH_LANE(LANE_NUMBER); }
+
+// Asks for what lies some bytes from the last lane's element. A GPU hides its waits behind other rays instead.
+INLINE void fetch_early(global const void *array, size_t element_bytes, const Uints *at, int bytes_on) {
+#if LANES > 1 && __has_builtin(__builtin_prefetch)
+    __builtin_prefetch((global const char *)array + ((const uint *)at)[LANES - 1] * element_bytes + bytes_on);
+#endif
+}
 
 // Four 32-bit words for each lane.
 typedef struct {

@@ -19,6 +19,15 @@ INLINE Quad voxel_row(const Layer *layer, Uints offset, int x, int y, int z, int
     }
 }
 
+// Neighbouring slices are far apart in memory. The next two are those that the gradient and the next packets will read.
+INLINE void fetch_next_slices(const Layer *layer, const Site *site) {
+    if (is_labels(layer)) return;
+    const int voxels = TRAITS_OF(layer).voxels, onward = layer->setup->view.next_slice;
+    const int bytes = voxels == UCHAR_VOXELS ? 1 : voxels == SHORT_VOXELS || voxels == USHORT_VOXELS ? 2 : 4;
+    UNROLLED for (int n = 0; n < 2; n++)
+        fetch_early(layer->pool, bytes, &site->offset, (onward + n) * SLICE_STEP * bytes);
+}
+
 // `cover` is the share of the corners' weight that is not holes; `value` interpolates only those corners.
 // Of labels, `value` is the number of the one with the most weight, and `cover` that weight.
 typedef struct {

@@ -41,8 +41,7 @@ INLINE Box box_in_tree(const Layer *layer, const Ray *ray, Floats t, Box cell) {
 
 // The cube of the skip map that has a position in its rear cell.
 typedef struct {
-    Vec3 start;
-    Floats reach;
+    Vec3 start, reach;
     Ints code, cell;
 } Cube;  // `reach` is in voxels beyond that cell
 
@@ -59,12 +58,14 @@ INLINE Cube cube_ahead(const Layer *layer, Vec3 position, Vec3 slowness) {
                       layout->cells.w);
     Ints octant = (as_ints(slowness.x) >> 31 & 1) | (as_ints(slowness.y) >> 31 & 2) | (as_ints(slowness.z) >> 31 & 4);
     Ints clearance = gather_ushort(layer->clearances, octant * layout->cells.w + cell);
-    return (Cube){minus(scaled(at, side), inset), to_floats(clearance >> 8) * side, clearance & 255, cell};
+    return (Cube){minus(scaled(at, side), inset),
+                  scaled(floored(scaled(spread(layout->cube_shape), to_floats(clearance >> 8))), side), clearance & 255,
+                  cell};
 }
 
 INLINE Floats leaving(const Layer *layer, const Ray *ray, Cube cube, Floats t) {
     Vec3 walls = walls_ahead(layer, ray, cube.start, (float)(1 << layer->setup->layout.cell_shift), t);
-    return smallest(plus_scaled(walls, magnitudes(ray->slowness), cube.reach));
+    return smallest(plus(walls, times(magnitudes(ray->slowness), cube.reach)));
 }
 
 INLINE Box box_ahead(const Layer *layer, const Ray *ray, Floats t) {

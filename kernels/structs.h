@@ -22,8 +22,9 @@
 #define CODE_SHIFT 20
 
 typedef struct {
-    int4 top;    // entries of the index's top level along x, y and z; w is their number
-    int4 cells;  // cells along x (with the margin), y and z; w is their number
+    int4 top;           // entries of the index's top level along x, y and z; w is their number
+    int4 cells;         // cells along x (with the margin), y and z; w is their number
+    float4 cube_shape;  // a skip cube's reach in cells along each axis, per its longest
     int cell_shift;
     uint uniform_start;  // where the pool's single values begin
     float hole;          // the value that stands for empty space
@@ -49,6 +50,7 @@ typedef struct {
     float deepest;    // how far the volume reaches beyond that plane
     float target_depth;
     int width, height;
+    int next_slice;  // from a sample's, the lower of the two that the picture comes to next
 } View;
 
 typedef struct {

@@ -85,8 +85,10 @@ INLINE void keep_sample(const Layer *layer, Track *track, int n, Sample sample) 
 }
 
 INLINE void sample_sites(const Layer *layer, Track *track, const Site *sites, int first, int where) {
-    ROLLED for (int n = first; n <= STEPS; n++)
+    ROLLED for (int n = first; n <= STEPS; n++) {
+        fetch_next_slices(layer, &sites[n]);
         keep_sample(layer, track, n, sample_of(layer, sites[n], where));
+    }
 }
 
 // Whether every lane's samples are just past the planes across one axis. A stride that is cut short is not.

@@ -85,6 +85,7 @@ def view_struct(
         target_depth=_in_reach((distance - depth) / grid.length),
         width=size[0],
         height=size[1],
+        next_slice=2 if max(per_column[2], per_row[2], key=abs) > 0 else -2,
     )
     return view, anchor
 

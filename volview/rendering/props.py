@@ -16,7 +16,7 @@ from volview.rendering.kept import Kept
 from volview.rendering.mode_tables import floor_of, is_signed, shown_level, table_for, table_key
 from volview.rendering.resident import Resident
 from volview.rendering.scalpel import Scalpel
-from volview.rendering.skip_map import skip_map
+from volview.rendering.skip_map import cube_shape, skip_map
 from volview.rendering.table import Table
 from volview.scene.label_layer import LabelLayer
 from volview.scene.regions import Plane
@@ -78,13 +78,15 @@ class PropRoom:
         table, rows = self._tables.get(key, uploaded)
         carving = self._scalpel.carve(layer, grid)
         cells = self._tracked if mode in SCATTERING else self.marched
+        layout, shape = cells.layout.copy(), cube_shape(grid.edges)
+        layout["cube_shape"][:3] = shape
         ranges = clearances = device.nothing
         if role.skips:
             # Among holes, a projection's ray must still pass through what is erased, to know that it is there.
             erased = None if resident.has_holes and mode == "xray" else carving.mask
             edge = float(grid.edges.min()) if mode in SCATTERING else None
             clearances = self._skip_maps.get(
-                (key, erased and carving.mask_key), lambda: skip_map(cells, table, erased, edge)
+                (key, shape.tobytes(), erased and carving.mask_key), lambda: skip_map(cells, shape, table, erased, edge)
             )
             ranges = cells.ranges
 
@@ -111,7 +113,7 @@ class PropRoom:
             traits,
             struct(
                 "Setup",
-                layout=cells.layout,
+                layout=layout,
                 placement=placement,
                 view=view,
                 transfer=table.header,

@@ -11,7 +11,14 @@ from volview.rendering.table import Table
 CUBE_SIDES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)  # in cells; each is at most twice the last, and the margin
 
 
-def skip_map(cells: Cells, table: Table, mask: cl.Buffer | None, tracked_edge: float | None) -> cl.Buffer:
+def cube_shape(edges: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The cells along each axis of a cube in the world, per the most. In sixteenths, which multiply exactly."""
+    return np.ceil(edges.min() / edges * 16) / 16
+
+
+def skip_map(
+    cells: Cells, shape: NDArray[np.float64], table: Table, mask: cl.Buffer | None, tracked_edge: float | None
+) -> cl.Buffer:
     """For ray marching, or with the shortest edge of a voxel in lengths, for tracking."""
     device, kernels = cells.resident.device, cells.resident.device.kernels("clearance.cl")
     sizes, count, margin = cells.layout["cells"], cells.count, constant("CELL_MARGIN")
@@ -22,12 +29,13 @@ def skip_map(cells: Cells, table: Table, mask: cl.Buffer | None, tracked_edge: f
     )
     if mask:
         device.launch(kernels["erase_cells"], cells.shape, cells.layout, mask, grids)
-    for number, growth in enumerate(np.diff(CUBE_SIDES).tolist(), 1):
-        device.launch(kernels["grow_cubes"], sixteens, sizes, number, growth, grids)
+    reaches = device.upload(np.outer(np.subtract(CUBE_SIDES, 1), [*shape, 1]).astype(np.int32))
+    for number in range(1, len(CUBE_SIDES)):
+        device.launch(kernels["grow_cubes"], sixteens, sizes, number, reaches, grids)
     # Tracking pays about as much for a tentative collision as for crossing a box.
     cost = float(table.header["densest"]) * tracked_edge * 2.0**cells.shift if tracked_edge else 1e20
-    clearances, sides = device.empty(8 * count * 2 + 2), device.upload(np.array(CUBE_SIDES, np.int32))
-    device.launch(kernels["choose_cubes"], sixteens, sizes, len(CUBE_SIDES), sides, cost, grids, clearances)
+    clearances = device.empty(8 * count * 2 + 2)
+    device.launch(kernels["choose_cubes"], sixteens, sizes, len(CUBE_SIDES), reaches, cost, grids, clearances)
     return clearances
 
 
