@@ -165,4 +165,4 @@ def _point_of_interest(scene: Scene) -> NDArray[np.float64]:
                 layer, index = each, inside[((inside - inside.mean(axis=0)) ** 2).sum(axis=1).argmin()]
         elif each.threshold and len(data.values):
             layer, index = each, data.indices[abs(data.values).argmax()]
-    return np.asarray(layer.affine[:3] @ np.append(np.rint(index), 1))
+    return np.asarray(layer.affine[:3] @ (*np.rint(index), 1))

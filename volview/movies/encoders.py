@@ -94,7 +94,8 @@ def _mp4(path: Path, size: Size, fps: float) -> Iterator[Add]:
             rate = Fraction(fps).limit_denominator(1001)
             stream = container.add_stream("libx264", rate, {"crf": "15", "preset": "veryfast", **colors})
             assert isinstance(stream, av.VideoStream)
-            stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
+            codec = stream.codec_context
+            codec.width, codec.height, codec.pix_fmt = *size, "yuv420p"
             container.start_encoding()
 
             def add(frame: Frame) -> None:

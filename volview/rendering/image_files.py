@@ -126,7 +126,7 @@ def _encode(
         resolution: dict[str, Any] = {"dpi": (dpi, dpi), "exif": exif} if dpi else {}
         # Pillow's own writing of a JPEG does not notice a full disk.
         image.save(encoded := BytesIO(), **_SETTINGS[suffix], **resolution)
-        path.write_bytes(encoded.getbuffer())
+        path.write_bytes(encoded.getvalue())
 
 
 def _joined(strips: Tiles, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
