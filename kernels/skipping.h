@@ -54,6 +54,8 @@ INLINE Cube cube_ahead(const Layer *layer, Vec3 position, Vec3 slowness) {
     float side = 1 << layout->cell_shift;
     Vec3 at = floored(scaled(plus(between_centres(layer, position), inset), 1.0f / side));
     Ints cell = to_ints(at.z * (float)(layout->cells.x * layout->cells.y) + at.y * (float)layout->cells.x + at.x);
+    if (TRAITS_OF(layer).many_cells)
+        cell = (to_ints(at.z) * layout->cells.y + to_ints(at.y)) * layout->cells.x + to_ints(at.x);
     cell = safe_index(cell + (anchor_cell.z * layout->cells.y + anchor_cell.y) * layout->cells.x + anchor_cell.x,
                       layout->cells.w);
     Ints octant = (as_ints(slowness.x) >> 31 & 1) | (as_ints(slowness.y) >> 31 & 2) | (as_ints(slowness.z) >> 31 & 4);

@@ -8,6 +8,7 @@ enum { UCHAR_VOXELS, SHORT_VOXELS, USHORT_VOXELS, FLOAT_VOXELS, COLORED_VOXELS, 
 typedef struct {
     int voxels, depth;  // the kind of element, and the levels of nodes in the index
     int full;           // brick n of the index is brick n of the pool
+    int many_cells;     // more than `to_ints` can count
     int holes, gradient_opacity, emission, surfaces, signed_values;
     int planes, cuts, live_cuts, mask;
     int tints;  // it is not matter, but colours the other layers

@@ -104,3 +104,12 @@ def test_each_voxel_at_a_wall_is_found(renderer, mode):
     for x, y in zip(places, 65 - places[::-1], strict=True):
         found = picture[5 * y - 5 : 5 * y + 10, 5 * x - 5 : 5 * x + 10, channel].sum() / 25
         assert found == pytest.approx(area, rel=0.2)
+
+
+def test_a_wide_sheet_has_more_cells_than_a_float_can_count(renderer):
+    """Its rows of cells are mostly margin. The matter is in the corner farthest from the camera's target."""
+    sheet = np.zeros((1, 4800, 4800), "u1", order="F")
+    sheet[:, -12:-4, -12:-4] = 1
+    layer = vv.Layer(volume=vv.Volume(sheet), transfer=haze(1))
+    camera = vv.Camera(position=(0, 5000, 5000), target=(0, 0, 0), up=(1, 0, 0), height=0.5)
+    assert exposed(renderer, layer, camera, size=(4, 4))[..., 3] == pytest.approx(1, abs=0.005)

@@ -12,12 +12,16 @@ from volview.rendering.resident import TYPE_NAMES, Resident
 from volview.volume.brickmap import BRICK, NODE
 
 MOST_CELLS = 3 * 2**20
+MOST_COUNTED_IN_FLOATS = 2**22  # only a wide sheet, thin along x, has more: its rows are mostly margin
 # Tracking gains much from tighter bounds, and marching too little to pay for them after each edit.
 MARCHED_SHIFT, TRACKED_SHIFT = 2, 1
 
 
 class Cells:
-    """The finest from `least_shift` on of which there are not too many. Above nodes, a cell is an entry of the top."""
+    """Cubes of 2^`shift` voxels a side: the smallest from `least_shift` on of which there are not too many.
+
+    None is larger than an entry of the index's top, and above nodes each is one.
+    """
 
     def __init__(self, resident: Resident, least_shift: int) -> None:
         self.resident, brickmap = resident, resident.brickmap

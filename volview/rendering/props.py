@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from volview.choices import SCATTERING, Mode
 from volview.opencl.sources import struct
-from volview.rendering.cells import MARCHED_SHIFT, TRACKED_SHIFT, Cells
+from volview.rendering.cells import MARCHED_SHIFT, MOST_COUNTED_IN_FLOATS, TRACKED_SHIFT, Cells
 from volview.rendering.geometry import Grid, placement_struct
 from volview.rendering.kept import Kept
 from volview.rendering.mode_tables import floor_of, is_signed, shown_level, table_for, table_key
@@ -97,6 +97,7 @@ class PropRoom:
         traits: dict[str, int] = {
             "depth": resident.brickmap.depth,
             "full": resident.brickmap.is_full,
+            "many_cells": cells.count > MOST_COUNTED_IN_FLOATS,
             "holes": resident.has_holes,
             "gradient_opacity": bool(table.header["gradient_points"]),
             "emission": table.glows,
