@@ -12,6 +12,7 @@ from small_scenes import OBLIQUE, SKEWED, haze, lumps, parallel, placed, rainbow
 
 import volview as vv
 from volview.errors import Cancelled, VolviewWarning
+from volview.rendering import props
 from volview.rendering import renderer as renderer_module
 from volview.rendering.streaming import blocks, detail, passes
 from volview.volume import DenseVoxels, StreamedVoxels
@@ -180,6 +181,16 @@ def test_a_pick_finds_the_same_point(renderer, layer, mode):
     whole = renderer.pick(scene, SIZE, (36, 30))
     with budget(TIGHT):
         assert renderer.pick(scene, SIZE, (36, 30)) == pytest.approx(whole, abs=0.1)
+
+
+def test_a_pick_in_scattered_light_gives_blocks_no_finer_cells_than_the_cache_counts(renderer, monkeypatch):
+    shifts, skip_map = set(), props.skip_map
+    monkeypatch.setattr(props, "skip_map", lambda cells, *rest: shifts.add(cells.shift) or skip_map(cells, *rest))
+    scene = vv.Scene(layers=[layer_of()], camera=CAMERA, mode="cinematic")
+    with budget(TIGHT):
+        point = renderer.pick(scene, SIZE, (36, 30))
+    assert shifts == {props.MARCHED_SHIFT}
+    assert point == pytest.approx(renderer.pick(scene, SIZE, (36, 30)), abs=0.1)
 
 
 def test_what_is_hidden_clipped_or_out_of_sight_is_not_read(renderer):

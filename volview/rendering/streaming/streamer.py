@@ -84,8 +84,10 @@ class Streamer:
     ) -> tuple[Shot, bool]:
         """The shot, and whether it has all the detail that its pixels need."""
         scene = _framed(scene, size)
+        if picks and scene.mode in SCATTERING:  # the same point, without the finer cells that the cache does not count
+            scene = scene.replace(mode="composite")
         layers = self._layers(scene, size)
-        if picks or scene.mode not in SCATTERING:
+        if scene.mode not in SCATTERING:
             return self._passes(scene, size, layers, progress, picks=picks, reveals=reveals), True
         # Light goes anywhere, so each layer must be there whole.
         cast, room = cast_of(scene, _camera(scene)), room_on(self._device) / len(layers)
