@@ -19,6 +19,19 @@ renderer = vv.Renderer("Oclgrind", lanes=1)
 for path in sys.argv[1:]:
     print(renderer.render(vv.load_scene(path), (9, 7), samples=2).pixels[..., :3].max())
 """
+# Every volume is streamed, in the smallest blocks, and shown as they are finished.
+STREAMED = """
+from volview.rendering.streaming import passes, streamer
+streamer.fits, streamer.LARGEST_BLOCK_BYTES, passes.REVEAL_SECONDS = lambda *_: False, 1, 0
+import sys, volview as vv
+renderer = vv.Renderer("Oclgrind", lanes=1)
+for path in sys.argv[1:]:
+    scene = vv.load_scene(path)
+    assert renderer.streams(scene)
+    *_, picture = renderer.refine(scene, (9, 7), samples=2)
+    print(picture.pixels[..., :3].max())
+assert renderer.pick(scene, (9, 7), (4, 3))
+"""
 OVERRUN = """
 from volview import Renderer
 device = Renderer("Oclgrind", lanes=1).device
@@ -37,11 +50,11 @@ def under_oclgrind(folder, script, *arguments):
     return done.stdout, log.read_text()
 
 
-def assert_clean(folder, scenes):
+def assert_clean(folder, scenes, script=RENDER):
     paths = [folder / f"{number}.json" for number in range(len(scenes))]
     for each, path in zip(scenes, paths, strict=True):
         each.save(path)
-    printed, found = under_oclgrind(folder, RENDER, *paths)
+    printed, found = under_oclgrind(folder, script, *paths)
     assert found == ""
     assert [int(brightest) > 0 for brightest in printed.split()] == [True] * len(scenes)
 
@@ -87,3 +100,13 @@ def test_layers_labels_cuts_and_masks(tmp_path):
     layered = vv.Scene(layers=[scan, labels], camera=CLOSE, crop=crop)
     tinted = layered.with_layer(1, tints=True).replace(mode="voxels")
     assert_clean(tmp_path, [*(layered.replace(mode=mode) for mode in ("shaded", "cinematic", "mip", "slice")), tinted])
+
+
+def test_streamed_passes(tmp_path):
+    """Two blocks each. The labels end early, so that they are absent from some regions."""
+    rod = lumps((44, 5, 4))
+    scan = lumpy_layer(rod)
+    labels = vv.LabelLayer(volume=placed((rod[:36] * 5).astype("u1"), (0.3, 1, 1), (8, 0, 0)))
+    alone = [scene(scan, CLOSE, mode) for mode in ("xray", "iso", "voxels", "slice")]
+    layered = [vv.Scene(layers=[scan, labels], camera=CLOSE, mode=mode) for mode in ("mip", "composite")]
+    assert_clean(tmp_path, [*alone, *layered, scene(scan, CLOSE, "shaded", shadows=1)], STREAMED)
