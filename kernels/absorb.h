@@ -1,5 +1,6 @@
 // Front-to-back absorption along a stride. The mode defines Tally and `tally`, which is told of each slab of each
-// layer. Layers in the same place add their extinctions.
+// layer, and `before_leg` and `after_step`, which mark where slabs may be grouped. Layers in the same place add their
+// extinctions.
 #include "walk.h"
 
 #define THICK_DEPTH 0.25f   // a step of more optical depth hides its own far side,

@@ -11,6 +11,7 @@ INLINE global Rgba *seen_so_far(global Floats *plate, Pixels pixels, global Floa
 
 INLINE global Notes *notes_beside(global Rgba *seen) { return (global Notes *)(seen + 1); }
 
+// Cuts the rays to the region. One that is closed, having seen enough, gets nothing of it.
 INLINE void keep_in_region(const Stage *stage, constant Region *region, Floats opacity_so_far, Sight *sight) {
     constant View *view = &stage->layers[0].setup->view;
     Floats right = sight->spot.column - 0.5f * view->width, down = sight->spot.row - 0.5f * view->height;

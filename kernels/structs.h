@@ -50,7 +50,7 @@ typedef struct {
     float deepest;    // how far the volume reaches beyond that plane
     float target_depth;
     int width, height;
-    int next_slice;  // from a sample's, the lower of the two that the picture comes to next
+    int next_slice;  // 2 or -2: from a sample's slice to the first of the two that later packets will read
 } View;
 
 typedef struct {

@@ -18,6 +18,7 @@ from volview.scene.layer import Layer
 from volview.scene.regions import Box, Cut, Ellipsoid, Lasso, Mask
 from volview.scene.scene import AnyLayer
 from volview.volume.brickmap import BRICK
+from volview.volume.levels import scaling
 
 REACH_VOXELS = 2  # a mask holds lengths to a cut up to this, so that interpolating them finds it exactly
 RASTERS_KEPT = 48
@@ -127,9 +128,7 @@ def _table_mask(layer: Layer) -> Mask:
 
 
 def _shift(by: NDArray[np.generic]) -> NDArray[np.float64]:
-    matrix = np.eye(4)
-    matrix[:3, 3] = by
-    return matrix
+    return scaling((1, 1, 1), by)
 
 
 def _outline(lasso: Lasso, grid: Grid) -> NDArray[np.float64]:

@@ -28,6 +28,7 @@ from volview.volume import StreamedVoxels, Volume
 
 FRAME_BYTES_KEPT = 2**29  # small frames stay on the device, so that playing them is quick
 _TALLEST_BAND = 32  # in pixels
+_BUFFERS_OF_A_LAYER, _LIGHT_VOLUME = 7, -2  # in STAGE_PARAMETERS: a count, and a place
 
 _PROGRAMS: dict[Mode, tuple[str, Defines]] = {
     "composite": ("composite.cl", {"SHADED": False}),
@@ -103,6 +104,17 @@ def beams_of(size: tuple[int, int]) -> tuple[int, int]:
     return -(-size[0] // (16 * side)) * 16, -(-size[1] // _TALLEST_BAND) * _TALLEST_BAND // side
 
 
+def bare_arguments(device: Device, setups: Sequence[NDArray[np.void]], width: int) -> list[cl.Buffer]:
+    """STAGE_PARAMETERS for a kernel that reads no voxels and no light. One row of beams serves for all."""
+    of_layers, of_light = [device.nothing] * (_BUFFERS_OF_A_LAYER * len(setups)), [device.nothing] * 3
+    shared, beams = device.upload(struct("Shared")), device.zeros(8 * beams_of((width, 1))[0])
+    return [_uploaded(device, setups), *of_layers, shared, *of_light, beams]
+
+
+def _uploaded(device: Device, setups: Sequence[NDArray[np.void]]) -> cl.Buffer:
+    return device.upload(np.frombuffer(b"".join(each.tobytes() for each in setups), np.uint8))
+
+
 def layer_defines(traits: list[str]) -> Defines:
     return {
         "LAYERS": len(traits),
@@ -133,7 +145,7 @@ class Stagehand:
         device, mode, built = self.device, scene.mode, self._set(scene, size, stand_ins)
         arguments = built.arguments.copy()
         if built.light_grid:
-            arguments[-2] = passing.light_volume if passing else self._light_of(built)
+            arguments[_LIGHT_VOLUME] = passing.light_volume if passing else self._light_of(built)
         if built.skips:
             across, down = beams_of(size)
             bound_beams = device.kernels("beams.cl", built.defines)["bound_beams"]
@@ -161,7 +173,7 @@ class Stagehand:
         stand_ins: Mapping[int, StandIn],
         regions: Iterable[tuple[Mapping[int, StandIn], Sequence[Half]]] | None = None,
     ) -> cl.Buffer:
-        """Of the stand-ins; or of those in each region between its walls, for which the first then only stand."""
+        """Of the stand-ins. With `regions`, they only name the matter, which each region gives between its walls."""
         parts = (self._set(scene, (1, 1), own).matter(walls) for own, walls in regions) if regions else None
         return self._light_of(self._set(scene, (1, 1), stand_ins), parts)
 
@@ -195,7 +207,7 @@ class Stagehand:
             shared["light_grid"] = light_grid.struct(scene)
 
         of_layers = layer_defines([each.traits_in_c() for each in props])
-        setups = device.upload(np.frombuffer(b"".join(each.setup.tobytes() for each in props), np.uint8))
+        setups = _uploaded(device, [each.setup for each in props])
         arguments = [setups, *(buffer for each in props for buffer in each.buffers), device.upload(shared)]
         arguments += [sky.cells, sky.aliases or device.nothing, device.nothing, device.empty(8 * across * down)]
         return _Set(props, arguments, of_layers, shared, light_grid, cast[0][1].skips, sky.aliases is not None)

@@ -25,7 +25,7 @@ from volview.volume.streamed import OVERVIEW_VOXELS
 
 CACHE_SHARE = 0.5  # of the budget; the rest is for the readers and for the blocks on their way
 BYTES_PER_CELL = 24  # its range, and its part of one skip map
-pictures = itertools.count()
+pictures = itertools.count()  # each takes a number, by which the cache tells its blocks from older ones
 _streams: WeakSet["Stream"] = WeakSet()
 _lock = threading.Lock()
 

@@ -15,12 +15,12 @@ from volview.rendering.film import Film
 from volview.rendering.geometry import Grid, depths_of, placement_struct, view_struct
 from volview.rendering.props import shortest_edge
 from volview.rendering.spaces import Half
-from volview.rendering.stage import layer_defines
+from volview.rendering.stage import bare_arguments, layer_defines
 from volview.rendering.streaming.regions import Region
 from volview.scene.scene import Scene
 
 OPAQUE = 0.996  # as `transfer.h` ends a ray
-_BUFFERS_OF_A_LAYER = 7
+NEVER = 2.0  # an opacity that none reaches
 
 
 class Plates:
@@ -32,24 +32,18 @@ class Plates:
         self._layers = len(cast)
         is_projection = scene.mode in PROJECTIONS and (scene.mode != "slice" or scene.slab > 0)
         self.noted_layers = self._layers if is_projection or scene.mode == "voxels" else 0
-        self._closed_from = 2.0 if is_projection else OPAQUE
+        self._closed_from = NEVER if is_projection else OPAQUE
         self._length = min(shortest_edge(layer) for layer, _ in cast)
         depths = depths_of(self._camera, np.concatenate([layer.corners() for layer, _ in cast]))
         self._depth, setups = depths[0], []
         for layer, role in cast:
             grid = Grid(layer.affine, layer.volume.frame_shape(layer.frame), np.zeros(3, np.int64), self._length)
             view, anchor = view_struct(grid, self._camera, size, depths)
-            setups.append(struct("Setup", placement=placement_struct(grid, anchor, role.planes), view=view).tobytes())
+            setups.append(struct("Setup", placement=placement_struct(grid, anchor, role.planes), view=view))
         self._kernels = device.kernels(
             "plates.cl", {**layer_defines(["{.planes = 1}"] * self._layers), "NOTED_LAYERS": self.noted_layers}
         )
-        self._arguments = [
-            device.upload(np.frombuffer(b"".join(setups), np.uint8)),
-            *[device.nothing] * (_BUFFERS_OF_A_LAYER * self._layers),
-            device.upload(struct("Shared")),
-            *[device.nothing] * 3,
-            device.zeros(4 * size[0] + 256),  # one row of beams, which serves for all
-        ]
+        self._arguments = bare_arguments(device, setups, size[0])
 
     def bytes_for(self, film: Film) -> int:
         return int(film.buffer.size) * (1 + 2 * self.noted_layers)
@@ -73,6 +67,7 @@ class Plates:
         return self._device.download(flags, (self._layers,), np.int32)
 
     def last_passes(self, film: Film, top: int, regions: Sequence[Region]) -> cl.Buffer:
+        """For each square of the film, the number of the last region that may show in it."""
         side = constant("REVEALED_SIDE")
         last = np.full((film.size[1] // side + 2, film.size[0] // side + 2), -1, np.int32)
         for number, (left, first, right, end) in enumerate(region.window for region in regions):
