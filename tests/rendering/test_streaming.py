@@ -307,6 +307,16 @@ def test_scattering_says_when_the_budget_costs_detail(renderer, layer):
     assert streamed.mean() == pytest.approx(whole.mean(), rel=0.03)
 
 
+def test_channels_that_scattering_holds_whole_do_not_push_each_other_out(renderer):
+    sources = [Source(np.random.default_rng(n).integers(1, 9, (112, 112, 112), "u2")) for n in range(2)]
+    layers = [vv.Layer(volume=source.volume, transfer=haze(0.001)) for source in sources]
+    with budget("21MB"):
+        for _ in range(2):
+            assert renderer.render(vv.Scene(layers=layers, camera=CAMERA, mode="lit"), (8, 8), 1).is_sharp
+        assert blocks.cached_bytes() < 21e6 * 3 / 4
+    assert [source.voxels_read() for source in sources] == [112**3] * 2
+
+
 @pytest.mark.parametrize(("limit", "nbytes"), [("largest_allocation", 4 * 10**6), ("memory", 20 * 10**6)])
 def test_what_the_device_cannot_hold_is_streamed(layer, monkeypatch, limit, nbytes):
     """Either layer's bricks take 7 MB."""

@@ -88,13 +88,16 @@ class Stream:
             entry.picture = picture
         return entry.stand_in if entry else None
 
-    def get(self, block: Block, picture: int, progress: Progress) -> StandIn:
+    def get(self, block: Block, picture: int, progress: Progress, share: float = CACHE_SHARE) -> StandIn:
+        """The cache then holds no more than `share` of the budget, or else this block alone."""
         if (stand_in := self.kept(block, picture)) is None:
             with _lock:  # beforehand, as it may be large
-                _make_room(int(block.count * self.bytes_per_voxel * WITH_BRICKS), room_on(self._device), picture)
-        return stand_in or self.load(block, picture, progress)
+                _make_room(
+                    int(block.count * self.bytes_per_voxel * WITH_BRICKS), room_on(self._device) * share, picture
+                )
+        return stand_in or self.load(block, picture, progress, share)
 
-    def load(self, block: Block, picture: int, progress: Progress) -> StandIn:
+    def load(self, block: Block, picture: int, progress: Progress, share: float = CACHE_SHARE) -> StandIn:
         """May be called from any thread."""
         stored = block.level.read(block.start, block.stop, progress)
         if block.fade:
@@ -103,7 +106,7 @@ class Stream:
         stand_in = StandIn(room, block.level.finest_from_level @ scaling((1, 1, 1), block.start))
         nbytes = room.resident.brickmap.nbytes + room.marched.count * BYTES_PER_CELL
         with _lock:
-            _make_room(nbytes, room_on(self._device), picture)
+            _make_room(nbytes, room_on(self._device) * share, picture)
             self._entries[block] = _Entry(stand_in, nbytes, picture, next(self._arrivals))
         return stand_in
 
@@ -120,10 +123,10 @@ def cached_bytes() -> int:
         return sum(entry.nbytes for stream in _streams for entry in stream._entries.values())
 
 
-def _make_room(nbytes: int, room: int, picture: int) -> None:
+def _make_room(nbytes: int, room: float, picture: int) -> None:
     """Older pictures' blocks go first. Of this one's the latest go, as the next will most likely begin as it did."""
     held = [(entry, block, stream) for stream in _streams for block, entry in stream._entries.items()]
-    excess = nbytes + sum(entry.nbytes for entry, _, _ in held) - room * CACHE_SHARE
+    excess = nbytes + sum(entry.nbytes for entry, _, _ in held) - room
     if excess > 0:
         for entry, block, stream in sorted(held, key=lambda each: (min(each[0].picture, picture), -each[0].arrival)):
             del stream._entries[block]

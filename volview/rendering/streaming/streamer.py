@@ -157,7 +157,7 @@ class Streamer:
                 VolviewWarning,
                 stacklevel=1,
             )
-        return stream.get(block, next(blocks.pictures), progress), block.level is needed
+        return stream.get(block, next(blocks.pictures), progress, WHOLE_SHARE), block.level is needed
 
     def _layers(self, scene: Scene, size: tuple[int, int], share_of_rows: float = 1) -> dict[int, Streamed]:
         """The streamed ones, by their places in the cast."""
