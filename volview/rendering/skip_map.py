@@ -13,7 +13,7 @@ CUBE_SIDES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)  # in cells; each is at most twi
 
 def cube_shape(edges: NDArray[np.float64]) -> NDArray[np.float64]:
     """The cells along each axis of a cube in the world, per the most. In sixteenths, which multiply exactly."""
-    return np.ceil(edges.min() / edges * 16) / 16
+    return np.asarray(np.ceil(edges.min() / edges * 16) / 16)
 
 
 def skip_map(
