@@ -136,8 +136,7 @@ INLINE void absorb_in_parts(const Stage *stage, const bool *is_met, Step *steps,
 
 INLINE void look_up_stride(const Layer *layer, const Track *track, TableEntry *entries) {
     if (is_labels(layer)) {
-        ROLLED for (int n = 0; n <= STEPS; n++)
-            entries[n] = (TableEntry){0.0f, classified(layer, track->values[n])};
+        FOR_EACH_SAMPLE(n, 0) entries[n] = (TableEntry){0.0f, classified(layer, track->values[n])};
         return;
     }
     // As with samples, all addresses come before any load.
@@ -146,8 +145,7 @@ INLINE void look_up_stride(const Layer *layer, const Track *track, TableEntry *e
         entries[n].wall = wall_near(table_position(layer, track->values[n]), n & 1);
         places[n] = place_of_float4(row_of_wall(layer, entries[n].wall));
     }
-    ROLLED for (int n = 0; n <= STEPS; n++)
-        entries[n].integral = optics_in(gather_float4_from(layer->table, places[n]));
+    FOR_EACH_SAMPLE(n, 0) entries[n].integral = optics_in(gather_float4_from(layer->table, places[n]));
 }
 
 // Most strides through a plain layer have no thick step and no hole, and then need none of the branches for those.
@@ -193,7 +191,7 @@ INLINE void absorb_stride(const Stage *stage, Walk *walk, const Rays *rays, Floa
     FOR_EACH_MATERIAL(l)
         if (is_met[l]) look_up_stride(&stage->layers[l], &walk->in[l], entries[l]);
     bool is_done = absorb_thin_stride(&stage->layers[0], walk, entries[0], goes_on, through, sum);
-    ROLLED for (int number = 0; number < STEPS && !is_done; number++) {
+    ROLLED_ON_CPU for (int number = 0; number < STEPS && !is_done; number++) {
         Step steps[LAYERS];
         Floats depth = 0.0f;
         FOR_EACH_MATERIAL(l)

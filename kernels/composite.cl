@@ -50,7 +50,7 @@ INLINE void close_bundles(Bundles *bundles, Mask closes) {
     if (!(SHADED || TINTED) || !any_lane(closes)) return;
     if (any_lane(closes && bundles->queued == bundles->longest_queue))
         bundles->queue[bundles->longest_queue++] = no_bundle();
-    for (int n = 0; n < bundles->longest_queue; n++)
+    for (int n = LANES == 1 ? bundles->longest_queue - 1 : 0; n < bundles->longest_queue; n++)
         bundles->queue[n] = either_bundle(closes && bundles->queued == n, bundles->open, bundles->queue[n]);
     bundles->queued = closes ? bundles->queued + 1 : bundles->queued;
     bundles->open = either_bundle(closes, no_bundle(), bundles->open);

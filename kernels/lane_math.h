@@ -1,14 +1,11 @@
-// Arithmetic on lanes. CPU runtimes turn min, exp and the like into calls that spill every register, so these
+// Arithmetic on lanes. CPU runtimes turn exp, log and the like into calls that spill every register, so these
 // are written out. Programs are built with fast math: nothing here may see or make a NaN or an infinity.
 #include "lanes.h"
 
 #define FAR 1e30f
 
-INLINE Floats least(Floats a, Floats b) { return a < b ? a : b; }
-INLINE Floats most(Floats a, Floats b) { return a > b ? a : b; }
 INLINE Floats within(Floats x, Floats low, Floats high) { return least(most(x, low), high); }
 INLINE Floats saturated(Floats x) { return within(x, 0.0f, 1.0f); }
-INLINE Floats absolute(Floats x) { return as_floats(as_ints(x) & 0x7fffffff); }
 INLINE Floats lerp(Floats a, Floats b, Floats fraction) { return a + (b - a) * fraction; }
 INLINE Floats one_if(Mask truth) { return truth ? (Floats)(1.0f) : 0.0f; }
 INLINE Floats squared(Floats x) { return x * x; }

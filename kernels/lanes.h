@@ -5,6 +5,12 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
+// Unrolled, a stride's arrays stay in a GPU's registers. Those of several layers would not fit, and compile slowly.
+#if LANES == 1 && LAYERS == 1
+#define ROLLED_ON_CPU UNROLLED
+#else
+#define ROLLED_ON_CPU ROLLED
+#endif
 #define PASTE_NOW(a, b) a##b
 #define PASTE(a, b) PASTE_NOW(a, b)
 
@@ -28,7 +34,7 @@
 #endif
 #define ZIP(n) n, n + LANES, n + 1, n + 1 + LANES
 #define PACKET_HEIGHT (LANES / PACKET_WIDTH)
-#define LEGS_PER_STRIDE (LANES == 1 ? 1 : 3)  // see track.h
+#define LEGS_PER_STRIDE (LANES == 1 ? 2 : 3)  // see track.h
 
 typedef WIDE(float) Floats;
 typedef WIDE(int) Ints;
@@ -61,6 +67,17 @@ typedef union {
 
 // The nearest whole number, up to 2^22 either way. Adding 1.5 * 2^23 leaves it in the low bits.
 INLINE Ints to_ints(Floats x) { return as_ints(x + 0x1.8p23f) - as_int(0x1.8p23f); }
+
+// A GPU has an instruction for each. CPU runtimes would make calls of them.
+#if LANES == 1
+INLINE Floats least(Floats a, Floats b) { return fmin(a, b); }
+INLINE Floats most(Floats a, Floats b) { return fmax(a, b); }
+INLINE Floats absolute(Floats x) { return fabs(x); }
+#else
+INLINE Floats least(Floats a, Floats b) { return a < b ? a : b; }
+INLINE Floats most(Floats a, Floats b) { return a > b ? a : b; }
+INLINE Floats absolute(Floats x) { return as_floats(as_ints(x) & 0x7fffffff); }
+#endif
 
 INLINE bool any_lane(Mask mask) {
 #if LANES == 1
@@ -184,7 +201,7 @@ INLINE Quad gather_float4(global const float4 *array, Ints at) {
 // read 16 bytes past the last. Where `count` is 2, c and d are not to be used.
 #if LANES == 1
 #define NEIGHBOURS(array, at, count) \
-    (Quad) { (array)[at], (array)[(at) + 1], (array)[(at) + (count) - 2], (array)[(at) + (count) - 1] }
+    (Quad) { ((array) + (at))[0], ((array) + (at))[1], ((array) + (at))[(count) - 2], ((array) + (at))[(count) - 1] }
 #define neighbours_uchar NEIGHBOURS
 #define neighbours_short NEIGHBOURS
 #define neighbours_ushort NEIGHBOURS

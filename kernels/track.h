@@ -1,6 +1,6 @@
 // Following a ray through one layer. The samples lie on a fixed lattice along the ray, in legs of LEG steps, and a leg
 // is left out only if all of it is clear, so skipping cannot change a picture. A stride is the legs that are sampled
-// together: a CPU waits less for memory and for its branches in a long one.
+// together: a device waits less for memory and for its branches in a long one.
 //
 // The mode defines STEPS_PER_PLANE first.
 #include "skipping.h"
@@ -9,6 +9,9 @@
 #define LEG 4
 #define STEPS (LEG * LEGS_PER_STRIDE)
 #define PAST_PLANE 0x1p-10f  // in voxels; rounding must not put a sample before its plane
+#define FOR_EACH_SAMPLE(n, first)                                       \
+    ROLLED_ON_CPU for (int n = LANES == 1 ? 0 : first; n <= STEPS; n++) \
+        if (n >= first)
 
 typedef struct {
     Floats step, origin;  // lattice point n is at origin + n * step
@@ -85,7 +88,7 @@ INLINE void keep_sample(const Layer *layer, Track *track, int n, Sample sample) 
 }
 
 INLINE void sample_sites(const Layer *layer, Track *track, const Site *sites, int first, int where) {
-    ROLLED for (int n = first; n <= STEPS; n++) {
+    FOR_EACH_SAMPLE(n, first) {
         fetch_next_slices(layer, &sites[n]);
         keep_sample(layer, track, n, sample_of(layer, sites[n], where));
     }
@@ -100,8 +103,7 @@ INLINE bool is_on_planes(const Track *track, Floats start, Floats end) {
 INLINE void sample_points(const Layer *layer, Track *track, const Ray *ray, int first) {
     // All addresses come before any load, so that a CPU can overlap the loads' long waits.
     Site sites[STEPS + 1];
-    ROLLED for (int n = first; n <= STEPS; n++)
-        sites[n] = site_at(layer, point_on(ray, track->t[n]));
+    FOR_EACH_SAMPLE(n, first) sites[n] = site_at(layer, point_on(ray, track->t[n]));
     Vec3 start = point_on(ray, track->t[0]), end = point_on(ray, track->t[STEPS]);
     bool may_be_flat = !is_labels(layer) && LAYERS == 1;
     if (may_be_flat && is_on_planes(track, start.y, end.y)) sample_sites(layer, track, sites, first, ON_Y_PLANE);
@@ -121,8 +123,7 @@ INLINE void sample_stride(const Layer *layer, Track *track, const Ray *ray, cons
         track->t[n] = points[n];
     sample_points(layer, track, ray, first);
     if (is_cut(layer)) {
-        ROLLED for (int n = first; n <= STEPS; n++)
-            track->kept[n] = kept_at(layer, point_on(ray, track->t[n]));
+        FOR_EACH_SAMPLE(n, first) track->kept[n] = kept_at(layer, point_on(ray, track->t[n]));
     }
 }
 

@@ -108,3 +108,13 @@ def test_a_place_that_cannot_be_written_is_named(picture, tmp_path, name):
 def test_a_picture_too_wide_for_webp_is_refused(renderer, tmp_path):
     with pytest.raises(vv.VolviewError, match="cannot write"):
         renderer.render(scene(HALF_ORANGE), (16_384, 1)).save(tmp_path / "a.webp")
+
+
+def test_pixels_stay_as_they_are_while_any_view_of_them_is_kept(renderer):
+    """The memory of pictures that are gone is used again."""
+    kept = []
+    for level in range(10):
+        shown = scene(box((2, 2, 2), haze(0)), background=(level / 255, 0, 0, 1))
+        pixels = renderer.render(shown, (64, 64)).pixels
+        kept += [pixels[5:, :, 0]] if level % 2 else []
+    assert [np.unique(each).tolist() for each in kept] == [[1], [3], [5], [7], [9]]

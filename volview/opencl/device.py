@@ -54,9 +54,21 @@ class Device:
             return cl.Buffer(self._context, cl.mem_flags.READ_ONLY | how, hostbuf=data)
 
     def download(self, buffer: cl.Buffer, shape: tuple[int, ...], dtype: type[Any]) -> NDArray[Any]:
-        array = np.empty(shape, dtype)
+        return self.download_into(np.empty(shape, dtype), buffer)
+
+    def download_into(self, array: NDArray[Any], buffer: cl.Buffer) -> NDArray[Any]:
         cl.enqueue_copy(self._queue, array, buffer)
         return array
+
+    def landing(self, nbytes: int) -> NDArray[np.uint8]:
+        """Host memory to download into often. That for a card is pinned, which is slow to get but quick to fill."""
+        if not self.info.is_card:
+            return np.empty(nbytes, np.uint8)
+        with self._allocating(nbytes):
+            buffer = cl.Buffer(self._context, cl.mem_flags.ALLOC_HOST_PTR, nbytes)
+            both_ways: Any = cl.map_flags.READ | cl.map_flags.WRITE
+            mapped, _ = cl.enqueue_map_buffer(self._queue, buffer, both_ways, 0, (nbytes,), np.dtype(np.uint8))
+        return np.asarray(mapped)
 
     def copy(self, source: cl.Buffer, target: cl.Buffer) -> None:
         cl.enqueue_copy(self._queue, target, source)

@@ -1,6 +1,7 @@
 """The device's floating-point picture, and turning it into arrays."""
 
 import weakref
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from volview.opencl.device import Device
 from volview.opencl.sources import constant, struct
 from volview.scene.scene import Scene
 
+LANDINGS, LARGEST_LANDING = 3, 2**25
+
 
 class Spares:
     """Buffers of the last size in use, to use again: fresh memory costs a good part of a frame."""
@@ -19,6 +22,7 @@ class Spares:
     def __init__(self, device: Device) -> None:
         self.device = device
         self._free: list[cl.Buffer] = []
+        self._landings = [np.empty(0, np.uint8) for _ in range(LANDINGS)]  # those that are not lent
 
     def take(self, nbytes: int, owner: object) -> cl.Buffer:
         """A buffer that comes back when its owner is gone."""
@@ -32,6 +36,19 @@ class Spares:
         if nbytes <= 2**27:
             weakref.finalize(owner, free.append, buffer).atexit = False
         return buffer
+
+    def download(self, buffer: cl.Buffer) -> NDArray[np.uint8]:
+        """Its bytes, in memory that comes back when they and all views of them are gone."""
+        landing = None
+        with suppress(IndexError):  # all are lent
+            landing = self._landings.pop() if buffer.size <= LARGEST_LANDING else None
+        if landing is None:
+            return self.device.download(buffer, (buffer.size,), np.uint8)
+        if len(landing) < buffer.size:
+            landing = self.device.landing(buffer.size)
+        lent = np.frombuffer(landing.data, np.uint8, buffer.size)  # views of a slice would keep `landing`, not this
+        weakref.finalize(lent, self._landings.append, landing).atexit = False
+        return self.device.download_into(lent, buffer)
 
 
 class Film:
@@ -78,10 +95,7 @@ class Film:
         borrower = np.empty(0)  # the buffers go back when this call ends
         words = [self.spares.take(self._padded[0] * self._padded[1] * 4, borrower) for _ in range(bits // 8)]
         self.device.launch(kernel, self.packets, how, self.buffer, *words, group=(constant("GROUP_SIDE"),) * 2)
-        parts = [
-            self.device.download(each, (*self._padded, 32 // bits), np.uint8 if bits == 8 else np.uint16)
-            for each in words
-        ]
+        parts = [self.spares.download(each).view(f"u{bits // 8}").reshape(*self._padded, -1) for each in words]
         return self._cropped(parts[0] if bits == 8 else np.concatenate(parts, axis=2))
 
     def _cropped(self, padded: NDArray[Any]) -> NDArray[Any]:
