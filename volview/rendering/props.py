@@ -77,7 +77,9 @@ class PropRoom:
         key = table_key(layer, mode, role.is_overlay), grid.length
         table, rows = self._tables.get(key, uploaded)
         carving = self._scalpel.carve(layer, grid)
-        cells = self._tracked if mode in SCATTERING else self.marched
+        # In thin matter a tighter bound saves few collisions, and costs more steps.
+        depth_of_a_cell = float(table.header["densest"]) * grid.edges.min() * 2**self.marched.shift
+        cells = self._tracked if mode in SCATTERING and depth_of_a_cell > 1 else self.marched
         layout, shape = cells.layout.copy(), cube_shape(grid.edges)
         layout["cube_shape"][:3] = shape
         ranges = clearances = device.nothing
