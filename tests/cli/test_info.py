@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import zarr
 from dicom_files import AXIAL, PATIENT, mosaic, noise, save, slices
 
 from volview.cli import main
@@ -66,3 +67,16 @@ def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):
     command = [Path(sys.executable).with_name("volview"), "info", tmp_path]
     done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True)
     assert rb"Sch\xe4del" in done.stdout
+
+
+def test_a_name_cannot_break_a_line_or_command_the_terminal(tmp_path, capsys):
+    names = ["\x1b[2Jred\0", "two\nlines"]
+    group = zarr.open_group(tmp_path / "a.zarr", mode="w", zarr_format=2)
+    group.create_array("0", data=np.ones((2, 3, 4, 5), "u1"))
+    axes = [{"name": name, "type": "channel" if name == "c" else "space"} for name in "czyx"]
+    group.attrs["multiscales"] = [{"version": "0.4", "axes": axes, "datasets": [{"path": "0"}]}]
+    group.attrs["omero"] = {"channels": [{"label": name} for name in names]}
+    assert main(["info", str(tmp_path / "a.zarr"), "--select", names[1]]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert all(line.isprintable() for line in lines)
+    assert "volume  two lines" in lines

@@ -13,6 +13,7 @@ from volview.readers.faults import blaming, guarded
 from volview.readers.numbered import NUMBER
 from volview.readers.source import Source
 from volview.volume import Origin
+from volview.volume.about import printable
 
 _SUFFIXES = {
     "nifti": ".nii .nii.gz .hdr .hdr.gz .img .img.gz .mgz .mgh .mgh.gz",
@@ -114,9 +115,9 @@ def named_apart(sources: Iterable[Source]) -> list[Source]:
     """Repeated names get `#2`, `#3` and so on."""
     named: dict[str, Source] = {}
     for source in sources:
-        name, count = source.name, 1
+        name, count = printable(source.name), 1
         while name in named:
             count += 1
-            name = f"{source.name} #{count}"
+            name = f"{printable(source.name)} #{count}"
         named[name] = replace(source, name=name)
     return list(named.values())

@@ -14,6 +14,7 @@ from volview.readers import archives, folders, formats
 from volview.readers.faults import blaming
 from volview.readers.source import Source
 from volview.volume import Volume
+from volview.volume.about import printable
 
 
 def find_volumes(
@@ -101,7 +102,7 @@ def choose(sources: Sequence[Source], select: str | int | None = None, path: obj
         return max(sources, key=lambda source: source.rank)
     if isinstance(select, str):
         for source in sources:
-            if select in (source.name, source.origin and source.origin.select):
+            if printable(select) == source.name or (source.origin and select == source.origin.select):
                 return source
     if str(select).isdecimal():
         found = sources[int(select) - 1 : int(select)] if int(select) else []

@@ -1,5 +1,6 @@
 """What a file says of a volume besides its voxels. Nothing here may identify a patient."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,12 +9,20 @@ from typing import Any, Literal
 Kind = Literal["scalar", "labels", "rgb", "fog", "fire", "level-set"]
 
 
+def printable(name: str) -> str:
+    """Without control characters, by which a file could break a list's lines or command a terminal."""
+    return re.sub("[\x00-\x1f\x7f-\x9f]+", " ", name).strip()
+
+
 @dataclass(frozen=True)
 class Label:
     """One value of a segmentation."""
 
     name: str
     color: tuple[float, float, float] | None = None  # sRGB, 0 to 1
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", printable(self.name))
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,9 @@ class About:
     inverted: bool = False  # whether low values are meant to be shown bright
     labels: Mapping[int, Label] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what the reader did that the user should know
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", printable(self.name))
 
 
 @dataclass(frozen=True)
