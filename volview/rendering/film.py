@@ -94,7 +94,7 @@ class Film:
         kernel = self.device.kernels("develop.cl")[f"develop_{bits}_bits"]
         borrower = np.empty(0)  # the buffers go back when this call ends
         words = [self.spares.take(self._padded[0] * self._padded[1] * 4, borrower) for _ in range(bits // 8)]
-        self.device.launch(kernel, self.packets, how, self.buffer, *words, group=(constant("GROUP_SIDE"),) * 2)
+        self.launch(kernel, self.bands, how, self.buffer, *words)
         parts = [self.spares.download(each).view(f"u{bits // 8}").reshape(*self._padded, -1) for each in words]
         return self._cropped(parts[0] if bits == 8 else np.concatenate(parts, axis=2))
 

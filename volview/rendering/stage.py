@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,7 +17,7 @@ from volview.rendering.geometry import Grid, depths_of, view_struct
 from volview.rendering.kept import Kept
 from volview.rendering.light_volume import LightGrid, LightVolume, Matter
 from volview.rendering.lighting import lighting_struct, sky_of
-from volview.rendering.props import PropRoom, Props, shortest_edge
+from volview.rendering.props import PropRoom, Props, Role, shortest_edge
 from volview.rendering.resident import Resident
 from volview.rendering.sky import DeviceSky, sky_key
 from volview.rendering.spaces import Half
@@ -87,11 +87,23 @@ class _Set:
         return Matter(self.arguments, self.defines, self.light_grid.region(walls))
 
 
+class Extent(NamedTuple):
+    """What the kernels' lengths along rays are counted in and from. All launches for one picture must agree on it."""
+
+    corners: NDArray[np.float64]  # of all layers
+    length: float  # the unit
+    depths: tuple[float, float]  # as `depths_of` gives them
+
+    @classmethod
+    def of(cls, cast: Sequence[tuple[AnyLayer, Role]], camera: Camera) -> "Extent":
+        corners = np.concatenate([layer.corners() for layer, _ in cast])
+        return cls(corners, min(shortest_edge(layer) for layer, _ in cast), depths_of(camera, corners))
+
+
 def past_target(scene: Scene, camera: Camera, t: float) -> float:
     """How far beyond the camera's target, in the world, the point is that kernels count as `t` along its axis."""
-    layers = [layer for layer, _ in cast_of(scene, camera)]
-    depth, _ = depths_of(camera, np.concatenate([layer.corners() for layer in layers]))
-    return t * min(map(shortest_edge, layers)) + depth - camera.distance
+    extent = Extent.of(cast_of(scene, camera), camera)
+    return t * extent.length + extent.depths[0] - camera.distance
 
 
 def is_lit_by_volume(scene: Scene) -> bool:
@@ -183,11 +195,9 @@ class Stagehand:
     def _set(self, scene: Scene, size: tuple[int, int], stand_ins: Mapping[int, StandIn]) -> _Set:
         device, camera = self.device, scene.camera_for(size[0] / size[1])
         cast = cast_of(scene, camera)
-        affines, corners = [layer.affine for layer, _ in cast], np.array([layer.corners() for layer, _ in cast])
+        affines, (corners, length, depths) = [layer.affine for layer, _ in cast], Extent.of(cast, camera)
         self._placements_checked.get(corners.tobytes(), lambda: warn_if_apart([layer for layer, _ in cast]))
-        length = min(shortest_edge(layer) for layer, _ in cast)
-        depths = depths_of(camera, corners.reshape(-1, 3))
-        light_grid = LightGrid(affines[0], corners.reshape(-1, 3), length) if is_lit_by_volume(scene) else None
+        light_grid = LightGrid(affines[0], corners, length) if is_lit_by_volume(scene) else None
 
         props = []
         for number, ((layer, role), affine) in enumerate(zip(cast, affines, strict=True)):

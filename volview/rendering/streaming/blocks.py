@@ -66,7 +66,6 @@ class Stream:
         self._entries: dict[Block, _Entry] = {}
         self._arrivals = itertools.count()
         self._overview: StandIn | None = None
-        self.overview_voxels = 0
         with _lock:
             _streams.add(self)
 
@@ -74,7 +73,6 @@ class Stream:
         if self._overview is None:
             stored, placed = self.voxels.overview(self.as_labels, min(most_voxels, OVERVIEW_VOXELS), progress)
             self._overview = StandIn(PropRoom(self._resident(stored)), placed)
-            self.overview_voxels = math.prod(stored.shape[:3])
         return self._overview
 
     @cached_property

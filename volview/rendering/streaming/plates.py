@@ -12,10 +12,9 @@ from volview.opencl.device import Device
 from volview.opencl.sources import constant, struct
 from volview.rendering.cast import cast_of
 from volview.rendering.film import Film
-from volview.rendering.geometry import Grid, depths_of, placement_struct, view_struct
-from volview.rendering.props import shortest_edge
+from volview.rendering.geometry import Grid, placement_struct, view_struct
 from volview.rendering.spaces import Half
-from volview.rendering.stage import bare_arguments, layer_defines
+from volview.rendering.stage import Extent, bare_arguments, layer_defines
 from volview.rendering.streaming.regions import Region
 from volview.scene.scene import Scene
 
@@ -33,8 +32,7 @@ class Plates:
         is_projection = scene.mode in PROJECTIONS and (scene.mode != "slice" or scene.slab > 0)
         self.noted_layers = self._layers if is_projection or scene.mode == "voxels" else 0
         self._closed_from = NEVER if is_projection else OPAQUE
-        self._length = min(shortest_edge(layer) for layer, _ in cast)
-        depths = depths_of(self._camera, np.concatenate([layer.corners() for layer, _ in cast]))
+        _, self._length, depths = Extent.of(cast, self._camera)
         self._depth, setups = depths[0], []
         for layer, role in cast:
             grid = Grid(layer.affine, layer.volume.frame_shape(layer.frame), np.zeros(3, np.int64), self._length)

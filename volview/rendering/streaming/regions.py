@@ -64,7 +64,7 @@ class Partition:
         shell = next(each for each in layer.shells if each.until > depth)
         level, affine = shell.level, layer.affine @ shell.level.finest_from_level
         voxel_from_world = np.linalg.inv(affine).astype(float)
-        sides = self._block_sides(level, layer.stream.bytes_per_voxel, voxel_from_world)
+        sides = self._block_sides(level, layer.stream.bytes_per_voxel, affine)
         # The outermost regions reach as far as any layer does.
         reach = self.corners @ voxel_from_world[:3, :3].T + voxel_from_world[:3, 3]
         starts = [np.arange(0, max(n - OVERLAP, 1), side - OVERLAP) for n, side in zip(level.shape, sides, strict=True)]
@@ -89,11 +89,11 @@ class Partition:
                 part = Region(window, (*region.walls, *walls), {**region.blocks, numbers[0]: block})
                 yield from self._split(part, numbers[1:], depth)
 
-    def _block_sides(self, level: Level, bytes_per_voxel: int, voxel_from_world: Floats) -> Triple:
+    def _block_sides(self, level: Level, bytes_per_voxel: int, affine: Floats) -> Triple:
         """Long enough for the source's grain, then as near to a cube as can be; but thin across a slice."""
         sides, longest = [LEAST_SIDE] * 3, list(level.shape)
         if self.slice_depths:
-            longest[int(abs(self.camera.axes[2] @ np.linalg.inv(voxel_from_world[:3, :3])).argmax())] = 0
+            longest[int(abs(self.camera.axes[2] @ affine[:3, :3]).argmax())] = 0
         while 2 * math.prod(map(min, sides, level.shape)) * bytes_per_voxel <= self.block_bytes:
             short = [axis for axis in range(3) if sides[axis] < longest[axis]]
             if not short:

@@ -14,10 +14,10 @@ from volview.errors import VolviewWarning
 from volview.progress import Progress
 from volview.rendering.cast import cast_of
 from volview.rendering.kept import Kept
-from volview.rendering.props import Role, shortest_edge
+from volview.rendering.props import Role
 from volview.rendering.shot import Shot, WholeShot
 from volview.rendering.spaces import Floats, Half, boxes_within
-from volview.rendering.stage import Passing, Stage, Stagehand, StandIn, is_lit_by_volume
+from volview.rendering.stage import Extent, Passing, Stage, Stagehand, StandIn, is_lit_by_volume
 from volview.rendering.streaming import blocks
 from volview.rendering.streaming.blocks import Block, Stream, room_on
 from volview.rendering.streaming.detail import is_always_in_full, shells_of
@@ -32,12 +32,12 @@ from volview.volume.brickmap import BRICK, SIDE
 from volview.volume.budget import WITH_BRICKS, fits
 from volview.volume.levels import Level, triple
 from volview.volume.survey import survey
+from volview.volume.volume import FRAMES_KEPT
 
 BLOCK_SHARE, LARGEST_BLOCK_BYTES = 1 / 48, 2**25
 OVERVIEW_SHARE, WHOLE_SHARE = 1 / 16, 3 / 4
 DRAFT_ROWS = 0.5  # of the picture's, for which the draft before it is fine enough
 MOST_WHOLE_VOXELS = 2**30
-_FRAMES_KEPT = 4
 
 
 class Streamer:
@@ -72,9 +72,10 @@ class Streamer:
         scene = _framed(scene, size)
         yield WholeShot(self.coarse(scene, size, progress))
         draft, sharp = self._layers(scene, size, DRAFT_ROWS), self._layers(scene, size)
+        overviews = self._overviews(draft, progress)
         if scene.mode not in SCATTERING and any(
             layer.shells[0].level is not sharp[number].shells[0].level
-            and math.prod(layer.shells[0].level.shape) > layer.stream.overview_voxels
+            and math.prod(layer.shells[0].level.shape) > math.prod(overviews[number].room.resident.shape)
             for number, layer in draft.items()
         ):
             yield self._passes(scene, size, draft, progress, picks=False, reveals=True)
@@ -105,9 +106,9 @@ class Streamer:
         picks: bool,
         reveals: bool,
     ) -> Passes:
-        camera, cast = _camera(scene), cast_of(scene, _camera(scene))
-        corners = np.concatenate([layer.corners() for layer, _ in cast])
-        reach = scene.slab / 2 + min(shortest_edge(layer) for layer, _ in cast)
+        camera = _camera(scene)
+        corners, length, _ = Extent.of(cast_of(scene, camera), camera)
+        reach = scene.slab / 2 + length
         slice_depths = (camera.distance - reach, camera.distance + reach) if scene.mode == "slice" else None
         regions = Partition(camera, size, layers, corners, self._block_bytes(layers), slice_depths).regions()
         plates = Plates(self._device, scene, size)
@@ -179,7 +180,7 @@ class Streamer:
             voxels, data = StreamedVoxels.of(volume.voxels(layer.frame), volume.spacing), survey(volume, layer.frame)
             return Stream(self._device, voxels, as_labels, (data.lowest, data.highest))
 
-        return self._streams.setdefault(volume, Kept(_FRAMES_KEPT)).get((layer.frame, as_labels), opened)
+        return self._streams.setdefault(volume, Kept(FRAMES_KEPT)).get((layer.frame, as_labels), opened)
 
 
 def _framed(scene: Scene, size: tuple[int, int]) -> Scene:
