@@ -32,6 +32,15 @@ from .scene.label_layer import LabelLayer as LabelLayer
 from .scene.layer import Layer as Layer
 from .scene.lights import Sky as Sky
 from .scene.lights import Sun as Sun
+from .scene.markups import Angle as Angle
+from .scene.markups import Arrow as Arrow
+from .scene.markups import Circle as Circle
+from .scene.markups import Curve as Curve
+from .scene.markups import Landmark as Landmark
+from .scene.markups import Note as Note
+from .scene.markups import Polygon as Polygon
+from .scene.markups import Ruler as Ruler
+from .scene.markups import Sphere as Sphere
 from .scene.regions import Box as Box
 from .scene.regions import Cut as Cut
 from .scene.regions import Ellipsoid as Ellipsoid

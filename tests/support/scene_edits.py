@@ -102,6 +102,7 @@ EDITS = {
         "tone_map": _one_of("linear"),
         "denoise": _one_of(True, False),
         "annotations": _one_of(vv.Annotations(color_bar=True, legend=True, scale_bar=True)),
+        "markups": lambda random: [vv.Sphere(center=OBLIQUE.target + random.uniform(-1, 1, 3), radius=6)],
     },
 }
 # Each of these needs programs of its own, which take seconds to compile, so only some modes get them.

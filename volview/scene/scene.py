@@ -17,6 +17,7 @@ from volview.scene.fields import Doc, blinn_phong_modes, modes_with_lights, mont
 from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import Layer, reference_among
 from volview.scene.lights import MAX_SUNS, Light, Sky, Sun, rig
+from volview.scene.markups import Markups
 from volview.scene.model import Fraction, FromArray, Part, Point
 from volview.scene.regions import Box, Planes
 from volview.volume.statistics import statistics_of
@@ -154,6 +155,13 @@ class Scene(Part):
     ] = True
 
     annotations: Annotated[Annotations | None, Doc("What is written on the picture.")] = None
+    markups: Annotated[
+        Markups,
+        Doc(
+            "Points, lines, regions and notes. They are drawn over the picture, also where matter hides them.",
+            role="data",
+        ),
+    ] = ()
 
     @property
     def reference_layer(self) -> AnyLayer:
