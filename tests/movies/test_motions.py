@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from small_scenes import ball, haze, lumpy_layer, placed, rainbow
 
 import volview as vv
+from volview.annotations.overlay import side_margins
 
 LAYER = lumpy_layer()
 FRONT = vv.Camera(position=(0, 100, 0), target=(0, 0, 0))
@@ -107,3 +108,14 @@ def test_planes_and_crops_come_in_from_outside_and_turn():
 def test_mistakes_are_named(make, words):
     with pytest.raises(vv.VolviewError, match=words):
         make()
+
+
+@pytest.mark.parametrize(
+    "motion", [lambda scene: vv.turntable(scene, 8), lambda scene: vv.slice_sweep(scene, frames=2)]
+)
+def test_the_subject_stays_clear_of_the_legend(motion):
+    labels = vv.LabelLayer(volume=placed(np.ones((40, 60, 10), "u1")), names={1: "A long name for a label"})
+    for scene in motion(vv.Scene(layers=[labels], annotations=vv.Annotations(legend=True))):
+        columns = scene.camera.project(labels.corners(), (600, 600))[:, 0]
+        assert 100 < side_margins(scene, (600, 600))[0] <= columns.min() + 1
+        assert columns.max() < 600

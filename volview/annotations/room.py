@@ -11,6 +11,20 @@ from volview.scene.scene import Scene
 _OVERHANG = 0.03  # of the width; a subject that leaves the picture by more was zoomed in on
 _EDGE = 0.035  # of the width, kept free on a side that has no key
 _ROUNDS = 4  # a perspective camera moves near and far points differently, so one move is not exact
+USUAL_HEIGHT = 600  # of a picture in pixels, which decides how much room a legend takes where the size is not known
+
+
+def usual_size(aspect: float) -> tuple[int, int]:
+    """Return the size of a picture of `USUAL_HEIGHT` that is `aspect` times as wide as tall."""
+    return max(round(USUAL_HEIGHT * aspect), 1), USUAL_HEIGHT
+
+
+def key_margins(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> tuple[int, int]:
+    """Return the pixels to leave free at the left and right edges. Both are 0 if there are no keys, or no room."""
+    left, right = side_margins(scene, size, scale)
+    if not (left or right) or left + right > 0.8 * size[0]:
+        return 0, 0
+    return max(left, round(_EDGE * size[0])), max(right, round(_EDGE * size[0]))
 
 
 def camera_beside_keys(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> Camera:
@@ -20,10 +34,9 @@ def camera_beside_keys(scene: Scene, size: tuple[int, int], scale: float = 1.0) 
     """
     width, height = size
     camera = scene.camera_for(width / height)
-    left, right = side_margins(scene, size, scale)
-    if not (left or right) or left + right > 0.8 * width:
+    left, right = key_margins(scene, size, scale)
+    if not left:
         return camera
-    left, right = (max(each, round(_EDGE * width)) for each in (left, right))
     if MODES[scene.mode].is_slice:
         points, voxel = scene.reference_layer.corners(), 0
     else:

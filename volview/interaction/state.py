@@ -5,13 +5,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from volview.annotations.room import camera_beside_keys
+from volview.annotations.room import camera_beside_keys, usual_size
 from volview.interaction.facts import FactsCache
 from volview.scene.annotations import Annotations
 from volview.scene.scene import Scene
 
 Point = tuple[float, float, float]
-USUAL_HEIGHT = 600  # of the 3D view in pixels, which decides how much room a legend takes
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,8 @@ def first_state(scene: Scene, aspect: float, *, annotate: bool = True) -> State:
     annotations = scene.annotations
     if annotate and (annotations is None or (annotations.is_bare and scene.camera is None)):
         annotations = (annotations or Annotations()).replace(letters=True, marker=True)
-    framed, size = scene.replace(annotations=annotations), (max(round(USUAL_HEIGHT * aspect), 1), USUAL_HEIGHT)
-    framed = framed.replace(camera=scene.camera or camera_beside_keys(framed, size))
+    framed = scene.replace(annotations=annotations)
+    framed = framed.replace(camera=scene.camera or camera_beside_keys(framed, usual_size(aspect)))
     return State(framed, scene.slice_planes[0].point if scene.slice_planes else as_point(centre), facts=facts)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from volview.annotations.room import USUAL_HEIGHT, camera_beside_keys, key_margins, usual_size
 from volview.choices import SlicePlane
 from volview.errors import VolviewError
 from volview.figures.sheets import unclipped
@@ -43,9 +44,13 @@ def turntable(scene: Scene, frames: int = TURN_FRAMES, degrees: float = 360, *, 
         raise VolviewError(f"a turntable turns by an angle in degrees, not {degrees}")
     start = scene.camera_for(aspect)
     turned = (scene.replace(camera=start.orbited(angle)) for angle in np.linspace(0, np.clip(degrees, -360, 360), 13))
-    camera = _enclosing_camera(scene, turned, aspect)
+    camera, pan = _enclosing_camera(scene, turned, aspect)
     steps = frames if degrees % 360 == 0 else max(frames - 1, 1)
-    return SceneSequence(frames, lambda number: scene.replace(camera=camera.orbited(degrees * number / steps)), [scene])
+
+    def scene_at(number: int) -> Scene:
+        return scene.replace(camera=camera.orbited(degrees * number / steps).panned(pan, 0))
+
+    return SceneSequence(frames, scene_at, [scene])
 
 
 @explains_mistakes
@@ -72,7 +77,7 @@ def slice_sweep(
         A sequence with a scene for each frame, for `save_movie`.
     """
     middle = slice_scene(unclipped(scene), plane, aspect=aspect, neurological=neurological)
-    camera, layer = middle.camera_for(aspect).zoomed(zoom), scene.reference_layer
+    camera, layer = camera_beside_keys(middle, usual_size(aspect)).zoomed(zoom), scene.reference_layer
     ahead = -camera.axes[2]
     depth = float(np.ptp(layer.corners() @ ahead))
     if frames is None:
@@ -102,8 +107,8 @@ def time_series(scene: Scene, frames: int | None = None, *, aspect: float = 1.0)
     if count == 1:
         raise VolviewError("a time series needs a 4D volume, or the folder or pattern of a sequence of grids")
     still = with_fixed_windows(scene).replace(camera=scene.camera_for(aspect))
-
-    still = still.replace(camera=_enclosing_camera(scene, map(still.at_frame, _sampled_frames(count)), aspect))
+    camera, pan = _enclosing_camera(scene, map(still.at_frame, _sampled_frames(count)), aspect)
+    still = still.replace(camera=camera.panned(pan, 0))
     shown = count if frames is None else frames
     return SceneSequence(shown, lambda number: still.at_frame(number * count // shown), [scene], TIME_FPS)
 
@@ -117,13 +122,18 @@ def _sampled_frames(count: int) -> list[int]:
     return sorted({round(frame) for frame in np.linspace(0, count - 1, SAMPLED_FRAMES)})
 
 
-def _enclosing_camera(scene: Scene, others: Iterable[Scene], aspect: float) -> Camera:
-    """Return the scene's camera, drawn back until it frames what the others show. A close-up is left as it is."""
+def _enclosing_camera(scene: Scene, others: Iterable[Scene], aspect: float) -> tuple[Camera, float]:
+    """Return the scene's camera, drawn back until it frames what the others show. A close-up is left as it is.
+
+    With it comes the pan to the right, in picture heights, that puts the subject between the legend and the bars.
+    """
     camera = scene.camera_for(aspect)
     own = fitted_like(scene, aspect)
     if MODES[scene.mode].is_slice or camera.height_at_target < 0.99 * own.height_at_target:
-        return camera
-    fitted = [own, *(fitted_like(other, aspect) for other in others)]
+        return camera, 0
+    left, right = np.divide(key_margins(scene, usual_size(aspect)), USUAL_HEIGHT)
+    aspect -= left + right
+    fitted = [fitted_like(each, aspect) for each in (scene.replace(camera=camera), *others)]
     if np.allclose(camera.target, own.target, rtol=0, atol=1e-3 * own.height_at_target):  # not aimed by the user
         targets = np.array([each.target for each in fitted])
         move = (targets.min(axis=0) + targets.max(axis=0)) / 2 - camera.target
@@ -131,7 +141,7 @@ def _enclosing_camera(scene: Scene, others: Iterable[Scene], aspect: float) -> C
     spread = 0 if camera.height else np.tan(np.radians(camera.fov / 2))
 
     def height_for(each: Camera) -> float:
-        right, up, nearer = each.axes @ np.subtract(each.target, camera.target)
-        return float(each.height_at_target + 2 * (max(abs(right) / aspect, abs(up)) + nearer * spread))
+        across, up, nearer = each.axes @ np.subtract(each.target, camera.target)
+        return float(each.height_at_target + 2 * (max(abs(across) / aspect, abs(up)) + nearer * spread))
 
-    return camera.zoomed(min(camera.height_at_target / max(map(height_for, fitted)), 1))
+    return camera.zoomed(min(camera.height_at_target / max(map(height_for, fitted)), 1)), float(right - left) / 2
