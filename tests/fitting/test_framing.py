@@ -65,3 +65,19 @@ def test_a_crop_is_framed_even_where_the_box_is_drawn():
     layer, crop = vv.Layer(volume=vv.Volume(np.ones((32, 32, 32), "f4"))), vv.Box(center=(24, 8, 20), size=(6, 6, 6))
     scene = vv.Scene(layers=[layer], crop=crop, annotations=vv.Annotations(box=True))
     assert scene.camera_for(1).target == pytest.approx(crop.center, abs=2)
+
+
+def test_of_specks_that_are_far_apart_the_largest_is_framed():
+    corners = [(0, 0, 0), (400_000, 0, 0), (400_008, 0, 0), (0, 800_000, 0)]
+    layer = vv.Layer(volume=vv.Volume(vv.SparseVoxels(corners, np.ones((4, 8, 8, 8), "f4"))), transfer=haze(1))
+    camera = vv.framed_camera(layer)
+    assert camera.target == pytest.approx((400_007.5, 3.5, 3.5))
+    assert camera.height_at_target < 40
+
+
+def test_all_corners_of_a_tile_are_in_the_picture():
+    tiles = [vv.Tiles(128, np.array([(0, 0, 0), (512, 0, 256)]), np.ones(2, "f4"))]
+    voxels = vv.SparseVoxels(np.zeros((0, 3), int), np.zeros((0, 8, 8, 8), "f4"), tiles=tiles)
+    camera = vv.framed_camera(vv.Layer(volume=vv.Volume(voxels), transfer=haze(1)), azimuth=40, elevation=25)
+    corners = tiles[0].corners[:, None] + 127 * np.indices((2, 2, 2)).reshape(3, -1).T
+    assert (abs(camera.project(corners.reshape(-1, 3), (100, 100)) - 50) < 50).all()

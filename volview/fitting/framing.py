@@ -23,6 +23,7 @@ MARGIN = 1.08
 THIN = 0.35
 FEW_SLICES, THICK_SLICE = 20, 6  # the second is in widths of a pixel
 FEW_POINTS, MOST_POINTS = 1000, 20_000
+SPECK = 1 / 1000  # of the span of a sparse grid; matter that is smaller would not cover a pixel
 
 # Where the camera stands, and its up, in RAS.
 _VIEWS: dict[Viewpoint, tuple[tuple[float, float, float], tuple[int, int, int]]] = {
@@ -150,9 +151,22 @@ def _visible_points(layer: BaseLayer, mode: Mode) -> NDArray[np.float64]:
             transfer=None if MODES[mode].is_projection else layer.transfer,
             mask=table_removal(layer),
             affine=layer.volume.frame_affine(layer.frame).tobytes(),
+            voxel=float(np.cbrt(abs(np.linalg.det(layer.volume.affine[:3, :3])))),
         )
     outline, affine = data.derived.get(spec, data), layer.affine
     return layer.corners() if outline is None else np.asarray(outline @ affine[:3, :3].T + affine[:3, 3])
+
+
+def _largest_speck(indices: NDArray[np.floating], side: float) -> NDArray[np.floating]:
+    """Return the indices of the fullest cluster, if all are specks in a picture of the whole. Else return them all.
+
+    `side` is that of a cube as large as all of the matter, in voxels.
+    """
+    cell = SPECK * np.ptp(indices, axis=0).max()
+    if side > cell:
+        return indices
+    cells, counts = np.unique(indices // cell, axis=0, return_counts=True)
+    return indices.compress((abs(indices // cell - cells[counts.argmax()]) <= 1).all(axis=1), axis=0)
 
 
 @dataclass(frozen=True)
@@ -164,12 +178,14 @@ class _OutlineSpec:
         transfer: What makes values visible, or None in a projection.
         mask: What hides a CT's table.
         affine: The bytes of the frame's affine, which places the voxels in the mask.
+        voxel: The side of a cube as large as a voxel, in the world.
     """
 
     is_labels: bool = False
     transfer: TransferFunction | None = None
     mask: Mask | None = None
     affine: bytes = b""
+    voxel: float = 1
 
     def build(self, data: Statistics) -> NDArray[np.floating] | None:
         indices = data.indices[self._shown(data)]
@@ -181,6 +197,8 @@ class _OutlineSpec:
             ]
         if len(indices) < (100 if data.background is None else 1):
             return None
+        if data.background is not None:
+            indices = _largest_speck(indices, data.extent / self.voxel)
         outermost = [*indices.argmin(axis=0), *indices.argmax(axis=0)]
         return np.concatenate([indices[outermost], indices[:: len(indices) // MOST_POINTS + 1]])
 

@@ -1,5 +1,6 @@
 """One frame of voxels as small blocks and uniform tiles in an endless background."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -105,7 +106,7 @@ class SparseVoxels:
     def sampled(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return the indices and values of some voxels that are not background.
 
-        They are those of evenly chosen leaves, and two opposite corners of each tile.
+        They are those of evenly chosen leaves, and the corners of each tile.
         """
         stride = self.leaves.size // SAMPLED_VOXELS + 1
         some = self.leaves[::stride]
@@ -114,8 +115,8 @@ class SparseVoxels:
         indices, values = [self.corners[::stride][leaf] + np.transpose(within)], [some[real]]
         for each in self.tiles:
             finite = np.isfinite(each.values)
-            indices += [each.corners[finite], each.corners[finite] + each.side - 1]
-            values += [each.values[finite]] * 2
+            indices += [each.corners[finite] + corner for corner in itertools.product((0, each.side - 1), repeat=3)]
+            values += [each.values[finite]] * 8
         return (np.concatenate(indices) - self.first).astype(float), np.concatenate(values).astype(float)
 
     def _parts(self) -> list[tuple[int, NDArray[np.int64], NDArray[Any]]]:
