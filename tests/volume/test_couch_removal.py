@@ -8,6 +8,7 @@ import pytest
 
 import volview as vv
 from volview.cli import main
+from volview.fitting.masking import table_removal
 from volview.volume.couch_removal import patient_mask
 from volview.volume.table_profile import table_mask
 
@@ -113,3 +114,20 @@ def test_a_slice_of_version_1_keeps_its_window_and_its_table(tmp_path, stated):
     (tmp_path / "a.json").write_text(json.dumps(old))
     (layer,) = vv.load_scene(tmp_path / "a.json").layers
     assert (layer.window, layer.remove_table, len(layer.masks)) == ((-1000, 400), bool(stated), len(stated))
+
+
+@pytest.mark.parametrize(
+    ("is_hollow", "rest_ends", "is_hidden"), [(False, 99, True), (False, 0, False), (True, 99, False)]
+)
+def test_a_head_rest_is_hidden_only_if_it_is_sure(is_hollow, rest_ends, is_hidden):
+    depth = np.sqrt((X / 75) ** 2 + (Y / 95) ** 2 + (Z / 110) ** 2)
+    rest = (abs(np.hypot(X, Y + 10) - 98) < 1.2) & (Y < -75) & (rest_ends > Z)
+    head = (depth < 1) & ~(is_hollow & (depth < 0.94) & (depth > 0.4))
+    scan = vv.Volume(
+        np.select([head, rest], [40, 300], -1000).astype("i2"), np.diag([*SPACING, 1]), vv.About(units="HU")
+    )
+    mask = table_removal(vv.Layer(volume=scan, remove_table="auto"))
+    assert (mask is not None) == is_hidden
+    if is_hidden:
+        assert (mask.volume.sample(np.argwhere(head)[::7] * SPACING) > 0.5).all()
+        assert (mask.volume.sample(np.argwhere(rest) * SPACING) < 0.5).all()

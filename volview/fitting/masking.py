@@ -4,7 +4,7 @@ from volview.modes import MODES, Mode
 from volview.scene.layer import BaseLayer, Layer
 from volview.scene.regions import Mask
 from volview.volume.couch_removal import inner_patient_mask, patient_mask
-from volview.volume.table_profile import table_mask
+from volview.volume.table_profile import has_head_rest, table_mask
 
 
 def masks_of(layer: BaseLayer, mode: Mode) -> list[Mask]:
@@ -24,6 +24,8 @@ def masks_of(layer: BaseLayer, mode: Mode) -> list[Mask]:
 def table_removal(layer: Layer) -> Mask | None:
     """Return the mask that `remove_table` stands for, or None if it hides nothing."""
     if layer.remove_table == "auto":
-        table = table_mask(layer.volume, layer.frame)
-        return Mask(volume=table, keeps=False) if table else None
+        if table := table_mask(layer.volume, layer.frame):
+            return Mask(volume=table, keeps=False)
+        if not has_head_rest(layer.volume, layer.frame):
+            return None
     return Mask(volume=patient_mask(layer.volume, layer.frame)) if layer.remove_table else None

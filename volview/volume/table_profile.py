@@ -2,7 +2,7 @@
 
 A table is wide, thin and rigid, and the whole patient is on one side of it. All that lies beyond its top is hidden, and
 never a place that the patient takes up in any of those slices. Where there is doubt, nothing is. `couch_removal.py`
-finds the patient instead, which takes longer and also removes head rests and blankets.
+finds the patient instead, which takes longer and also removes blankets. A head rest is found with its help.
 """
 
 from dataclasses import dataclass
@@ -12,10 +12,19 @@ from numpy.typing import NDArray
 
 from volview.volume.about import About
 from volview.volume.budget import MAX_VOXELS
-from volview.volume.couch_removal import FAINT_HU, FLESH_HU, Cells, block_means, dilated_cells
+from volview.volume.couch_removal import (
+    FAINT_HU,
+    FLESH_HU,
+    Cells,
+    block_means,
+    dilated_cells,
+    inner_patient_mask,
+    patient_mask,
+)
 from volview.volume.levels import scaling
-from volview.volume.statistics import statistics_of
+from volview.volume.statistics import Statistics, statistics_of
 from volview.volume.streamed import StreamedVoxels
+from volview.volume.subject import is_head
 from volview.volume.volume import Volume, Voxels
 
 SLICES = 16
@@ -24,6 +33,9 @@ BODY_MM = 6.0  # half of the thinnest part that is surely no shell of a table
 SAG_MM = 4.0  # how far a table bends under its load
 SHORTEST_SCAN_MM = 30  # over less, anatomy is the same in every slice too
 NARROWEST_TABLE_MM = 240  # wider than a head with its ears, or its rest
+NARROWEST_REST_MM = 100
+_PARTS = 5  # of a scan, in each of which a head rest is sought
+_MOST_POINTS = 30_000
 NEARLY_ALL = 0.9
 RIM = 2  # cells
 
@@ -36,6 +48,41 @@ def table_mask(volume: Volume, frame: int = 0) -> Volume | None:
     return voxels.derived.get(_TableSpec(volume.frame_affine(frame).tobytes()), voxels)
 
 
+def has_head_rest(volume: Volume, frame: int = 0) -> bool:
+    """Return whether a CT is of a head, outside which a wide, hard shell runs along the whole scan."""
+    data = statistics_of(volume, frame)
+    if np.prod(volume.shape, dtype=float) > MAX_VOXELS or not data.is_ct or not is_head(volume, frame):
+        return False
+    if inner_patient_mask(volume, frame) is None:
+        return False
+    return data.derived.get(_HeadRestSpec(patient_mask(volume, frame), volume.frame_affine(frame).tobytes()), data)
+
+
+@dataclass(frozen=True)
+class _HeadRestSpec:
+    """The mask of the patient, and the bytes of the CT's affine."""
+
+    patient: Volume
+    affine: bytes
+
+    def build(self, data: Statistics) -> bool:
+        world_from_voxel = np.frombuffer(self.affine).reshape(4, 4)
+        indices = data.indices[data.values > FLESH_HU[0]]
+        indices = indices[:: len(indices) // _MOST_POINTS + 1]
+        points = indices @ world_from_voxel[:3, :3].T + world_from_voxel[:3, 3]
+        is_foreign = ~(self.patient.sample(points) > 0.5)
+        if is_foreign.mean() > 1 - NEARLY_ALL:  # it may be the shell of a hollow phantom
+            return False
+        slices = indices[:, _axis_along_scan(world_from_voxel)]
+        parts = ((slices - slices.min()) * _PARTS // (np.ptp(slices) + 1)).astype(int)
+        outside = [points[is_foreign & (parts == part), :2] for part in np.unique(parts)]
+        return all(len(each) and np.ptp(each, axis=0).max() > NARROWEST_REST_MM for each in outside)
+
+
+def _axis_along_scan(world_from_voxel: NDArray[np.float64]) -> int:
+    return int(abs(world_from_voxel[2, :3] / np.linalg.norm(world_from_voxel[:3, :3], axis=0)).argmax())
+
+
 @dataclass(frozen=True)
 class _TableSpec:
     """The bytes of the CT's affine."""
@@ -45,7 +92,7 @@ class _TableSpec:
     def build(self, voxels: Voxels) -> Volume | None:
         world_from_voxel = np.frombuffer(self.affine).reshape(4, 4)
         spacing, shape = np.linalg.norm(world_from_voxel[:3, :3], axis=0), np.array(voxels.shape)
-        along = int(abs(world_from_voxel[2, :3] / spacing).argmax())
+        along = _axis_along_scan(world_from_voxel)
         sides = spacing * shape
         if shape[along] < 4 or sides[along] < SHORTEST_SCAN_MM or np.delete(sides, along).max() < NARROWEST_TABLE_MM:
             return None
