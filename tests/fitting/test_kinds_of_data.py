@@ -189,3 +189,10 @@ def test_a_label_that_encloses_others_is_seen_through_and_one_beside_them_is_not
 def test_a_preset_asks_for_no_blur_that_would_be_refused():
     sparse = vv.Volume(vv.SparseVoxels([(0, 0, 0)], [np.ones((8, 8, 8), "f4")]))
     assert vv.Layer.from_preset(sparse, "glass").smooth == 0
+
+
+@pytest.mark.parametrize(("scalp", "preset"), [(0.45, "brain"), (1.0, "mr")])
+def test_a_coarse_head_shows_its_brain_if_the_scalp_is_faint(scalp, preset):
+    depth = np.linalg.norm((np.indices((64, 64, 48)).T - (32, 32, 24)) * 3.3 / (66, 84, 56), axis=-1).T
+    voxels = np.select([depth < 1, depth < 1.12], [1, scalp]) + np.random.default_rng(0).uniform(0, 0.03, depth.shape)
+    assert fitting_preset(vv.Volume((1000 * voxels).astype("i2"), np.diag([3.3, 3.3, 3.3, 1]))) == preset

@@ -15,7 +15,7 @@ from volview.volume.scales import Scale
 from volview.volume.smoothing import is_quick_to_smooth
 from volview.volume.spans import Span, span_from_floor
 from volview.volume.statistics import Statistics, statistics_of, was_thresholded
-from volview.volume.subject import is_brain, is_field, is_head, is_molecular, spans_decades, subject_of
+from volview.volume.subject import BRAIN_LITRES, is_brain, is_field, is_head, is_molecular, spans_decades, subject_of
 
 UNITS_ACROSS = 400  # opacities hold per this fraction of the data's extent
 Row = tuple[float, float, float, float, float]
@@ -190,7 +190,7 @@ def fitting_preset(volume: Volume, frame: int = 0) -> Preset:
         return "density"  # a difference map or an orbital is as strong on both sides of zero
     if data.is_signed:
         return "phase" if subject.mask_value else "signed"
-    if is_brain(volume, frame):
+    if is_brain(volume, frame) or _is_echo_planar(volume, frame):
         return "brain"
     kept = data.values[data.values > data.lowest]
     if about.anatomical and len(kept) < 0.1 * len(data.values) and len(np.unique(kept)) > 30:
@@ -199,6 +199,17 @@ def fitting_preset(volume: Volume, frame: int = 0) -> Preset:
         if subject.is_wiry:
             return "angio"  # all but the vessels was masked away
     return "mr" if about.modality == "MR" or about.anatomical or is_head(volume, frame) else "generic"
+
+
+def _is_echo_planar(volume: Volume, frame: int) -> bool:
+    """Return whether a frame looks like one of functional MR: coarse voxels, and a brain in a scalp that is faint."""
+    about, data = volume.about, statistics_of(volume, frame)
+    if not (about.anatomical and about.length_unit == "mm" and 2.5 <= volume.spacing.min() <= 5):
+        return False
+    low, tissue = spans.brain_span(data)
+    bright, every = (np.mean(data.values > low + at * (tissue - low)) * data.extent**3 / 1e6 for at in (0.8, 0.3))
+    # A whole head takes more litres, and a phantom has nothing faint around it.
+    return bool(BRAIN_LITRES[0] < bright < every / 1.2 and every < BRAIN_LITRES[1])
 
 
 def _is_thresholded_map(volume: Volume, frame: int) -> bool:

@@ -13,7 +13,7 @@ from volview.volume.volume import Volume
 LEAST_SIDE = 6  # voxels; a thinner frame has no inside to tell from its rim
 MANY_DECADES = 3
 _HEAD_MM = np.array([(100, 120, 60), (205, 260, 300)])  # the least and the most across, deep and tall
-_BRAIN_LITRES = 0.5, 2.1
+BRAIN_LITRES = 0.5, 2.1
 _ATOMIC_VOXEL_MM = 1e-5
 _MOST_CELLS = 2**22
 Floats = NDArray[np.float64]
@@ -189,7 +189,7 @@ def is_brain(volume: Volume, frame: int = 0) -> bool:
     if data.is_ct or subject_of(data).mask_value != 0 or not is_head(volume, frame):
         return False
     litres = np.mean(_stands_out(volume, data)) * data.extent**3 / 1e6
-    return bool(_BRAIN_LITRES[0] < litres < _BRAIN_LITRES[1])
+    return bool(BRAIN_LITRES[0] < litres < BRAIN_LITRES[1])
 
 
 def _stands_out(volume: Volume, data: Statistics) -> NDArray[np.bool]:
