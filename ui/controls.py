@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from qtpy.QtCore import QSignalBlocker, Qt, Signal
+from qtpy.QtCore import QAbstractItemModel, QSignalBlocker, Qt, Signal
 from qtpy.QtWidgets import (
     QAbstractSpinBox,
     QComboBox,
     QDoubleSpinBox,
     QHBoxLayout,
+    QHeaderView,
     QLabel,
     QPushButton,
     QSizePolicy,
     QSlider,
+    QTableView,
     QToolButton,
     QWidget,
 )
@@ -24,6 +26,7 @@ from .theme import GAP, icon
 
 SLIDER_STEPS = 200
 MORE_DECIMALS = 6
+ROWS_IN_VIEW = (2, 8)
 
 
 def label(text: str = "", role: str = "") -> QLabel:
@@ -62,6 +65,31 @@ def row(*widgets: QWidget, stretched: QWidget | None = None, margin: int = 0) ->
     for widget in widgets:
         layout.addWidget(widget, int(widget is stretched))
     return layout
+
+
+def row_table(table: QTableView, model: QAbstractItemModel, stretched: int, widths: Mapping[int, str]) -> None:
+    """Make a table a list of compact rows. One column is `stretched`, and the others are as wide as some text."""
+    letters, header = table.fontMetrics(), table.horizontalHeader()
+    table.setModel(model)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(letters.height() + GAP - 2)
+    header.setHighlightSections(False)
+    header.setSectionsClickable(False)
+    header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    header.setSectionResizeMode(stretched, QHeaderView.ResizeMode.Stretch)
+    for column, text in widths.items():
+        header.resizeSection(column, letters.horizontalAdvance(text) + GAP + 2)
+
+
+def fit_rows(table: QTableView, count: int) -> None:
+    """Make a table as high as `count` rows, within `ROWS_IN_VIEW`."""
+    rows, header = min(max(count, ROWS_IN_VIEW[0]), ROWS_IN_VIEW[1]), table.horizontalHeader()
+    around = 2 * table.frameWidth() + (0 if header.isHidden() else header.sizeHint().height())
+    table.setFixedHeight(around + rows * table.verticalHeader().defaultSectionSize())
 
 
 class Choice(QComboBox):

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from qtpy.QtGui import QIcon, QImage, QPixmap
+from qtpy.QtGui import QColor, QIcon, QImage, QPixmap
 
 
 def as_image(rgba: NDArray[np.uint8], kind: QImage.Format = QImage.Format.Format_ARGB32_Premultiplied) -> QImage:
@@ -16,3 +16,9 @@ def untinted(pixmap: QPixmap) -> QIcon:
     made = QIcon(pixmap)
     made.addPixmap(pixmap, QIcon.Mode.Selected)
     return made
+
+
+def swatch(color: QColor) -> QIcon:
+    """Return a square of a colour, for a row of a list."""
+    (square := QPixmap(32, 32)).fill(color)
+    return untinted(square)

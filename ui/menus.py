@@ -10,6 +10,7 @@ from qtpy.QtWidgets import QMenu, QToolButton
 
 from volview.choices import View as Side
 from volview.interaction.cut_edits import TABLE_TIP, has_ct, is_table_removed, toggle_table
+from volview.interaction.markup_edits import remove_markup
 from volview.interaction.sides import is_anatomical, side_name
 from volview.sample_data import SAMPLES
 
@@ -183,10 +184,10 @@ class Menus(QObject):
         document.changed.connect(lambda _: table.setChecked(is_table_removed(document)))
         clear = self.add(
             menu,
-            "Clear the rulers",
-            lambda: document.edit(rulers=()),
+            "Delete the markup",
+            lambda: remove_markup(document),
             ["Del"],
-            when=lambda: document.is_open and bool(document.state.rulers),
+            when=lambda: document.is_open and document.state.markup is not None,
         )
         self._keep_to_views(clear)
 

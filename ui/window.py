@@ -8,7 +8,7 @@ from qtpy.QtCore import QEvent, Qt, Signal
 from qtpy.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from qtpy.QtWidgets import QApplication, QDockWidget, QMainWindow, QStackedLayout, QVBoxLayout, QWidget
 
-from volview.interaction.tools import NAVIGATE, Crop, CutSettings, Focus, Light, Scalpel, Tool, all_tools
+from volview.interaction.tools import NAVIGATE, Crop, CutSettings, Focus, Light, Measure, Scalpel, Tool, all_tools
 
 from .dialogs.files import FileDialogs
 from .document import Document
@@ -118,6 +118,7 @@ class Window(QMainWindow):
     def use_tool(self, tool: Tool) -> None:
         """Give every view a tool, and show its hint and its tab."""
         self.status.hint.setText(tool.hint if self.document.is_open else "")
+        self.side.set_measuring(isinstance(tool, Measure))
         if isinstance(tool, Light | Focus):
             self.side.bring_forward(self.side.look)
         if isinstance(tool, Crop | Scalpel):

@@ -3,10 +3,10 @@ import pytest
 from phantom_scan import BONE, BONE_RADIUS, IN_BONE
 
 from volview.interaction.cut_edits import add_plane
-from volview.interaction.overlay import Dot, Line, Text
+from volview.interaction.overlay import Dot, Line
 from volview.interaction.pointer import Modifiers, Pixel
 from volview.interaction.removals import removals_in
-from volview.interaction.tools import Crop, CutSettings, Measure, PickTissue, Scalpel, all_tools
+from volview.interaction.tools import Crop, CutSettings, PickTissue, Scalpel, all_tools
 from volview.interaction.tools.pick_tissue import add_tissue
 
 AROUND_BONE = [BONE + np.array([x, 0, z]) for x, z in ((-30, -15), (30, -15), (0, 30))]
@@ -87,20 +87,6 @@ def test_in_3d_a_shape_grows_from_the_tissue_that_is_seen(user, shape, keeps):
     radii = np.divide(cut.shape.size, 2) if shape == "box" else cut.shape.radii
     assert (*cut.shape.center, *radii) == pytest.approx((*front, 10, 14, 12), abs=1.5)
     assert [user.shade_at(point) > 0 for point in (IN_BONE, (-10, -10, 0))] == [keeps, not keeps]
-
-
-def test_a_ruler_is_drawn_moved_by_an_end_and_stays_in_its_slice(user):
-    def texts():
-        return [each.text for each in user.axial.overlay() if isinstance(each, Text)]
-
-    user.use(Measure())
-    drag_through(user, user.axial, (-15, -20, 0), (15, 20, 0))
-    assert texts() == ["50.0 mm"]
-    drag_through(user, user.axial, (15, 20, 0), (15, -20, 0))
-    assert texts() == ["30.0 mm"]
-    user.axial.step(1)
-    user.settle()
-    assert (texts(), len(user.document.state.rulers)) == ([], 1)
 
 
 def test_ctrl_drags_the_window_in_a_slice_and_the_function_in_3d(user):

@@ -31,7 +31,7 @@ def new_window(qapp, qtbot):
         windows.append(window := Window())
         if size:
             window.resize(*size)
-        window.side.setCurrentIndex(window.side.count() - 1)  # the gallery would render thumbnails
+        window.side.bring_forward(window.side.slices)  # the gallery would render thumbnails
         with qtbot.waitExposed(window):
             window.show()
         return Driver(window, qtbot)

@@ -33,7 +33,7 @@ def test_undo_redo_and_tool_keys_work_after_typing(user, typed, ending):
     assert user.document.scene == typed
     user.keys("z", CTRL | SHIFT)
     user.keys("m")
-    assert (user.document.scene, user.volume.viewport.tool.name) == (edited, "Ruler")
+    assert (user.document.scene, user.volume.viewport.tool.name) == (edited, "Measure")
 
 
 def test_after_return_digits_turn_the_view(user, typed):

@@ -3,7 +3,7 @@ import pytest
 from phantom_scan import AFFINE, BONE, write_scan
 from qtpy.QtCore import QPoint, Qt
 from qtpy.QtTest import QTest
-from window_driver import CTRL, LEFT, MIDDLE, on_screen
+from window_driver import CTRL, LEFT, on_screen
 
 Key = Qt.Key
 SOFT = (-10, -10, 0)
@@ -82,22 +82,6 @@ def test_the_readout_gives_the_value_and_the_place(user):
     assert "1000" in value
     assert place.split()[::2] == ["R", "A", "S", "mm"]
     assert [float(word) for word in place.split()[1::2]] == pytest.approx(BONE, abs=0.2)
-
-
-def test_a_ruler_measures_millimetres_at_any_zoom(user):
-    view = user.axial
-    user.wheel(view, 2, CTRL)
-    user.drag_by(view, 9, 7, MIDDLE)
-    plain = on_screen(view)
-    user.key(Key.Key_M)
-    user.drag(view, user.place(view, (-15, -20, 0)), user.place(view, (15, 20, 0)))
-    assert [ruler.length for ruler in user.document.state.rulers] == [pytest.approx(50, abs=0.6)]
-    assert (on_screen(view) != plain).any()
-    user.drag(view, user.place(view, (15, 20, 0)), user.place(view, (15, -20, 0)))
-    assert [ruler.length for ruler in user.document.state.rulers] == [pytest.approx(30, abs=0.6)]
-    user.key(Key.Key_Delete, widget=view)
-    assert user.document.state.rulers == ()
-    np.testing.assert_array_equal(on_screen(view), plain)
 
 
 def test_picking_a_tissue_makes_it_visible(user):

@@ -4,21 +4,20 @@ from collections.abc import Iterable
 from typing import Any
 
 from qtpy.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from qtpy.QtGui import QColor, QPixmap
-from qtpy.QtWidgets import QHeaderView, QLineEdit, QSizePolicy, QTableView, QVBoxLayout, QWidget
+from qtpy.QtGui import QColor
+from qtpy.QtWidgets import QLineEdit, QSizePolicy, QTableView, QVBoxLayout, QWidget
 
 from volview.interaction.document import Document
 from volview.interaction.layer_edits import labels_matching, painted_colors
 from volview.interaction.scheduling.worker import Priority, Worker
 from volview.scene.label_layer import LabelLayer
 
-from ..controls import icon_button, row
+from ..controls import fit_rows, icon_button, row, row_table
 from ..dialogs.questions import ask_for_color
-from ..images import untinted
+from ..images import swatch
 from ..theme import GAP, QUIET
 
 SHOWN, COLOR, NAME, NUMBER, OPACITY = range(5)
-ROWS_IN_VIEW = (2, 8)
 _HEADINGS = ("", "", "Name", "Label", "Opacity")
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -73,8 +72,7 @@ class LabelTable(QAbstractTableModel):
             return Qt.CheckState.Unchecked if label in self._hidden else Qt.CheckState.Checked
         color = QColor.fromRgbF(red, green, blue)
         if asked == (COLOR, Role.DecorationRole):
-            (swatch := QPixmap(32, 32)).fill(color)
-            return untinted(swatch)
+            return swatch(color)
         if asked == (NUMBER, Role.ForegroundRole):
             return QColor(QUIET)
         if role == Role.TextAlignmentRole and index.column() > NAME:
@@ -130,9 +128,7 @@ class LabelList(QWidget):
             self._files.submit(self, lambda _: layer.labels(of_all_frames=True), self._take, Priority.PICTURE)
         self.model.show_layer(layer, labels_matching(layer, self.labels, self.search.text()))
         self.search.setPlaceholderText(f"Search {len(self.labels):,} labels" if len(self.labels) > 1 else "Search")
-        rows = min(max(len(self.labels), ROWS_IN_VIEW[0]), ROWS_IN_VIEW[1])
-        heading = self.table.horizontalHeader().sizeHint().height() + 2 * self.table.frameWidth()
-        self.table.setFixedHeight(heading + rows * self.table.verticalHeader().defaultSectionSize())
+        fit_rows(self.table, len(self.labels))
 
     def _take(self, labels: list[int]) -> None:
         self.labels = labels
@@ -144,25 +140,12 @@ class LabelList(QWidget):
         self.model.show_layer(None, [])
 
     def _lay_out(self) -> None:
-        table, letters = self.table, self.fontMetrics()
-        table.setModel(self.model)
-        table.setShowGrid(False)
-        table.setWordWrap(False)
-        table.setTabKeyNavigation(False)
+        table = self.table
+        row_table(table, self.model, NAME, {SHOWN: "00", COLOR: "00", NUMBER: "00000", OPACITY: "Opacity"})
         table.setToolTip(
             "Click a colour to change it. Double-click a name or an opacity to edit it.\n"
             "Select labels to choose their look."
         )
-        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        table.verticalHeader().hide()
-        table.verticalHeader().setDefaultSectionSize(letters.height() + GAP - 2)
-        header = table.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setSectionsClickable(False)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
-        for column, text in {SHOWN: "00", COLOR: "00", NUMBER: "00000", OPACITY: "Opacity"}.items():
-            header.resizeSection(column, letters.horizontalAdvance(text) + GAP + 2)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(GAP // 2)

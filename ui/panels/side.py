@@ -27,6 +27,7 @@ from .cutting import CuttingPanel
 from .form import Form
 from .layer import LayerPanel
 from .look import LookPanel
+from .markups import MarkupsPanel
 from .status import Task
 
 THUMBNAIL_SIDE = 128
@@ -48,6 +49,7 @@ class SidePanels(QTabWidget):
         self.slices.add_rows(*slice_rows(self._document))
         self.layer = LayerPanel(self._document, files, task, dialogs)
         self.cutting = CuttingPanel(view.viewport, cut_settings)
+        self.markups, self._is_measuring = MarkupsPanel(self._document), False
         self.tabBar().setDrawBase(False)
         for panel in (self.gallery, self.editor):
             panel.setContentsMargins(GAP, GAP // 2, GAP, GAP // 2)
@@ -58,6 +60,8 @@ class SidePanels(QTabWidget):
         self.add_panel(self.cutting, "Cut")
         self.add_panel(self.look, "Look")
         self.add_panel(self.slices, "Slices")
+        self.add_panel(self.markups, "Measure")
+        self._offer_markups()
         for source in (self.gallery, self.editor):
             source.edited.connect(self._edit)
             source.failed.connect(self._document.failed.emit)
@@ -82,6 +86,18 @@ class SidePanels(QTabWidget):
         """Switch to the tab that holds a panel."""
         self.setCurrentIndex(self._tab_of(panel))
 
+    def set_measuring(self, is_measuring: bool) -> None:
+        """Say whether the Measure tool is chosen, which brings its tab forward even while that is empty."""
+        self._is_measuring = is_measuring
+        self._offer_markups()
+        if is_measuring:
+            self.bring_forward(self.markups)
+
+    def _offer_markups(self) -> None:
+        is_wanted = self._is_measuring or (self._document.is_open and self.markups.has_content)
+        if self.isTabVisible(tab := self._tab_of(self.markups)) != is_wanted:
+            self.setTabVisible(tab, is_wanted)
+
     def _tab_of(self, panel: QWidget) -> int:
         return next(n for n in range(self.count()) if (page := self.widget(n)) and page.isAncestorOf(panel))
 
@@ -97,6 +113,7 @@ class SidePanels(QTabWidget):
     def _follow(self, is_final: bool) -> None:
         if not is_final:
             return
+        self._offer_markups()
         for panel in (self.gallery, self.editor):
             self.setTabEnabled(self._tab_of(panel), self._document.has_values)
             panel.setEnabled(self._document.has_values and self._shown is not None)

@@ -170,7 +170,8 @@ class Document:
         if (
             is_final
             and self._settled
-            and replace(self._settled.with_crosshair(state.crosshair), active=state.active) != state
+            and replace(self._settled.with_crosshair(state.crosshair), active=state.active, markup=state.markup)
+            != state
         ):
             self._past.append(self._settled)
             self._future.clear()
@@ -243,6 +244,13 @@ class Document:
         self._state = replace(self.state, active=number)
         self._settled = self._settled and replace(self._settled, active=number)
         self.changed.emit(True)
+
+    def select_markup(self, number: int | None) -> None:
+        """Select one of the scene's markups, or none. This is no undo step."""
+        if number != self.state.markup:
+            self._state = replace(self.state, markup=number)
+            self._settled = self._settled and replace(self._settled, markup=number)
+            self.changed.emit(self._is_settled)
 
     def abandon_drag(self) -> None:
         """Take back the edits that are not final."""

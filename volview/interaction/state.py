@@ -8,23 +8,10 @@ from numpy.typing import NDArray
 from volview.annotations.room import camera_beside_keys, usual_size
 from volview.interaction.facts import FactsCache
 from volview.scene.annotations import Annotations
+from volview.scene.markups import Markup
 from volview.scene.scene import Scene
 
 Point = tuple[float, float, float]
-
-
-@dataclass(frozen=True)
-class Ruler:
-    """A measured line between two world points, which is shown in the slices of one plane."""
-
-    plane: str
-    start: Point
-    end: Point
-
-    @property
-    def length(self) -> float:
-        """The distance between the ends, in world units."""
-        return float(np.linalg.norm(np.subtract(self.end, self.start)))
 
 
 @dataclass(frozen=True)
@@ -35,15 +22,24 @@ class State:
         scene: The scene of the 3D view.
         crosshair: The world point through which the slices pass.
         active: The number of the layer that the panels edit.
-        rulers: The rulers of all slices.
+        markup: The number of the selected one among the scene's markups, if any is selected.
         facts: The data derived from the voxels, which all states of a document share.
     """
 
     scene: Scene
     crosshair: Point
     active: int = 0
-    rulers: tuple[Ruler, ...] = ()
+    markup: int | None = None
     facts: FactsCache = field(default_factory=FactsCache, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.markup is not None and self.markup >= len(self.scene.markups):
+            object.__setattr__(self, "markup", None)
+
+    @property
+    def selected_markup(self) -> Markup | None:
+        """The markup that is selected, if any is."""
+        return None if self.markup is None else self.scene.markups[self.markup]
 
     def with_crosshair(self, point: Point) -> "State":
         """Return the state with the crosshair at a world point, and any slice planes moved along."""

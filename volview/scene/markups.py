@@ -13,6 +13,7 @@ from volview.volume.paths import arc_lengths, spline_through
 
 MAX_MARKUPS = 10_000
 MAX_POINTS = 10_000
+MAX_NAME = 1000
 DEFAULT_COLOR = (1.0, 0.85, 0.2)
 CIRCLE_CORNERS = 96
 
@@ -27,7 +28,7 @@ def _points(least: int, most: int, meaning: str) -> tuple[Any, ...]:
 class BaseMarkup(Part):
     """What all markups have."""
 
-    name: Annotated[str, Field(max_length=1000), Doc("The text that is written beside it.")] = ""
+    name: Annotated[str, Field(max_length=MAX_NAME), Doc("The text that is written beside it.")] = ""
     color: Annotated[tuple[Fraction, Fraction, Fraction], FromArray, Doc("Its sRGB colour.")] = DEFAULT_COLOR
     visible: Annotated[bool, Doc("Whether it is drawn.")] = True
 

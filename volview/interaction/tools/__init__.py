@@ -5,8 +5,8 @@ from volview.interaction.tools.crop import Crop
 from volview.interaction.tools.cut_settings import CutSettings
 from volview.interaction.tools.focus import Focus
 from volview.interaction.tools.light import Light
+from volview.interaction.tools.measure import Measure
 from volview.interaction.tools.pick_tissue import PickTissue
-from volview.interaction.tools.ruler import Measure
 from volview.interaction.tools.scalpel import Scalpel
 from volview.interaction.tools.tool import Tool
 

@@ -19,7 +19,6 @@ from volview.interaction.scheduling.worker import RenderThread
 from volview.interaction.sides import is_anatomical
 from volview.interaction.state import as_point
 from volview.interaction.tools import Tool
-from volview.interaction.tools.ruler import ruler_overlay
 from volview.interaction.viewports.viewport import ZOOM_PER_NOTCH, Viewport
 from volview.progress import Progress
 from volview.scene.annotations import Annotations
@@ -234,7 +233,7 @@ class SliceViewport(Viewport):
                 for plane, along in zip(_CROSSED_BY[self.plane], (Pixel(1, 0), Pixel(0, 1)), strict=True)
                 for arm in (along, along * -1)
             ]
-        return [*lines, *ruler_overlay(self, camera)]
+        return [*lines]
 
     def _forget(self) -> None:
         self._camera, self._is_steered, self._framed_for, self._inputs = None, False, None, None
