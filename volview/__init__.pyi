@@ -16,6 +16,8 @@ from .io.scene_files import load_scene as load_scene
 from .io.templates import Template as Template
 from .io.templates import load_template as load_template
 from .io.templates import refitted as refitted
+from .measuring.statistics import measure as measure
+from .measuring.statistics import measure_labels as measure_labels
 from .meshes import mesh_of as mesh_of
 from .movies.keyframes import keyframes as keyframes
 from .movies.motions import slice_sweep as slice_sweep

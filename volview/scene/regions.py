@@ -159,11 +159,13 @@ class Mask(Part):
             stop = (around.max(axis=1) + MASK_RIM + 1).clip(start + 1, level.shape).astype(int)
             if math.prod((stop - start).tolist()) <= most:
                 break
-        values = voxels.real(level.read(start, stop))
+        return self.holds(voxels.real(level.read(start, stop))), placed @ scaling((1, 1, 1), start)
+
+    def holds(self, values: NDArray[Any]) -> NDArray[np.bool]:
+        """Return which of these values of the mask's volume count as inside."""
         if values.dtype.kind in "iu":  # in their own type, as floats would merge 64-bit labels
             limits = np.iinfo(values.dtype)
             labels = np.array([each for each in self.labels if limits.min <= each <= limits.max], values.dtype)
         else:
             labels = np.array(self.labels, float)
-        inside = np.isin(values, labels) if self.labels else values > (0.5 if values.dtype.kind == "f" else 0)
-        return inside, placed @ scaling((1, 1, 1), start)
+        return np.isin(values, labels) if self.labels else values > (0.5 if values.dtype.kind == "f" else 0)

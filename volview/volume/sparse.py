@@ -83,11 +83,17 @@ class SparseVoxels:
     def to_numpy(self) -> NDArray[Any]:
         """Return the volume's box as a new dense array `[i, j, k]`."""
         check_size(self.shape)
-        dense = np.full(self.shape, self.background, order="F")
+        return self.part(np.zeros(3, np.int64), np.array(self.shape))
+
+    def part(self, start: NDArray[np.int64], stop: NDArray[np.int64]) -> NDArray[Any]:
+        """Return a box as a new dense array `[i, j, k]`. It may reach beyond the volume's own."""
+        dense = np.full(stop - start, self.background, order="F")
         for side, corners, values in self._parts():
-            for start, value in zip(corners - self.first, values, strict=True):
-                low, high = np.clip([start, start + side], 0, self.shape)
-                inside = tuple(map(slice, low - start, high - start))
+            placed = corners - self.first - start
+            for number in np.flatnonzero(((placed > -side) & (placed < dense.shape)).all(axis=1)):
+                corner, value = placed[number], values[number]
+                low, high = np.clip([corner, corner + side], 0, dense.shape)
+                inside = tuple(map(slice, low - corner, high - corner))
                 dense[tuple(map(slice, low, high))] = value[inside] if value.ndim else value
         return dense
 
