@@ -12,6 +12,7 @@ from volview.choices import View as Side
 from volview.interaction.cut_edits import TABLE_TIP, has_ct, is_table_removed, toggle_table
 from volview.interaction.markup_edits import remove_markup
 from volview.interaction.sides import is_anatomical, side_name
+from volview.interaction.turns import snap_to_acquisition
 from volview.sample_data import SAMPLES
 
 from .dialogs.shortcuts import ShortcutsDialog
@@ -157,6 +158,14 @@ class Menus(QObject):
         self.add_switch(menu, "&Crosshair", window.show_crosshair, ["C"], is_on=True)
         self.add_switch(menu, "Neurological &orientation", window.set_neurological, is_on=False)
         self._conditions[self.actions["Neurological orientation"]] = lambda: is_anatomical(document)
+        self.add(
+            menu,
+            "&Upright slices",
+            lambda: document.set_crosshair(document.state.crosshair, None),
+            ["O"],
+            when=lambda: document.is_open and document.scene.oblique is not None,
+        )
+        self.add(menu, "Slices as &acquired", partial(snap_to_acquisition, document), ["Shift+O"])
         menu.addSeparator()
 
         def has_frames() -> bool:

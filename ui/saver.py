@@ -188,7 +188,7 @@ class Saver(QObject):
         self._task.run("Saving", self._files, path, lambda _: scene.save(path), lambda _: use(path))
 
     def _write_scene(self, path: Path, then: Callable[[], object] | None) -> None:
-        scene, opened = self._document.scene, self._document.openings
+        scene, opened = self._document.scene_to_save, self._document.openings
 
         def written(_: None) -> None:
             if self._document.openings == opened:

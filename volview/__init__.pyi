@@ -7,8 +7,8 @@ from .errors import VolviewError as VolviewError
 from .errors import VolviewWarning as VolviewWarning
 from .figures.sheets import Figure as Figure
 from .figures.sheets import render_sheet as render_sheet
+from .figures.slices import slice_scene as slice_scene
 from .fitting.framing import framed_camera as framed_camera
-from .fitting.slices import slice_scene as slice_scene
 from .io.label_tables import with_table as with_table
 from .io.opening import layer_of as layer_of
 from .io.opening import scene_of as scene_of
@@ -43,6 +43,7 @@ from .scene.markups import Note as Note
 from .scene.markups import Polygon as Polygon
 from .scene.markups import Ruler as Ruler
 from .scene.markups import Sphere as Sphere
+from .scene.oblique import Oblique as Oblique
 from .scene.regions import Box as Box
 from .scene.regions import Cut as Cut
 from .scene.regions import Ellipsoid as Ellipsoid

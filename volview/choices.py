@@ -3,6 +3,8 @@
 from typing import Literal, get_args
 
 SlicePlane = Literal["axial", "coronal", "sagittal"]
+SlabValue = Literal["max", "min", "mean"]
+Comparison = Literal["scans", "fusion"]
 View = Literal["anterior", "posterior", "left", "right", "superior", "inferior"]
 Viewpoint = Literal[View, "three-quarter"]
 Rig = Literal["studio", "soft", "dramatic", "daylight", "backlit"]
@@ -22,6 +24,8 @@ CHANNEL_COLORS = {
 }  # fmt: skip
 
 SLICE_PLANES: tuple[SlicePlane, ...] = get_args(SlicePlane)
+SLAB_VALUES: tuple[SlabValue, ...] = get_args(SlabValue)
+COMPARISONS: tuple[Comparison, ...] = get_args(Comparison)
 VIEWS: tuple[View, ...] = get_args(View)
 VIEWPOINTS: tuple[Viewpoint, ...] = get_args(Viewpoint)
 AXES: tuple[Axis, ...] = get_args(Axis)

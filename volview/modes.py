@@ -4,7 +4,8 @@ This module imports nothing heavy, so that `--help` can list the modes without l
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 Mode = str
@@ -81,7 +82,6 @@ class ModeSpec:
 
 DEPTH_INTEGRATOR = Integrator("depth.cl", state_floats=1, writes_depth=True)
 GBUFFER_INTEGRATOR = Integrator("gbuffer.cl")  # marches what the eye sees when a Monte Carlo mode is denoised
-SLAB_INTEGRATOR = Integrator("mip.cl", (("SIGN", "1.0f"),), state_floats=8, writes_depth=True)
 
 _SPECS = (
     ModeSpec(
@@ -101,7 +101,7 @@ _SPECS = (
         "mip",
         "MIP",
         "The greatest value along each ray.",
-        SLAB_INTEGRATOR,
+        Integrator("mip.cl", (("SIGN", "1.0f"),), state_floats=8, writes_depth=True),
         classifies_by="window",
         reduction="max",
     ),
@@ -157,7 +157,7 @@ _SPECS = (
     ModeSpec(
         "slice",
         "Slice",
-        "The values in the plane through the camera's target, or the greatest across a slab around it.",
+        "The values in the plane through the camera's target, or the greatest, least or mean across a slab around it.",
         Integrator("slice.cl"),
         classifies_by="window",
         reduction="max",
@@ -176,6 +176,13 @@ SLICE_MODE: Mode = "slice"
 def view_modes() -> tuple[Mode, ...]:
     """Return the names of the modes of a 3D view, in the order in which menus list them."""
     return tuple(name for name, spec in MODES.items() if not spec.is_slice)
+
+
+@cache
+def slab_mode(reduction: str) -> ModeSpec:
+    """Return the mode of a thick slice: that of slices, drawn by the program of the projection with this reduction."""
+    projection = next(spec for spec in _SPECS if spec.reduction == reduction)
+    return replace(MODES[SLICE_MODE], integrator=projection.integrator, reduction=projection.reduction)
 
 
 def default_mode(kind: str) -> Mode:

@@ -19,7 +19,7 @@ VALUES = {
     "--noise": "0.1", "--seed": "1", "--device": "cpu", "--bits": "16", "--dpi": "300", "--sheet": "", "--columns": "1",
     "--preset": "angio", "--mode": "mip", "--frame": "1", "--level": "70", "--threshold": "5", "--window": "1 9",
     "--colormap": "hot", "--background": "red", "--view": "left", "--azimuth": "9", "--elevation": "9", "--zoom": "2",
-    "--orthographic": "", "--slab": "3", "--slice": "axial", "--at": "1", "--neurological": "",
+    "--orthographic": "", "--slab": "3", "--slab-shows": "min", "--slice": "axial", "--at": "1", "--neurological": "",
     "--overlay-select": "9", "--overlay-suv": "", "--overlay-kind": "values", "--overlay-transform": "1 0 0",
     "--overlay-preset": "angio", "--overlay-threshold": "5", "--overlay-level": "70", "--overlay-colormap": "hot",
     "--overlay-window": "1 9", "--overlay-opacity": "0.5",

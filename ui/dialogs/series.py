@@ -6,7 +6,7 @@ from qtpy.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetIt
 
 from volview.choices import SlicePlane
 from volview.errors import Cancelled, VolviewError
-from volview.fitting.slices import slice_scene
+from volview.fitting.slices import sliced
 from volview.interaction.scheduling.worker import Priority, RenderThread, Worker
 from volview.io.opening import scene_of
 from volview.progress import Progress
@@ -98,7 +98,7 @@ def _middle_slice(source: Source, progress: Progress) -> Scene | str:
     """Return a slice in the plane nearest to that of the file's own, or the reason why the file cannot be read."""
     try:
         volume = source.read(progress)
-        return slice_scene(scene_of(volume), _ACROSS[abs(volume.about.upright_axes @ volume.affine[:3, 2]).argmax()])
+        return sliced(scene_of(volume), _ACROSS[abs(volume.about.upright_axes @ volume.affine[:3, 2]).argmax()])
     except Cancelled:
         raise
     except VolviewError as error:

@@ -15,6 +15,7 @@ _GESTURES = {
     },
     "In a slice": {
         "Click or drag": "Move the crosshair",
+        "Drag the end of an arm": "Turn the other two slices; O makes them upright again",
         "Wheel, Up, Down": "Step through the slices",
         "Ctrl+wheel": "Zoom",
         "Ctrl+drag": "Window width across, level up and down",

@@ -59,6 +59,7 @@ def _sequence(options: argparse.Namespace, sources: list["Scene"]) -> "SceneSequ
     from volview.movies.keyframes import keyframes
 
     aspect, slab = options.size[0] / options.size[1], options.slab
+    of_slab = {"slab_shows": options.slab_shows} if slab and options.slab_shows else {}
     of_sweep = {"zoom": options.zoom, "neurological": options.neurological}
     are_scenes, reader = [*map(is_scene_file, options.inputs)], SceneReader()
     if options.sweep:  # it applies these itself, to each slice
@@ -66,6 +67,7 @@ def _sequence(options: argparse.Namespace, sources: list["Scene"]) -> "SceneSequ
             if getattr(options, name):
                 raise VolviewError(f"--sweep and --{name} cannot be combined")
         options.slab, options.neurological = None, False
+        options.slab_shows = None if slab else options.slab_shows
 
     def opened(names: list[str]) -> "Scene":
         with progress_bar("Loading") as progress:
@@ -82,7 +84,7 @@ def _sequence(options: argparse.Namespace, sources: list["Scene"]) -> "SceneSequ
     if options.sweep:
         for_one_mode(scene.replace(mode=SLICE_MODE), options)  # for its notes
         return motions.slice_sweep(
-            scene.replace(slab=slab or scene.slab), options.sweep, options.frames, aspect=aspect, **of_sweep
+            scene.replace(slab=slab or scene.slab, **of_slab), options.sweep, options.frames, aspect=aspect, **of_sweep
         )
     if options.time:
         scene = scene if any(are_scenes) or options.frame is not None else _fitted_to_brightest(scene, options)

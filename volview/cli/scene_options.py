@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from volview.choices import CUT_FACES, PRESETS, RIGS, SLICE_PLANES, TONE_MAPS, VIEWPOINTS
+from volview.choices import CUT_FACES, PRESETS, RIGS, SLAB_VALUES, SLICE_PLANES, TONE_MAPS, VIEWPOINTS
 from volview.cli.cut_options import add_cut_options, with_cut_options
 from volview.cli.inputs import add_input_options
 from volview.cli.layer_options import (
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _FIELDS = (
     "mode", "view", "frame", "level", "window", "colormap", "background", "lights", "bounces", "occlusion", "shadows",
     "anisotropy", "surface", "exposure", "tone_map", "bloom", "denoise", "threshold", "smooth", "cut_face",
-    "aperture", "focus", "opacity", "logarithmic",
+    "aperture", "focus", "opacity", "logarithmic", "slab_shows",
 )  # fmt: skip
 # The switches of `Annotations`, which `--help` must list without importing pydantic.
 _ANNOTATIONS = ("letters", "marker", "box", "scale-bar", "color-bar", "legend")
@@ -87,10 +87,14 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
         "--focus", type=float, nargs=3, metavar=("X", "Y", "Z"), help="what is sharp, in RAS mm (default: the middle)"
     )
     camera.add_argument("--slab", type=_positive, metavar="MM", help="show only a slab this thick, facing the camera")
+    camera.add_argument("--slice", choices=SLICE_PLANES, help="a slice instead of a 3D view")
+    camera.add_argument("--slab-shows", choices=SLAB_VALUES, help="the value across a slice's --slab (default: max)")
     camera.add_argument(
-        "--slice", choices=SLICE_PLANES, help="a slice instead of a 3D view; a --slab shows its maximum"
+        "--at",
+        type=float,
+        metavar="MM",
+        help="the slice's RAS coordinate, along its normal (default: a scene's crosshair, or the middle)",
     )
-    camera.add_argument("--at", type=float, metavar="MM", help="the slice's RAS coordinate (default: the middle)")
     camera.add_argument("--neurological", action="store_true", help="the patient's right on the right of the slice")
     add_overlay_options(parser)
     add_label_options(parser)
@@ -151,6 +155,10 @@ def scene_from(source: "Showable", options: argparse.Namespace, aspect: float, p
         scene = scene.replace(slice_planes=_slice_planes(scene, options.slice_planes))
     if not (options.preset or is_scene(source[0] if isinstance(source, list | tuple) else source)):
         scene = revealed(scene)
+    if options.slab_shows:
+        scene = scene.replace(slab=options.slab or scene.slab)
+        if not scene.slab:
+            raise VolviewError("--slab-shows needs --slab")
     if options.slice:
         return _sliced(scene, options, aspect)
     if options.at is not None or options.neurological:
@@ -221,19 +229,19 @@ def _aimed(scene: "Scene", options: argparse.Namespace, aspect: float) -> "Scene
 
 
 def _sliced(scene: "Scene", options: argparse.Namespace, aspect: float) -> "Scene":
-    from volview.fitting.slices import slice_scene
+    from volview.fitting.slices import slice_normal, sliced
 
     for name in ("mode", "view", "azimuth", "elevation"):
         if getattr(options, name):
             raise VolviewError(f"--slice and --{name} cannot be combined")
     through = None
     if options.at is not None:
-        across = abs(slice_scene(scene, options.slice).camera_for(aspect).axes[2])
+        across = slice_normal(scene, options.slice)
         places = [place for layer in scene.layers for place in layer.corners() @ across]
         if not min(places) <= options.at <= max(places):
             raise VolviewError(f"--at {options.at:g} is outside the slices, from {min(places):g} to {max(places):g}")
         through = across * options.at
-    scene = slice_scene(scene, options.slice, through, aspect=aspect, neurological=options.neurological)
+    scene = sliced(scene, options.slice, through, aspect=aspect, neurological=options.neurological)
     return scene.replace(camera=scene.camera_for(aspect).zoomed(options.zoom), slab=options.slab or scene.slab)
 
 
@@ -242,7 +250,7 @@ def _slice_planes(scene: "Scene", point: list[float]) -> list["Plane"]:
 
     if len(point) not in (0, 3):
         raise VolviewError("--slice-planes takes the three coordinates of a point, or none")
-    return slice_planes_through(scene, point or scene.reference_layer.corners().mean(axis=0))
+    return slice_planes_through(scene, point or scene.crosshair or scene.reference_layer.corners().mean(axis=0))
 
 
 def _annotated(scene: "Scene", options: argparse.Namespace) -> "Scene":

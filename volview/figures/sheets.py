@@ -16,7 +16,7 @@ from volview.choices import SLICE_PLANES, View
 from volview.errors import VolviewError
 from volview.figures import PANELS
 from volview.files import check_not_inputs
-from volview.fitting.slices import slice_scene
+from volview.fitting.slices import sliced
 from volview.io.image_files import png_bytes, write_image
 from volview.io.inputs import files_of
 from volview.mistakes import explains_mistakes
@@ -143,12 +143,14 @@ def panel_scenes(scene: Scene, panels: Sequence[str | Scene], size: tuple[int, i
     named = [number for number, panel in enumerate(panels) if isinstance(panel, str)]
     slices = [number for number in named if panels[number] in SLICE_PLANES]
     with_bars = [*[number for number in named if number not in slices][-1:], *slices[-1:]]
-    through = _point_of_interest(scene) if slices else None
+    through = _point_of_interest(scene) if slices and scene.crosshair is None else None
 
     def annotated(number: int, name: str) -> Scene:
         caption = (scene.view if scene.camera is None else "") if name == "scene" else name
         if not scene.reference_layer.volume.about.anatomical:
             caption = _PLAIN_NAMES.get(caption, caption)
+        if scene.oblique and name in SLICE_PLANES:
+            caption = f"oblique {caption}"
         notes = wanted.replace(
             title=caption.capitalize(),
             color_bar=wanted.color_bar and number in with_bars,
@@ -178,7 +180,7 @@ def _panel(scene: Scene, name: str, through: NDArray[np.float64] | None, aspect:
     if name == "scene" and (scene.camera or is_slice):
         return scene
     if name in SLICE_PLANES:
-        return slice_scene(unclipped(scene), name, through, aspect=aspect)
+        return sliced(unclipped(scene), name, through, aspect=aspect)
     mode, is_flat = "shaded" if is_slice else scene.mode, bool(scene.camera and scene.camera.height)
     camera = scene.framed(aspect, None if name == "scene" else cast(View, name), mode=mode, orthographic=is_flat)
     return scene.replace(camera=camera.zoomed(0.88), mode=mode)  # with room for the caption

@@ -56,6 +56,7 @@ def moved_regions(regions: dict[str, Any], old: Bounds | None, new: Bounds) -> d
 
 def warn_left_out(name: str) -> None:
     """Warn that a template's field, such as its masks, does not carry over to another scan."""
+    name = "oblique slices" if name == "oblique" else name
     _warn(f"the template's {name} belong to its own scan, and are left out")
 
 

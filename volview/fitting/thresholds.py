@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from volview.modes import MODES, Mode
+from volview.modes import ModeSpec
 from volview.scene.layer import BaseLayer, Layer
 from volview.volume.statistics import statistics_of, was_thresholded
 
@@ -17,7 +17,7 @@ def clear_span(layer: Layer) -> tuple[float, float] | None:
     return (-threshold, threshold) if threshold else None
 
 
-def hides_zeros(layer: BaseLayer, mode: Mode) -> bool:
+def hides_zeros(layer: BaseLayer, mode: ModeSpec) -> bool:
     """Return whether a layer's zeros are drawn as empty space in a mode.
 
     In a map that was thresholded before, zeros stand for values that are not known. Interpolating toward them would
@@ -25,4 +25,4 @@ def hides_zeros(layer: BaseLayer, mode: Mode) -> bool:
     """
     if not (isinstance(layer, Layer) and isinstance(layer.threshold, float) and layer.threshold > 0):
         return False
-    return MODES[mode].reduction not in ("mean", "min") and was_thresholded(layer.volume, layer.frame)
+    return mode.reduction not in ("mean", "min") and was_thresholded(layer.volume, layer.frame)

@@ -6,16 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
 from psygnal import Signal
 
 from volview.errors import VolviewError
 from volview.fitting.revealing import revealed
+from volview.fitting.slices import with_oblique
 from volview.interaction.facts import FactsCache
-from volview.interaction.state import Point, State, first_state
+from volview.interaction.state import Point, State, as_point, first_state
 from volview.io.inputs import check_not_inputs
 from volview.io.opening import Showable, scene_of, with_layers
 from volview.scene.camera import Camera
 from volview.scene.layer import Layer
+from volview.scene.oblique import Oblique
 from volview.scene.scene import AnyLayer, Scene
 
 UNDO_STEPS = 500
@@ -73,6 +77,11 @@ class Document:
     def scene(self) -> Scene:
         """The present scene."""
         return self.state.scene
+
+    @property
+    def scene_to_save(self) -> Scene:
+        """The present scene, with the crosshair's place in it."""
+        return self.scene.replace(crosshair=self.state.crosshair)
 
     @property
     def facts(self) -> FactsCache:
@@ -161,7 +170,7 @@ class Document:
 
     def mark_saved(self, scene: Scene, path: Path) -> None:
         """Note that `scene`, which may have been edited since, has been written to `path`."""
-        self._on_disk, self.path, self._is_outdated = scene, path, False
+        self._on_disk, self.path, self._is_outdated = scene.replace(crosshair=None), path, False
         self.saved.emit()
 
     def edit(self, is_final: bool = True, **changes: Any) -> None:
@@ -258,9 +267,21 @@ class Document:
         self.changed.emit(True)
 
     def move_crosshair(self, point: Point) -> None:
-        """Move the crosshair to a world point. This is not undone, and only slice planes in 3D save it."""
+        """Move the crosshair to a world point. This is not undone, and is an edit only of slice planes in 3D."""
         self._state = self.state.with_crosshair(point)
         self.changed.emit(self._is_settled)
+
+    def set_crosshair(self, point: ArrayLike, axes: ArrayLike | None, is_final: bool = True) -> None:
+        """Move the crosshair to a world point, and turn the slices. The turn is an undo step.
+
+        Args:
+            point: The point through which all three slices pass.
+            axes: Three unit vectors at right angles: the normals of the sagittal, coronal and axial slices. With None,
+                the slices are upright again.
+            is_final: False while a drag goes on.
+        """
+        self._state = self.state.with_crosshair(as_point(np.asarray(point, float)))
+        self.revise(lambda scene: with_oblique(scene, None if axes is None else Oblique(axes=axes)), is_final)
 
     def undo(self) -> None:
         """Go back by one step. The crosshair stays where it is."""

@@ -19,7 +19,7 @@ class State:
     """One step of a document's history.
 
     Attributes:
-        scene: The scene of the 3D view.
+        scene: The scene of the 3D view. It has no `crosshair` of its own, so that moving that is no edit.
         crosshair: The world point through which the slices pass.
         active: The number of the layer that the panels edit.
         markup: The number of the selected one among the scene's markups, if any is selected.
@@ -69,9 +69,10 @@ def first_state(scene: Scene, aspect: float, *, annotate: bool = True) -> State:
     annotations = scene.annotations
     if annotate and (annotations is None or (annotations.is_bare and scene.camera is None)):
         annotations = (annotations or Annotations()).replace(letters=True, marker=True)
-    framed = scene.replace(annotations=annotations)
+    framed = scene.replace(annotations=annotations, crosshair=None)
     framed = framed.replace(camera=scene.camera or camera_beside_keys(framed, usual_size(aspect)))
-    return State(framed, scene.slice_planes[0].point if scene.slice_planes else as_point(centre), facts=facts)
+    crosshair = scene.slice_planes[0].point if scene.slice_planes else scene.crosshair or as_point(centre)
+    return State(framed, crosshair, facts=facts)
 
 
 def as_point(vector: Point | NDArray[np.float64]) -> Point:

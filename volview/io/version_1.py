@@ -75,7 +75,7 @@ def upgraded_layer(layer: AnyLayer, stated: Collection[str], mode: Mode) -> AnyL
         layer.volume.about.calibration,
     )
     changes: dict[str, Any] = {"masks": masks, "keeps_air": data.is_ct and mode == "minip", "cut_face": "open"}
-    if isinstance(threshold, float) and (data.is_ct or hides_zeros(layer, "slice")):
+    if isinstance(threshold, float) and (data.is_ct or hides_zeros(layer, MODES["slice"])):
         changes["threshold"] = (-threshold, threshold) if threshold else None
     level = max(levels_of(layer))
     if (

@@ -18,6 +18,7 @@ from volview.meshes.chunks import Chunk, chunks_of
 from volview.meshes.clipping import clip_test
 from volview.meshes.mesh import Mesh, Surface
 from volview.mistakes import explains_mistakes
+from volview.modes import MODES
 from volview.progress import Progress, unwatched
 from volview.scene.label_layer import Color, LabelLayer
 from volview.scene.layer import Layer
@@ -77,7 +78,7 @@ def mesh_of(
         levels = _checked_surfaces(layer if level is None else layer.replace(level=level))
         styles = {number: _level_style(layer, each.level, len(levels)) for number, each in enumerate(levels)}
         wanted = " or ".join(f"the level {each.level:g}" for each in levels)
-        fields = partial(_value_fields, layer, levels, hides_zeros(layer, "iso"))
+        fields = partial(_value_fields, layer, levels, hides_zeros(layer, MODES["iso"]))
 
     is_kept, affine = clip_test(layer), layer.affine
     parts: dict[int, list[Any]] = defaultdict(list)

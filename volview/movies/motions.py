@@ -8,7 +8,7 @@ from volview.annotations.room import USUAL_HEIGHT, camera_beside_keys, key_margi
 from volview.choices import SlicePlane
 from volview.errors import VolviewError
 from volview.figures.sheets import unclipped
-from volview.fitting.slices import slice_scene
+from volview.fitting.slices import sliced
 from volview.fitting.template_fit import fitted_like
 from volview.mistakes import explains_mistakes
 from volview.modes import MODES
@@ -66,7 +66,7 @@ def slice_sweep(
     """Return the scenes of a movie in which a slice moves evenly through the first layer, away from the viewer.
 
     Args:
-        scene: What is sliced. Its clipping planes and crop boxes are ignored.
+        scene: What is sliced. Its `oblique` turns the slices, and its clipping planes and crop boxes are ignored.
         plane: `axial`, `coronal` or `sagittal`.
         frames: The number of slices. By default there is one through each plane of voxel centres, up to 1,000.
         aspect: The movie's width over its height.
@@ -76,8 +76,9 @@ def slice_sweep(
     Returns:
         A sequence with a scene for each frame, for `save_movie`.
     """
-    middle = slice_scene(unclipped(scene), plane, aspect=aspect, neurological=neurological)
-    camera, layer = camera_beside_keys(middle, usual_size(aspect)).zoomed(zoom), scene.reference_layer
+    layer = scene.reference_layer
+    middle = sliced(unclipped(scene), plane, layer.corners().mean(axis=0), aspect=aspect, neurological=neurological)
+    camera = camera_beside_keys(middle, usual_size(aspect)).zoomed(zoom)
     ahead = -camera.axes[2]
     depth = float(np.ptp(layer.corners() @ ahead))
     if frames is None:

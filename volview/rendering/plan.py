@@ -13,7 +13,7 @@ from volview.fitting.label_transfers import with_label_transfers
 from volview.fitting.masking import masks_of
 from volview.fitting.slices import has_sections
 from volview.fitting.thresholds import hides_zeros
-from volview.modes import DEPTH_INTEGRATOR, GBUFFER_INTEGRATOR, MODES, SLAB_INTEGRATOR, SLICE_MODE, Integrator, ModeSpec
+from volview.modes import DEPTH_INTEGRATOR, GBUFFER_INTEGRATOR, MODES, SLICE_MODE, Integrator, ModeSpec, slab_mode
 from volview.rendering.device_scene.table_specs import TableSpec, reduction_of, table_spec
 from volview.scene.camera import Camera
 from volview.scene.fields import in_use
@@ -83,7 +83,7 @@ class PlannedLayer:
     @cached_property
     def empty_is_zero(self) -> bool:
         """Whether zeros are drawn as empty space, as in a map that was thresholded before."""
-        return hides_zeros(self.layer, self.mode.name)
+        return hides_zeros(self.layer, self.mode)
 
 
 class Extent(NamedTuple):
@@ -123,12 +123,12 @@ class RenderPlan:
 
     @property
     def mode(self) -> ModeSpec:
-        return MODES[self.scene.mode]
+        return slab_mode(self.scene.slab_shows) if self.scene.slab else MODES[self.scene.mode]
 
     @property
     def integrator(self) -> Integrator:
         """The program that draws the picture."""
-        own = SLAB_INTEGRATOR if self.scene.slab else self.mode.integrator
+        own = self.mode.integrator
         if "depth" in self.channels and not own.writes_depth:
             return DEPTH_INTEGRATOR
         return GBUFFER_INTEGRATOR if self.mode.is_monte_carlo and self.scene.denoise else own

@@ -89,9 +89,9 @@ class Camera(Part):
             azimuth: Degrees to the camera's right, around `up`.
             elevation: Degrees upward after that, over the pole if need be.
         """
-        turn = _rotation(_unit(self.up), azimuth)
+        turn = rotation(_unit(self.up), azimuth)
         right = turn @ self.axes[0]
-        away = _rotation(right, -elevation) @ turn @ np.subtract(self.position, self.target)
+        away = rotation(right, -elevation) @ turn @ np.subtract(self.position, self.target)
         top = np.array(_unit(_cross(away, right)))
         lean = top @ _unit(self.up)
         # `up` stays the axis of later orbits, except at the pole, where it cannot.
@@ -124,6 +124,7 @@ def _cross(a: Vector, b: Vector) -> list[float]:
     return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 
 
-def _rotation(axis: Vector, degrees: float) -> NDArray[np.float64]:
+def rotation(axis: Vector, degrees: float) -> NDArray[np.float64]:
+    """Return the matrix that turns anticlockwise about a unit vector, as seen from its tip."""
     cross, angle = np.cross(np.eye(3), axis), np.radians(degrees)
     return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)

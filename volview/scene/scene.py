@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
-from volview.choices import RIGS, Rig, ToneMap, Viewpoint
+from volview.choices import RIGS, Rig, SlabValue, ToneMap, Viewpoint
 from volview.errors import VolviewError
 from volview.fitting.framing import framed_camera
 from volview.mistakes import explains_mistakes
@@ -19,6 +19,7 @@ from volview.scene.layer import Layer, reference_among
 from volview.scene.lights import MAX_SUNS, Light, Sky, Sun, rig
 from volview.scene.markups import Markups
 from volview.scene.model import Fraction, FromArray, Part, Point
+from volview.scene.oblique import Oblique
 from volview.scene.regions import Box, Planes
 from volview.volume.statistics import statistics_of
 
@@ -84,11 +85,23 @@ class Scene(Part):
             role="region",
         ),
     ] = ()
+    crosshair: Annotated[
+        Point | None,
+        Doc("The point through which slices are taken, unless another is given.", "mm", lambda m: False, role="data"),
+    ] = None
+    oblique: Annotated[
+        Oblique | None,
+        Doc("How the slices that are taken of the scene are turned.", used_by=lambda mode: False, role="data"),
+    ] = None
     slab: Annotated[
         float,
         Field(ge=0, le=1e30),
-        Doc("The thickness of a slice, which then shows the greatest value across it.", "mm", lambda m: m.is_slice),
+        Doc("The thickness of a slice, which then shows one value for all across it.", "mm", lambda m: m.is_slice),
     ] = 0
+    slab_shows: Annotated[
+        SlabValue,
+        Doc("Whether a slab shows each layer's greatest, least or mean value.", used_by=lambda mode: mode.is_slice),
+    ] = "max"
     background: Annotated[
         tuple[Fraction, Fraction, Fraction, Fraction] | None,
         FromArray,

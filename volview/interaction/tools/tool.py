@@ -29,7 +29,7 @@ class Tool:
     """
 
     name, icon, key = "Navigate", "cursor-default-outline", "N"
-    hint = "Drag to orbit, click to move the crosshair. Shift+drag pans, right drag zooms."
+    hint = "Drag to orbit, click to move the crosshair, drag its arms to turn it. Shift+drag pans, right drag zooms."
     cursor: Cursor = "default"
     has_overlay, is_often_used = False, True
 

@@ -1,6 +1,7 @@
 """The model of an axial, coronal or sagittal slice through the crosshair."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,17 +9,18 @@ from psygnal import Signal
 
 from volview.annotations.room import camera_beside_keys
 from volview.choices import SlicePlane
-from volview.fitting.slices import slice_scene
+from volview.fitting.slices import slice_direction, slice_normal, sliced
 from volview.interaction.document import Document
 from volview.interaction.facts import SLICE_MODE
-from volview.interaction.overlay import PLANE_COLORS, Line, Primitive
+from volview.interaction.overlay import Primitive
 from volview.interaction.pointer import Drag, Modifiers, Pixel
 from volview.interaction.scheduling.frames import Encoder
 from volview.interaction.scheduling.schedulers import SliceScheduler
 from volview.interaction.scheduling.worker import RenderThread
 from volview.interaction.sides import is_anatomical
-from volview.interaction.state import as_point
-from volview.interaction.tools import Tool
+from volview.interaction.state import Point, as_point
+from volview.interaction.tools import NAVIGATE, Tool
+from volview.interaction.viewports.crosshair import Arm, arm_at, crosshair_lines, turning, turning_handle
 from volview.interaction.viewports.viewport import ZOOM_PER_NOTCH, Viewport
 from volview.progress import Progress
 from volview.scene.annotations import Annotations
@@ -26,9 +28,6 @@ from volview.scene.camera import Camera
 from volview.scene.layer import Layer
 from volview.scene.scene import Scene
 
-CROSSHAIR_GAP = 9  # pixels
-# The planes that cross a slice in a horizontal line and in a vertical one.
-_CROSSED_BY = {"axial": ("coronal", "sagittal"), "coronal": ("axial", "sagittal"), "sagittal": ("axial", "coronal")}
 _PLAIN_TITLES = {"axial": "Level", "coronal": "Front", "sagittal": "Side"}
 _STEPS = {"ArrowUp": 1, "ArrowDown": -1, "PageUp": 10, "PageDown": -10}
 
@@ -75,6 +74,9 @@ class SliceViewport(Viewport):
         self.plane, self.neurological = plane, False
         self._camera: Camera | None = None  # at any depth
         self._back = np.zeros(3)  # from the slice toward its camera
+        self._aimed_for: object = None  # the scene's turn when the camera was last aimed
+        self._pivot: Point = (0, 0, 0)  # the crosshair then
+        self._pointer: Pixel | None = None  # while it is on an arm of the crosshair
         self._framed_for: object = None
         self._is_steered = False  # whether the user has panned or zoomed
         self._inputs: object = None
@@ -93,8 +95,8 @@ class SliceViewport(Viewport):
     def camera(self) -> Camera:
         assert self._camera
         # Rounded, so that moving the crosshair within the slice gives the same camera and no new frame.
-        depth = np.float32(self._back @ np.subtract(self.document.state.crosshair, self._camera.target))
-        move = self._back * float(depth)
+        depth = float(np.float32(self._back @ np.subtract(self.document.state.crosshair, self._camera.target)))
+        move = self._back * (depth if abs(depth) > 1e-9 * self._camera.height_at_target else 0)
         return self._camera.replace(position=self._camera.position + move, target=self._camera.target + move)
 
     @property
@@ -113,6 +115,7 @@ class SliceViewport(Viewport):
             camera=self.camera,
             mode=SLICE_MODE,
             slab=whole.slab,
+            slab_shows=whole.slab_shows,
             clip=whole.clip if whole.clips_slices else (),
             crop=whole.crop if whole.clips_slices else None,
             annotations=self._annotations,
@@ -126,8 +129,11 @@ class SliceViewport(Viewport):
     @property
     def stride(self) -> NDArray[np.float64]:
         """The world vector from one slice to the next, one voxel toward the right, the front or the head."""
-        normal = self._back * np.sign(self._back[abs(self._back).argmax()])
+        normal = slice_normal(self.document.scene, self.plane)
         axes = self.document.facts.affine(self.document.scene.reference_layer)[:3, :3]
+        lesser, rise = np.sort(abs(normal @ axes))[1:]
+        if lesser < 1e-5 * rise:  # these are the grid's own slices, however it is sheared
+            return np.asarray(normal * rise)
         return np.asarray(normal / abs(np.linalg.solve(axes, normal)).max())
 
     @property
@@ -167,13 +173,16 @@ class SliceViewport(Viewport):
         self._inputs = None
 
     def start_drag(self, tool: Tool, start: Pixel) -> Drag | None:
-        return tool.drag_in_slice(self, start)
+        arm = self._arm_at(tool, start)
+        return turning(self, arm, start) if arm else tool.drag_in_slice(self, start)
 
     def hover(self, position: Pixel) -> None:
+        self._show_handle(position if self._arm_at(self.tool, position) else None)
         self.hovered.emit(as_point(self.unproject(position)))
 
     def leave(self) -> None:
         """Note that the pointer has left the viewport."""
+        self._show_handle(None)
         self.hovered.emit(None)
 
     def wheel(self, position: Pixel, notches: float, modifiers: Modifiers = Modifiers.NONE) -> None:
@@ -196,16 +205,22 @@ class SliceViewport(Viewport):
     def _request_frame(self, is_final: bool) -> None:
         size, whole = self.pixel_size, self.document.scene
         notes, ratio = self._annotations, self.pixel_ratio
+        neurological = self.neurological and is_anatomical(self.document)
+        if self._aimed_for and not whole.oblique:  # turns about other points may have left the slice off centre
+            self._framed_for = None
         if not self._is_steered and (framed_for := (size, whole.reference_layer.volume, notes)) != self._framed_for:
-            self._framed_for, neurological = framed_for, self.neurological and is_anatomical(self.document)
+            self._framed_for = framed_for
 
             def framed(_: Progress) -> Camera:
-                scene = slice_scene(whole, self.plane, aspect=size[0] / size[1], neurological=neurological)
+                scene = sliced(whole, self.plane, aspect=size[0] / size[1], neurological=neurological)
                 return camera_beside_keys(scene.replace(annotations=notes), size, ratio)
 
-            self.render_thread.submit((self, "camera"), framed, self._take_camera)
+            self.render_thread.submit((self, "camera"), framed, partial(self._take_camera, whole.oblique))
         if self._camera is None:
             return
+        if whole.oblique != self._aimed_for:
+            self._aim(slice_direction(whole, self.plane, neurological=neurological))
+        self._aimed_for, self._pivot = whole.oblique, self.document.state.crosshair
         # An orbit changes only the 3D camera, and must not wait for three slices' scenes to be built.
         inputs = (
             whole.model_copy(update={"camera": self._camera}),
@@ -218,22 +233,36 @@ class SliceViewport(Viewport):
             if self.scheduler.request(self._request(), is_final):
                 self.moved.emit()
 
-    def _take_camera(self, camera: Camera) -> None:
+    def _take_camera(self, aimed_for: object, camera: Camera) -> None:
         if not self._is_steered:
-            self._camera = camera
-            self._back = self._camera.axes[2]
+            self._camera, self._back = camera, camera.axes[2]
+            self._aimed_for, self._pivot = aimed_for, self.document.state.crosshair
             self._follow(True)
 
+    def _aim(self, direction: Camera) -> None:
+        """Look as `direction` does, with the crosshair at the same place on the screen as before."""
+        camera = self._camera
+        assert camera
+        if np.allclose(camera.axes, direction.axes, rtol=0, atol=1e-9):
+            return
+        offset = camera.axes[:2] @ np.subtract(self._pivot, camera.target)
+        target, self._back = self.document.state.crosshair - offset @ direction.axes[:2], direction.axes[2]
+        self._camera = camera.replace(position=target + self._back * camera.distance, target=target, up=direction.up)
+
+    def _arm_at(self, tool: Tool, position: Pixel) -> Arm | None:
+        return arm_at(self, position) if tool is NAVIGATE and self._shows_crosshair else None
+
+    def _show_handle(self, pointer: Pixel | None) -> None:
+        if pointer != self._pointer:
+            self._pointer = pointer
+            self._set_cursor("grab" if pointer else self.tool.cursor)
+            self.overlay_changed.emit()
+
     def _primitives(self, camera: Camera) -> list[Primitive]:
-        lines = []
-        if self._shows_crosshair and (centre := self.project(self.document.state.crosshair, camera)):
-            reach = centre.manhattan_length + self.width + self.height
-            lines = [
-                Line((centre + arm * CROSSHAIR_GAP, centre + arm * reach), PLANE_COLORS[plane], 1, opacity=0.59)
-                for plane, along in zip(_CROSSED_BY[self.plane], (Pixel(1, 0), Pixel(0, 1)), strict=True)
-                for arm in (along, along * -1)
-            ]
-        return [*lines]
+        primitives: list[Primitive] = [*crosshair_lines(self, camera)] if self._shows_crosshair else []
+        if self._pointer and (arm := self._arm_at(self.tool, self._pointer)):
+            primitives += turning_handle(arm, self._pointer)
+        return primitives
 
     def _forget(self) -> None:
         self._camera, self._is_steered, self._framed_for, self._inputs = None, False, None, None

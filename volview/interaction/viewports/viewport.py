@@ -197,7 +197,9 @@ class Viewport(ABC):
         if self.document.is_open and self.is_visible:
             self._request_frame(is_final)
             state = self.document.state
-            if (overlaid := (state.crosshair, state.scene.markups, state.markup)) != self._overlaid:
+            if (
+                overlaid := (state.crosshair, state.scene.oblique, state.scene.markups, state.markup)
+            ) != self._overlaid:
                 self._overlaid = overlaid
                 self.overlay_changed.emit()
 
