@@ -25,9 +25,9 @@ def revealed(scene: Scene) -> Scene:
 
     A slab or a crop that stands alone has no surface of its own, so it becomes a block with the scan on its faces.
     A solid MR or brain becomes glass around a map or small labels, unless it is cut open. A look that is not a
-    default stays. In any layer, a label that encloses the others, as a body does its organs, becomes translucent.
+    default stays. In any layer, a label that encloses others, as a body does its organs, becomes translucent.
     """
-    scene = scene.replace(layers=[_seen_into(each) if each.kind == "labels" else each for each in scene.layers])
+    scene = scene.replace(layers=[_seen_into(each, scene) if each.kind == "labels" else each for each in scene.layers])
     scan, *others = scene.layers
     if not isinstance(scan, Layer):
         return scene
@@ -45,15 +45,35 @@ def revealed(scene: Scene) -> Scene:
     return scene if present in (None, wanted) else scene.replace(layers=[_restyled(scan, present, wanted), *others])
 
 
-def _seen_into(layer: LabelLayer) -> LabelLayer:
+def _seen_into(layer: LabelLayer, scene: Scene) -> LabelLayer:
     if layer.colors is not None or layer.tints or not isinstance(layer.volume.voxels(layer.frame), DenseVoxels):
         return layer
     data = statistics_of(layer.volume, layer.frame)
-    outer = subject_of(data).enclosing_label
-    if outer is None or int(outer) not in (colors := layer.colors_at_opacity(DEFAULT_OPACITY)):
-        return layer
+    others = [each for each in scene.layers if each.kind == "labels" and each.visible and each is not layer]
+    around_others = {_label_around(other, layer) for other in others} - {None}
+    outer = around_others | {subject_of(data).enclosing_label} - {None}
+    colors = layer.colors_at_opacity(DEFAULT_OPACITY) if outer else {}
     faint = -math.expm1(-_ENCLOSING_DEPTH * layer.unit / data.extent)
-    return layer.replace(colors=colors | {int(outer): (*colors[int(outer)][:3], faint)})
+    seen_through = {label: (*color[:3], faint) for label, color in colors.items() if label in outer}
+    if around_others and len(colors) == 1:
+        layer = layer.replace(opacity=0)  # its fill would tint all of a slice
+    return layer.replace(colors=colors | seen_through) if seen_through else layer
+
+
+def _label_around(inner: LabelLayer, outer: LabelLayer) -> float | None:
+    """Return the label of `outer` that holds nearly all labels of `inner` and is far larger, if there is one."""
+    own, other = (statistics_of(each.volume, each.frame) for each in (inner, outer))
+    if not own.values.any():
+        return None
+    indices = own.indices[own.values != 0]
+    indices = indices[:: len(indices) // 2000 + 1]
+    outer_from_inner = np.linalg.solve(outer.affine, inner.affine)
+    there = np.rint(indices @ outer_from_inner[:3, :3].T + outer_from_inner[:3, 3]).astype(np.int64)
+    is_inside = ((there >= 0) & (there < outer.volume.frame_shape(outer.frame))).all(axis=1)
+    labels, counts = np.unique(outer.volume.voxels(outer.frame).at(there) * is_inside, return_counts=True)
+    label = float(labels[counts.argmax()])
+    is_larger = np.mean(other.values == label) * other.extent**3 > 2 * np.mean(own.values != 0) * own.extent**3
+    return label if label and counts.max() > 0.9 * len(there) and is_larger else None
 
 
 def _has_look(layer: Layer, preset: Preset) -> bool:

@@ -53,9 +53,10 @@ class Found:
         return not left_out(opened_with(choose(self.sources), self.sources), self.sources)
 
     def with_channels(self, source: Source) -> list[Source]:
-        """Return the shown channels of the image that a chosen source is one of, or it alone if they are too many."""
+        """Return the shown channels, or the structures, that a chosen source is among; or it alone if too many."""
         channels = [each for each in self.sources if each.group is source.group and is_shown(each)]
-        return channels if source.channel and source in channels and len(channels) <= MOST_CHANNELS else [source]
+        is_one_of_several = source.channel or source.is_layer
+        return channels if is_one_of_several and source in channels and len(channels) <= MOST_CHANNELS else [source]
 
 
 @dataclass(frozen=True)

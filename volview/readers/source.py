@@ -26,6 +26,7 @@ class Source:
         files: All files that are read. A Zarr folder counts as one.
         channel: How it is shown, if it is a channel of a microscope's image.
         group: An object that the channels of one image share, as do masks and the labels that join them.
+        is_layer: Whether it holds some of the structures of a set, which overlap those of others in its `group`.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Source:
     files: tuple[Path, ...] = ()
     channel: Channel | None = None
     group: object = field(default=None, repr=False)
+    is_layer: bool = False
 
     def load(self, progress: Progress = unwatched) -> Volume:
         """Read the volume, and give each of its notes as a warning.

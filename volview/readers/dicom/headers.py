@@ -8,6 +8,7 @@ from volview.progress import Progress
 from volview.readers.dicom.image import DamagedError, Image, read_image
 from volview.readers.dicom.privacy import unless_identifying
 from volview.readers.dicom.slices import Slice, slices_of
+from volview.readers.dicom.structures import structure_set_at
 from volview.readers.dicom.tags import Tags, UnreadableError
 from volview.readers.errors import FileError, blaming
 from volview.volume.about import DamageNote
@@ -35,6 +36,7 @@ class Headers:
 
     slices: dict[Image, list[Slice]] = field(default_factory=dict)  # none for an image that is `unreadable`
     unreadable: dict[Image, UnreadableError] = field(default_factory=dict)  # whose geometry makes no sense
+    structure_sets: dict[Path, Tags] = field(default_factory=dict)
     damage: list[Damage] = field(default_factory=list)
 
     def add(self, image: Image) -> None:
@@ -56,6 +58,8 @@ def read_headers(paths: list[Path], progress: Progress, only: str | None = None)
                 image = read_image(path)
                 if image and only in (None, image.tags.text("SeriesInstanceUID")):
                     found.add(image)
+                elif not image and only is None and (tags := structure_set_at(path)):
+                    found.structure_sets[path] = tags
         except FileError as error:
             left = error.__cause__.tags if isinstance(error.__cause__, DamagedError) else Tags()
             damage = Damage(path, image.tags if image else left, error)

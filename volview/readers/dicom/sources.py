@@ -18,12 +18,14 @@ from volview.readers.dicom import describe, version1
 from volview.readers.dicom.geometry import grid_of
 from volview.readers.dicom.headers import Damage, Headers, damage_notes, read_headers
 from volview.readers.dicom.image import Image, read_image
+from volview.readers.dicom.privacy import unless_identifying
 from volview.readers.dicom.reading import read_stack
 from volview.readers.dicom.segments import layers_of
 from volview.readers.dicom.slices import Slice
 from volview.readers.dicom.stacks import Stack, component_of, echo_of, stacks_of
+from volview.readers.dicom.structures import layers_of_structures, structure_set_at
 from volview.readers.dicom.suv import supports_suv
-from volview.readers.dicom.tags import UnreadableError, without_pydicom_warnings
+from volview.readers.dicom.tags import Tags, UnreadableError, without_pydicom_warnings
 from volview.readers.errors import FileError, blaming
 from volview.readers.source import Source
 from volview.volume import Origin, Volume
@@ -42,6 +44,8 @@ def find_around(path: Path, progress: Progress, suv: bool) -> list[Source]:
     """Return the sources of a file's series, with the file's own as the main one; or all below a DICOMDIR."""
     with without_pydicom_warnings():
         image = read_image(path)
+        if image is None and (tags := structure_set_at(path)):
+            return _structures(path, tags)
     if image is None:
         if path.stem.upper() not in ("DICOMDIR", "DIRFILE"):
             raise VolviewError("this DICOM file holds no image")
@@ -85,6 +89,7 @@ def _sources(found: Headers, suv: bool, opened: Image | None = None) -> list[Sou
             files = (*(image.path for image in images), *(each.path for each in own))
             of_series = _stacks(images, found, damage_notes(own, [images[0].tags]), suv, opened)
             sources += [replace(source, files=files) for source in of_series]
+        sources += [source for path, tags in found.structure_sets.items() for source in _structures(path, tags)]
         untold = damage_notes([each for each in found.damage if each not in told], (own[0].tags for own in all_series))
     if found.damage and not sources:
         raise found.damage[0].error
@@ -123,10 +128,14 @@ def _stacks(images: list[Image], found: Headers, notes: list[str], suv: bool, op
 
 
 def _origin_of(image: Image, *identity: object) -> Origin:
+    return _origin_at(image.path, image.tags, *identity)
+
+
+def _origin_at(path: Path, tags: Tags, *identity: object) -> Origin:
     """Return an origin whose selector depends on the volume alone, and so outlasts other files coming and going."""
-    series = image.tags.text("SeriesInstanceUID") or image.path.parent.name
-    digest = hashlib.sha256(repr((series, image.tags.lenient_number("SeriesNumber"), *identity)).encode()).hexdigest()
-    return Origin(image.path, f"dicom-{digest[:12]}")
+    series = tags.text("SeriesInstanceUID") or path.parent.name
+    digest = hashlib.sha256(repr((series, tags.lenient_number("SeriesNumber"), *identity)).encode()).hexdigest()
+    return Origin(path, f"dicom-{digest[:12]}")
 
 
 def _stack_origin(stack: Stack, spacing: tuple[float, ...]) -> Origin:
@@ -166,6 +175,28 @@ def _segmentations(image: Image, found: Headers) -> list[Source]:
         own, origin = name if len(layers) == 1 else f"{name} layer {number}", _origin_of(image, instance, number)
         read = partial(layer.read, own)
         sources.append(Source(own, read, layer.grid.shape, layer.phases.count, rank, origin, files=files))
+    return sources
+
+
+def _structures(path: Path, tags: Tags) -> list[Source]:
+    """Return a source for each layer of an RT structure set, or one that fails on loading if it cannot be filled."""
+    label, instance = unless_identifying(tags.decoded_text("StructureSetLabel"), tags), tags.text("SOPInstanceUID")
+    name, rank = f"{describe.series_name(tags)} {label}".strip(), ranking.rank(1, labels=True)
+    try:
+        with blaming(path):
+            layers, notes = layers_of_structures(tags)
+    except FileError as error:
+        return [
+            Source(name, partial(_refuse, error), rank=rank, origin=_origin_at(path, tags, instance), files=(path,))
+        ]
+    sources = []
+    for number, layer in enumerate(layers, 1):
+        names = [each.name for each in layer.labels.values()]
+        own = name if len(layers) == 1 else f"{name}: {', '.join(names[:3])}{', ...' * (len(names) > 3)}"
+        is_main = layer is max(layers, key=lambda each: len(each.labels))
+        source = Source(own, partial(layer.read, own, notes if is_main else []), layer.shape, rank=rank + is_main)
+        origin = _origin_at(path, tags, instance, number)
+        sources.append(replace(source, origin=origin, kind="labels", files=(path,), group=layers, is_layer=True))
     return sources
 
 
