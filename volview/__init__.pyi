@@ -16,6 +16,7 @@ from .io.scene_files import load_scene as load_scene
 from .io.templates import Template as Template
 from .io.templates import load_template as load_template
 from .io.templates import refitted as refitted
+from .io.transform_files import load_transform as load_transform
 from .measuring.statistics import measure as measure
 from .measuring.statistics import measure_labels as measure_labels
 from .meshes import mesh_of as mesh_of

@@ -92,11 +92,12 @@ def test_a_threshold_clears_what_is_near_zero(user):
     assert user.document.layer.threshold is None
 
 
-def test_a_layer_is_turned_given_a_matrix_and_reset(user):
+def test_a_layer_is_turned_given_a_matrix_and_reset(user, tmp_path):
     panel = user.window.side.layer
     user.type_in(user.control(panel, "Turn").numbers[2], 90)
     assert user.shade_at(user.axial, (-13, 19, 0)) == 255 > user.shade_at(user.axial, IN_BONE)
-    user.click(panel.controls["Matrix"])
+    load, type_in, invert = panel.controls["Matrix"].menu().actions()
+    type_in.trigger()
     dialog = user.dialog(MatrixDialog)
     np.testing.assert_allclose(np.loadtxt(dialog.text.toPlainText().splitlines())[:2, :2], [[0, -1], [1, 0]])
     for refused in ("", "1 0 0 0", "a b", "0 0 0 0\n" * 4):
@@ -110,6 +111,12 @@ def test_a_layer_is_turned_given_a_matrix_and_reset(user):
     assert user.document.layer.transform == ((-1, 0, 0, 4), (0, 1, 0, 0), (0, 0, 1, 3), (0, 0, 0, 1))
     user.click(panel.controls["Reset"])
     assert user.document.layer.transform is None
+    (path := tmp_path / "a.tfm").write_text("Transform: TranslationTransform_double_3_3\nParameters: 1 2 3\n")
+    load.trigger()
+    user.answer_file_dialog(path)
+    user.until(lambda: user.document.layer.transform)
+    invert.trigger()
+    np.testing.assert_allclose(np.array(user.document.layer.transform)[:3, 3], (-1, -2, 3))
 
 
 def test_labels_get_a_colour_an_opacity_and_a_name(labelled):

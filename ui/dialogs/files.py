@@ -14,6 +14,7 @@ PICTURES = ["PNG (*.png)", "TIFF (*.tif *.tiff)", "JPEG (*.jpg *.jpeg)", "WebP (
 MESHES = ["STL (*.stl)", "PLY (*.ply)", "glTF (*.glb)"]
 PANORAMAS = ["Radiance panoramas (*.hdr *.pic)", "All files (*)"]
 LABEL_TABLES = ["Label tables (*.ctbl *.txt *.csv *.tsv *.label *.lut)", "All files (*)"]
+TRANSFORMS = ["Transforms (*.tfm *.mat *.txt *.h5)", "All files (*)"]
 _VOLUMES = " ".join(f"*{suffix}" for suffix in (*DICOM_SUFFIXES, *READERS, ".zip"))
 # DICOM files often have no suffix, so all files come first.
 _OPENABLE = ["All files (*)", f"Volumes ({_VOLUMES} {ZARR_FILES[0]})", *SCENES]

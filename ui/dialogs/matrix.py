@@ -1,7 +1,5 @@
 """Typing or pasting a layer's matrix."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import NDArray
 from qtpy.QtCore import Signal
@@ -9,7 +7,7 @@ from qtpy.QtGui import QFontDatabase
 from qtpy.QtWidgets import QPlainTextEdit, QWidget
 
 from volview.errors import VolviewError
-from volview.volume.volume import checked_affine
+from volview.io.transform_files import matrix_in
 
 from ..controls import label
 from ..theme import ERROR
@@ -37,9 +35,8 @@ class MatrixDialog(FormDialog):
     def accept(self) -> None:
         """Emit the matrix and close. If the text is no valid matrix, say so and keep it."""
         try:
-            with warnings.catch_warnings(action="ignore"):  # that there is no text
-                matrix = checked_affine(np.loadtxt(self.text.toPlainText().replace(",", " ").splitlines()))
-        except (ValueError, VolviewError):
+            matrix = matrix_in(self.text.toPlainText())
+        except VolviewError:
             self.complaint.setText("This needs four rows that can be inverted, the last being 0 0 0 1.")
             return
         self.chosen.emit(matrix)

@@ -16,11 +16,12 @@ from volview.interaction.forms.rows import ChoiceRow
 from volview.interaction.kinds import Kinds
 from volview.interaction.layer_edits import center_layer, set_matrix, swap_layer, use_as_mask, with_colormap
 from volview.interaction.scheduling.worker import Worker
+from volview.io.transform_files import load_transform
 from volview.scene.label_layer import LabelLayer
 from volview.scene.scene import AnyLayer
 
 from ..controls import button
-from ..dialogs.files import LABEL_TABLES, FileDialogs
+from ..dialogs.files import LABEL_TABLES, TRANSFORMS, FileDialogs
 from ..dialogs.matrix import MatrixDialog
 from .form import Form
 from .label_list import LabelList
@@ -56,9 +57,14 @@ class LayerPanel(Form):
         )
         self.add_buttons(table, masking)
         self.add_rows(*position_rows(document))
+        matrix = button("Matrix", "Place this layer as a registration does")
+        matrix.setMenu(matrices := QMenu(self))
+        matrices.addAction("Load from ITK, ANTs, FSL or Slicer…", self._ask_for_transform)
+        matrices.addAction("Type or paste…", self._ask_for_matrix)
+        matrices.addAction("Invert", self._invert)
         self.add_buttons(
             button("Centre", "Move this layer to the middle of the first", lambda: center_layer(document)),
-            button("Matrix…", "Type or paste a 4 x 4 matrix, as a registration gives", self._ask_for_matrix),
+            matrix,
             button("Reset", "Back to where its file puts it", lambda: document.edit_layer(transform=None)),
         )
 
@@ -82,6 +88,21 @@ class LayerPanel(Form):
         dialog = MatrixDialog(np.array(self.document.layer.transform or np.eye(4)), self)
         dialog.chosen.connect(lambda matrix: set_matrix(self.document, matrix))
         dialog.open()
+
+    def _invert(self) -> None:
+        if matrix := self.document.layer.transform:
+            self.document.edit_layer(transform=np.linalg.inv(matrix))
+
+    def _ask_for_transform(self) -> None:
+        def use(path: Path) -> None:
+            first = self.document.scene.reference_layer if self.document.active_layer else None
+            self._rework(
+                "Reading",
+                self.document.layer,
+                lambda layer: layer.replace(transform=load_transform(path, layer, first)),
+            )
+
+        self._dialogs.ask_for_file("Load a transform", TRANSFORMS, use)
 
     def _recolor(self, name: str) -> None:
         facts = self.document.facts

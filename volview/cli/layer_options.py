@@ -16,7 +16,7 @@ from volview.progress import Progress
 if TYPE_CHECKING:
     from volview.io.opening import Showable
     from volview.scene.label_layer import LabelLayer
-    from volview.scene.scene import Scene
+    from volview.scene.scene import AnyLayer, Scene
 
 KINDS = ("values", "labels")
 OF_VALUES = ("preset", "colormap", "window", "threshold", "level", "opacity")
@@ -52,7 +52,12 @@ def add_overlay_options(parser: argparse.ArgumentParser) -> None:
     add("select", type=number_or_name, metavar="NUMBER|NAME")
     group.add_argument("--overlay-suv", action="store_true", help="give PET overlays in body-weight SUV")
     add("kind", choices=KINDS, help="default: what the voxels look like")
-    add("transform", nargs="+", metavar="FILE|NUMBER", help="a shift X Y Z, or a 4 x 4 matrix by rows, in RAS mm")
+    add(
+        "transform",
+        nargs="+",
+        metavar="FILE|NUMBER",
+        help="an affine of ITK, ANTs or FSL; or a shift X Y Z or a 4 x 4 matrix by rows, in RAS mm",
+    )
     add("preset", metavar="NAME")
     add("threshold", type=float, metavar="VALUE", help=THRESHOLD_HELP)
     add("level", type=float, metavar="VALUE", help=f"in {level_modes_help()}")
@@ -121,7 +126,7 @@ def _with_overlay_options(scene: "Scene", options: argparse.Namespace) -> "Scene
     layers = list(scene.layers)
     for number, words in enumerate(values_for_each(options, "overlay_transform", len(layers) - 1, "overlay"), 1):
         if words:
-            layers[number] = layers[number].replace(transform=_transform(words))
+            layers[number] = layers[number].replace(transform=_transform(words, layers[number], layers[0]))
     for number, fields in overlay_fields(scene, options).items():
         if fields:
             (changed,) = scene_of(scene.replace(layers=[layers[number]]), **fields).layers
@@ -214,27 +219,9 @@ def values_for_each(options: argparse.Namespace, name: str, count: int, receiver
     return list(given * (count // len(given)))
 
 
-def _transform(words: Sequence[str]) -> Any:
-    import numpy as np
+def _transform(words: Sequence[str], layer: "AnyLayer", reference: "AnyLayer") -> Any:
+    from volview.files import found_at
+    from volview.io.transform_files import load_transform, matrix_in
 
-    from volview.files import read_text
-
-    try:
-        if len(words) == 1:
-            # Both look like matrices, and would misplace the layer without a sign of it.
-            if Path(words[0]).suffix.lower() in (".mat", ".tfm"):
-                raise ValueError("FSL's and ITK's transforms are not in RAS millimetres; convert it first")
-            lines = read_text(Path(words[0])).splitlines()
-            numbers = [float(word) for line in lines for word in line.partition("#")[0].replace(",", " ").split()]
-        else:
-            numbers = [float(word) for word in words]
-        if len(numbers) not in (3, 12, 16):
-            raise ValueError(f"expected a shift of 3 numbers or a matrix of 12 or 16, not {len(numbers)}")
-    except (OSError, ValueError, VolviewError) as error:
-        raise VolviewError(f"--overlay-transform {' '.join(words)}: {getattr(error, 'strerror', error)}") from None
-    matrix = np.eye(4)
-    if len(numbers) == 3:
-        matrix[:3, 3] = numbers
-    else:
-        matrix.flat[: len(numbers)] = numbers
-    return matrix
+    with found_at("--overlay-transform"):
+        return load_transform(words[0], layer, reference) if len(words) == 1 else matrix_in(" ".join(words))
