@@ -53,6 +53,7 @@ from .scene.regions import Mask as Mask
 from .scene.regions import Plane as Plane
 from .scene.scene import Scene as Scene
 from .scene.transfer import TransferFunction as TransferFunction
+from .selecting.growing import grown as grown
 from .volume import About as About
 from .volume import SparseVoxels as SparseVoxels
 from .volume import Tiles as Tiles

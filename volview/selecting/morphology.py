@@ -1,0 +1,92 @@
+"""Telling apart bodies of voxels that thin bridges join."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from volview.selecting.grids import Cells, Index
+from volview.volume.couch_removal import dilated_cells
+
+ONE_STEP = np.ones(3, np.int64)
+_RIM = 2  # steps across faces, for each of an erosion, that bring back a rounded edge in every direction
+
+
+def without_pinholes(cells: Cells) -> Cells:
+    """Return the cells and the specks between them that noise leaves. A gap of one voxel's width stays open."""
+    counts = np.pad(cells, 1, "edge").view(np.uint8)
+    counts = counts[:-2] + counts[1:-1] + counts[2:]
+    counts = counts[:, :-2] + counts[:, 1:-1] + counts[:, 2:]
+    return cells | (counts[..., :-2] + counts[..., 1:-1] + counts[..., 2:] > 18)
+
+
+def thickest_at(cells: Cells, seed: Index, spacing: NDArray[np.float64]) -> tuple[Index, float]:
+    """Return the centre and the diameter of the largest ball of cells that reaches the seed."""
+    if cells.all():
+        return seed, float(max(spacing * cells.shape))
+    depths = ndimage.distance_transform_edt(cells, spacing)
+    offsets = np.ix_(
+        *((np.arange(size) - at) * step for size, at, step in zip(cells.shape, seed, spacing, strict=True))
+    )
+    depths[(np.sqrt(sum(each**2 for each in offsets)) > depths + spacing.min()) | ~piece_at(cells, seed)] = 0
+    centre = np.array(np.unravel_index(depths.argmax(), cells.shape))
+    return centre, float(2 * depths.max() - spacing.min())
+
+
+def piece_at(cells: Cells, seed: Index) -> Cells:
+    """Return the cells that are joined by their faces to the seed, which is one of them."""
+    numbers = ndimage.label(cells)[0]
+    return np.asarray(numbers == numbers[*seed])
+
+
+def pieces_with(cells: Cells, wanted: Cells, unwanted: Cells | None = None) -> Cells:
+    """Return the connected pieces of the cells that hold a wanted cell and no unwanted one."""
+    numbers, last = ndimage.label(cells)
+    is_chosen = np.zeros(last + 1, bool)
+    is_chosen[numbers[wanted & cells]] = True
+    if unwanted is not None:
+        is_chosen[numbers[unwanted & cells]] = False
+    chosen = np.zeros_like(cells)
+    chosen[cells] = is_chosen[numbers[cells]]
+    return chosen
+
+
+def body_at(cells: Cells, centre: Index, steps: Index) -> Cells:
+    """Return the body around `centre`, cut off from others at the bridges that an erosion by `steps` breaks.
+
+    The cores that it leaves flood outward through ever weaker erosions, as in a watershed. So the body keeps
+    its edges, and every thin part that leads to no other body.
+    """
+    cores = eroded(cells, steps)
+    cores[*centre] = True
+    own = piece_at(cores, centre)
+    others = cores & ~own
+    while steps.any():
+        before, steps = steps, steps // 2
+        cores = eroded(cells, steps)
+        own, others = shared_out(cores, own, others, _RIM * (before - steps))
+        free = cores & ~own & ~others
+        own |= pieces_with(free, *(dilated_cells(each, ONE_STEP) for each in (own, others)))
+        others = cores & ~own
+    return own
+
+
+def erosion_steps(width: float, spacing: NDArray[np.float64]) -> Index:
+    """Return the voxels along each axis by which an erosion breaks all that is narrower than `width`."""
+    return np.asarray(np.ceil(width / spacing - 1e-6), np.int64) // 2
+
+
+def eroded(cells: Cells, steps: Index) -> Cells:
+    """Return the cells eroded by about a ball. The faces of their box do not erode them."""
+    return ~dilated_cells(~cells, steps)
+
+
+def shared_out(cells: Cells, first: Cells, second: Cells, steps: Index) -> tuple[Cells, Cells]:
+    """Return two sets after both have spread through the cells, by `steps` along each axis, until they meet."""
+    first, second, free, most = first.copy(), second.copy(), cells & ~first & ~second, steps.max()
+    for step in range(most):
+        stride = (steps * (step + 1) // most > steps * step // most).astype(np.int64)
+        for each in (first, second):
+            reached = dilated_cells(each, stride) & free
+            each |= reached
+            free ^= reached
+    return first, second
