@@ -43,7 +43,7 @@ class Overlay(QWidget):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(0, 0, 0, 150))
         painter.drawRoundedRect(box, 3, 3)
-        painter.setPen(QColor(TEXT))
+        painter.setPen(QColor(text.color))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text.text)
 
 
@@ -52,7 +52,7 @@ def _draw_line(painter: QPainter, line: Line) -> None:
     for name, width, opacity in (BLACK, line.width + 2 * HALO_WIDTH, line.halo), (line.color, line.width, line.opacity):
         if opacity:
             (color := QColor(name)).setAlphaF(opacity)
-            painter.setPen(QPen(color, width))
+            painter.setPen(QPen(color, width, j=Qt.PenJoinStyle.RoundJoin))
             painter.drawPolyline(points)
 
 

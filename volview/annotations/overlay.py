@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from volview.annotations import sprites
 from volview.annotations.box import box_edges
+from volview.annotations.markup_sprites import markup_sprites
 from volview.annotations.number_format import anatomical_letters, length_text, nice_number_below
 from volview.annotations.sprites import Pixels, Sprite, Style
 from volview.fitting.thresholds import clear_span
@@ -30,18 +31,20 @@ MOST_NAMELESS, MOST_NAMED = 64, 1000  # labels in a layer that gets a legend; mo
 
 
 def overlay(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> list[Sprite]:
-    """Return a scene's annotations as sprites: the column and row of the top left corner, and straight RGBA.
+    """Return a scene's markups and annotations as sprites: the column and row of the top left corner, and straight RGBA.
 
-    A sprite that does not fit in the picture is left out, as half a scale bar would mislead.
+    An annotation that does not fit in the picture is left out, as half a scale bar would mislead.
 
     Args:
         scene: The scene, whose `annotations` say what is wanted.
         size: The picture's width and height in pixels.
         scale: The picture's pixels for each point of the screen. Text is sized to be at least 11 points.
     """
-    if scene.annotations is None:
-        return []
-    return list(filter(partial(_fits, size), _layout(scene, size, scale)))
+    notes = list(filter(partial(_fits, size), _layout(scene, size, scale))) if scene.annotations else []
+    if not scene.markups:
+        return notes
+    keys = [sprite for sprite in notes if sprite[2][..., 3].mean() > 20]  # not the thin edges of the box
+    return [*markup_sprites(scene, size, style_for(scene, size, scale).em, keys), *notes]
 
 
 def side_margins(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> tuple[int, int]:

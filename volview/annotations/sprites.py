@@ -27,11 +27,13 @@ class Style(NamedTuple):
     """The size of text in pixels, which every other size follows."""
     on_light: bool = False
     """Whether the background is light."""
+    color: Rgb | None = None
+    """The colour of text and lines, if it is not the plain one."""
 
     @property
     def ink(self) -> Rgb:
         """The colour of text and lines."""
-        return _DARK if self.on_light else _LIGHT
+        return self.color or (_DARK if self.on_light else _LIGHT)
 
     @property
     def halo(self) -> Rgb:
@@ -63,7 +65,8 @@ def _box(draw: ImageDraw.ImageDraw, x: int, y: int, width: int, height: int, col
     draw.rectangle((x - rim, y - rim, x + width + rim - 1, y + height + rim - 1), color)
 
 
-def _width(words: str, style: Style) -> float:
+def text_width(words: str, style: Style) -> float:
+    """Return the width in pixels of one line of text, with its halo."""
     return _font(style.em).getlength(words) + 2 * style.edge + 2
 
 
@@ -71,7 +74,7 @@ def _shortened(words: str, style: Style, room: float) -> str:
     """Return text on one line of at most `room` pixels. The middle is cut, as similar names often differ at the end."""
     whole = words = " ".join(words.split())
     kept = len(whole)
-    while kept and (width := _width(words, style)) > room:
+    while kept and (width := text_width(words, style)) > room:
         kept = max(0, min(kept - 1, int(kept * room / width)))
         words = f"{whole[: (kept + 1) // 2]}…{whole[len(whole) - kept // 2 :]}"
     return words
@@ -81,7 +84,7 @@ def _shortened(words: str, style: Style, room: float) -> str:
 def text(words: str, style: Style, room: float = math.inf) -> Pixels:
     """Return a sprite of one line of text, shortened to at most `room` pixels."""
     words = _shortened(words, style, room)
-    image, draw = _canvas(_width(words, style), LINE * style.em, style)
+    image, draw = _canvas(text_width(words, style), LINE * style.em, style)
     _write(draw, (style.edge + 1, image.height / 2), words, style)
     return np.asarray(image)
 
@@ -111,15 +114,15 @@ def color_bar(colors: bytes, scale: Scale, units: str, style: Style, marked: tup
     units = _shortened(units, style, 8 * em)
     thickness, tick, top = round(0.8 * em), round(0.3 * em), round(em * (0.7 + LINE * bool(units)))
     width = max(
-        _width(units, style), max(_width(words, style) for _, words in marks) + 1.5 * tick + thickness + 2 * edge
+        text_width(units, style), max(text_width(words, style) for _, words in marks) + 1.5 * tick + thickness + 2 * edge
     )
     image, draw = _canvas(width, top + rows + 0.7 * em, style)
     left = image.width - thickness - 2 * edge
-    _write(draw, (image.width - _width(units, style) + edge, LINE * em / 2), units, style)
+    _write(draw, (image.width - text_width(units, style) + edge, LINE * em / 2), units, style)
     _box(draw, left, top, thickness, rows, style.halo, 2 * edge)
     for value, words in marks:
         y = top + round(float(1 - scale.fraction(value)) * (rows - 1))
-        _write(draw, (left - 1.2 * tick - _width(words, style) + edge, y), words, style)
+        _write(draw, (left - 1.2 * tick - text_width(words, style) + edge, y), words, style)
         _box(draw, left - tick, y - edge // 2, tick, edge, style.halo, edge)
         _box(draw, left - tick, y - edge // 2, tick, edge, style.ink)
     _box(draw, left, top, thickness, rows, style.ink, edge)
@@ -139,7 +142,7 @@ def legend(entries: tuple[tuple[str, Rgb], ...], style: Style, room: tuple[int, 
         rows[fitting - 1 :] = [(f"and {len(rows) - fitting + 1} more", None)]
     indent = side + style.em // 2
     rows = [(_shortened(name, style, room[0] - indent), color) for name, color in rows]
-    image, draw = _canvas(indent + max(_width(name, style) for name, _ in rows), pitch * len(rows), style)
+    image, draw = _canvas(indent + max(text_width(name, style) for name, _ in rows), pitch * len(rows), style)
     for number, (name, color) in enumerate(rows):
         if color:
             top = number * pitch + (pitch - side) // 2

@@ -14,6 +14,7 @@ from volview.errors import VolviewError
 from volview.fitting.revealing import revealed
 from volview.fitting.slices import with_oblique
 from volview.interaction.facts import FactsCache
+from volview.interaction.markup_overlay import MarkupOverlay
 from volview.interaction.state import Point, State, as_point, first_state
 from volview.io.inputs import check_not_inputs
 from volview.io.opening import Showable, scene_of, with_layers
@@ -36,6 +37,7 @@ class Document:
     Attributes:
         path: The scene's file, if it has one.
         openings: How often `open` has been called, by which late work can tell that its scene is gone.
+        markup_overlay: What the viewports draw of markups besides the scene's own: a draft, and remarks.
         opened: Emitted when another scene has been opened, or none.
         changed: Emitted after each change, with whether it is final.
         saved: Emitted when the scene has been written to `path`.
@@ -52,6 +54,7 @@ class Document:
     def __init__(self, source: Showable | None = None) -> None:
         self.path: Path | None = None
         self.openings = 0
+        self.markup_overlay = MarkupOverlay()
         self._is_outdated = False
         self._state: State | None = None
         self._settled: State | None = None
@@ -162,6 +165,8 @@ class Document:
         self._state = self._settled = state
         self._on_disk, self.path, self._is_outdated = state.scene if state else None, path, is_outdated
         self.openings += 1
+        self.markup_overlay.show_draft(None)
+        self.markup_overlay.show_remarks({})
         self._past.clear()
         self._future.clear()
         self.opened.emit()
@@ -262,7 +267,8 @@ class Document:
             self.changed.emit(self._is_settled)
 
     def abandon_drag(self) -> None:
-        """Take back the edits that are not final."""
+        """Take back the edits that are not final, and drop a markup that is being placed."""
+        self.markup_overlay.show_draft(None)
         self._state = self._settled and self._settled.with_crosshair(self.state.crosshair)
         self.changed.emit(True)
 

@@ -55,11 +55,13 @@ class Text:
         position: The box's top left corner, or its centre if `is_centered`.
         text: Plain text.
         is_centered: Whether `position` is the box's centre.
+        color: The colour of the letters.
     """
 
     position: Pixel
     text: str
     is_centered: bool = False
+    color: str = TEXT
 
 
 Primitive = Line | Dot | Text

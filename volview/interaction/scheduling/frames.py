@@ -31,7 +31,11 @@ class RenderRequest:
 
     @classmethod
     def of(cls, scene: Scene, size: Size, pixel_ratio: float = 1.0) -> Self:
-        """Return the request for a picture of `scene` that is `size` device pixels wide and high."""
+        """Return the request for a picture of `scene` that is `size` device pixels wide and high.
+
+        Its markups are left out, as the viewport draws them over the frame.
+        """
+        scene = scene.model_copy(update={"markups": ()}) if scene.markups else scene
         return cls(scene, plan_scene(scene, size), pixel_ratio)
 
     @property

@@ -119,6 +119,7 @@ class SliceViewport(Viewport):
             clip=whole.clip if whole.clips_slices else (),
             crop=whole.crop if whole.clips_slices else None,
             annotations=self._annotations,
+            markups=whole.markups,
         )
 
     @property

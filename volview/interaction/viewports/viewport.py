@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from psygnal import Signal, SignalInstance
 
+from volview.annotations.sight import Sight
 from volview.interaction.document import Document
 from volview.interaction.overlay import Line, Primitive, Text
 from volview.interaction.pointer import Cursor, Drag, Modifiers, Pixel
@@ -59,6 +60,7 @@ class Viewport(ABC):
         self._cursor: Cursor = self.tool.cursor
         self._overlaid: object = None
         scheduler.overdue_changed.connect(self._announce_overlay)
+        document.markup_overlay.changed.connect(self._announce_overlay)
         document.opened.connect(self._forget)
         document.changed.connect(self._follow)
 
@@ -115,6 +117,12 @@ class Viewport(ABC):
         """The width and height in device pixels."""
         return round(self.width * self.pixel_ratio), round(self.height * self.pixel_ratio)
 
+    @property
+    def sight(self) -> Sight:
+        """What the frame on the screen shows of the world, in logical pixels."""
+        scene = self.frame.scene if self.frame else self.scene
+        return Sight.of(scene, (self.width, self.height), self.document.facts.affine(scene.reference_layer))
+
     def resize(self, width: int, height: int, pixel_ratio: float = 1.0) -> None:
         """Set the size in logical pixels, and the device pixels in each."""
         self.width, self.height, self.pixel_ratio = max(width, 1), max(height, 1), pixel_ratio
@@ -159,6 +167,9 @@ class Viewport(ABC):
     def overlay(self) -> list[Primitive]:
         """Return what to draw over `frame`, from the bottom to the top."""
         primitives = self._primitives(self.frame.scene.camera_for(1)) if self.frame else []
+        if self.frame and self.document.is_open:
+            state, has_handles = self.document.state, self.tool.edits_markups
+            primitives += self.document.markup_overlay.primitives(state, self.sight, has_handles=has_handles)
         if self._outline:
             primitives.append(self._outline)
         if self.scheduler.is_overdue:

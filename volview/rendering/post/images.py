@@ -28,7 +28,7 @@ class Image(ABC):
         self.size, self._display = plan.size, DisplayTransform.of(plan)
         self._shows_raw = not (plan.scene.bloom or plan.is_denoised)
         self._sprites = []
-        if plan.scene.annotations:
+        if plan.scene.annotations or plan.scene.markups:
             from volview.annotations.overlay import overlay  # here, as its fonts are slow to import
 
             self._sprites = overlay(plan.scene.model_copy(update={"camera": plan.camera}), plan.size)
