@@ -33,6 +33,8 @@ _KEYS: dict[int, str] = {
     Qt.Key.Key_Home: "Home",
     Qt.Key.Key_Delete: "Delete",
     Qt.Key.Key_Backspace: "Backspace",
+    Qt.Key.Key_Return: "Enter",
+    Qt.Key.Key_Enter: "Enter",
     Qt.Key.Key_Escape: "Escape",
     **{code: chr(code).lower() for code in range(Qt.Key.Key_A, Qt.Key.Key_Z + 1)},
 }

@@ -118,6 +118,15 @@ class Menus(QObject):
         self.add(menu, "&Export picture…", saver.export, ["Ctrl+E"], "export")
         self.add(menu, "Export mes&h…", saver.export_mesh, ["Ctrl+Shift+E"], "cube-outline")
         menu.addSeparator()
+        document, markups = window.document, window.markup_files
+        self.add(menu, "&Import markups…", markups.ask_to_import)
+        self.add(
+            menu,
+            "Export mar&kups…",
+            markups.ask_to_export,
+            when=lambda: document.is_open and bool(document.scene.markups),
+        )
+        menu.addSeparator()
         self.add(menu, "&Quit", window.close, ["Ctrl+Q"], when=_always)
 
     def _list_recent(self) -> None:

@@ -1,6 +1,7 @@
 """The main window, which ties the parts together."""
 
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 import platformdirs
@@ -14,6 +15,7 @@ from .dialogs.files import FileDialogs
 from .document import Document
 from .fields import Fields
 from .layout import remember_layout, restore_layout
+from .markup_files import MarkupFiles
 from .menus import Menus
 from .opener import Opener
 from .panels.layer_list import LayerList
@@ -67,6 +69,7 @@ class Window(QMainWindow):
             self._dialogs,
             self.saver.unless_work_is_lost,
         )
+        self.markup_files = MarkupFiles(self.document, self.file_thread, self.task, self._dialogs)
         self.welcome = Welcome(self.ask_for_files, self.ask_for_folder, self.opener.open_paths)
         self.status = StatusBar(self.panes, self.task)
         self.fields = Fields(self, lambda: self.panes.maximised or self.panes.volume)
@@ -85,6 +88,7 @@ class Window(QMainWindow):
         self.side.cutting.tool_wanted.connect(lambda name: self.menus.actions[name].trigger())
         for viewport in self.panes.viewports:
             viewport.tissue_picked.connect(self.side.add_tissue_at)
+        self._connect_markups()
         self.document.opened.connect(self._show_document)
         self.document.changed.connect(self._follow)
         self.document.saved.connect(self._note_saving)
@@ -97,7 +101,7 @@ class Window(QMainWindow):
 
     def ask_for_files(self) -> None:
         """Ask for files, and open them."""
-        self._dialogs.ask_for_files(self.opener.open_paths)
+        self._dialogs.ask_for_files(partial(self.markup_files.read_or, self.opener.open_paths))
 
     def ask_for_folder(self) -> None:
         """Ask for a folder, and open it."""
@@ -105,7 +109,7 @@ class Window(QMainWindow):
 
     def ask_for_layers(self) -> None:
         """Ask for files, and add them as layers."""
-        self._dialogs.ask_for_files(self.opener.add_paths, "Add a layer")
+        self._dialogs.ask_for_files(partial(self.markup_files.read_or, self.opener.add_paths), "Add a layer")
 
     def ask_for_layer_folder(self) -> None:
         """Ask for a folder, and add it as a layer."""
@@ -119,6 +123,7 @@ class Window(QMainWindow):
         """Give every view a tool, and show its hint and its tab."""
         self.status.hint.setText(tool.hint if self.document.is_open else "")
         self.side.set_measuring(isinstance(tool, Measure))
+        self.side.markups.show_kind(tool.kind if isinstance(tool, Measure) else None)
         if isinstance(tool, Light | Focus):
             self.side.bring_forward(self.side.look)
         if isinstance(tool, Crop | Scalpel):
@@ -151,7 +156,7 @@ class Window(QMainWindow):
         event.accept()
         is_on_list = self.layers.isAncestorOf(self.childAt(event.position().toPoint()) or self)
         use = self.opener.add_paths if is_on_list else self.opener.open_or_add
-        use(*(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()))
+        self.markup_files.read_or(use, *(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -184,6 +189,23 @@ class Window(QMainWindow):
         """Close the window, even if changes or an export are lost."""
         self._may_close = True
         self.close()
+
+    def _connect_markups(self) -> None:
+        panel, tool = self.side.markups, next(each for each in self.tools if isinstance(each, Measure))
+
+        def place(kind: str) -> None:
+            tool.choose(kind)
+            self.menus.actions[tool.name].trigger()
+
+        def ask_for_text() -> None:
+            self.menus.actions["Side panel"].setChecked(True)
+            self.side.bring_forward(panel)
+            panel.list.rename()
+
+        panel.kind_chosen.connect(place)
+        tool.text_wanted.connect(ask_for_text)
+        self.markup_files.imported.connect(lambda: self.side.bring_forward(panel))
+        self.markup_files.noted.connect(self.message.show_note)
 
     def _lay_out(self) -> None:
         self._work_area = _column(self.panes, self.playback, stretched=self.panes)

@@ -10,6 +10,8 @@ from .figures.sheets import render_sheet as render_sheet
 from .figures.slices import slice_scene as slice_scene
 from .fitting.framing import framed_camera as framed_camera
 from .io.label_tables import with_table as with_table
+from .io.markup_files import load_markups as load_markups
+from .io.markup_files import save_markups as save_markups
 from .io.opening import layer_of as layer_of
 from .io.opening import scene_of as scene_of
 from .io.scene_files import load_scene as load_scene

@@ -28,7 +28,7 @@ VALUES = {
     "--clip": "left", "--erase": "box 0 9 0 9 0 9", "--keep": "box 0 9 0 9 0 9", "--spare-overlays": "",
     "--lights": "soft", "--occlusion": "", "--shadows": "", "--bounces": "2", "--anisotropy": "0.5", "--surface": "0.5",
     "--exposure": "1", "--tone-map": "linear", "--bloom": "0.5", "--no-denoise": "", "--annotate": "", "--title": "A",
-    "--finish": "50 0.2 2", "--label-look": "1 wet", "--no-lifelike": "",
+    "--finish": "50 0.2 2", "--label-look": "1 wet", "--no-lifelike": "", "--markups": "points.fcsv",
     "--smooth": "3", "--cut-face": "open", "--slice-planes": "", "--opacity": "0.5", "--logarithmic": "",
     "--sun": "20 30", "--sky": "soft", "--aperture": "3", "--focus": "1 2 3",
     "--turntable": "90", "--keyframes": "", "--sweep": "", "--time": "", "--frames": "3", "--fps": "3", "--jobs": "2",
@@ -57,6 +57,7 @@ def _files(tmp_path, monkeypatch):
     labels = (values > 50) * (1 + (np.arange(16) > 8)).astype("u1")
     nib.save(nib.Nifti1Image(np.stack([labels, labels[..., ::-1]], -1), np.eye(4)), "labels.nii")
     (tmp_path / "table.txt").write_text("1 Liver 1 2 3 255\n")
+    (tmp_path / "points.fcsv").write_text("A,8,8,8\n")
 
 
 def described(thing):

@@ -39,7 +39,7 @@ def test_the_crosshair_follows_a_click_but_not_a_double_click(user):
     arms = user.axial.overlay()
     assert [arm.color for arm in arms] == [PLANE_COLORS["coronal"]] * 2 + [PLANE_COLORS["sagittal"]] * 2
     assert [(arm.points[0] - position).length for arm in arms] == pytest.approx([9] * 4)
-    user.axial.gestures.double_click()
+    user.axial.gestures.double_click(Pixel(0, 0))
     user.axial.show_crosshair(False)
     assert (user.document.state.crosshair, user.axial.overlay()) == ((0, 0, 0), [])
 

@@ -1,11 +1,12 @@
 """The Measure tab and its tool, worked with the mouse and keys."""
 
 import pytest
-from qtpy.QtCore import Qt
-from qtpy.QtGui import QColor
+from qtpy.QtCore import QMimeData, QPointF, Qt, QUrl
+from qtpy.QtGui import QColor, QDropEvent
 from qtpy.QtWidgets import QColorDialog, QLineEdit
 from volview.ui.panels.markup_list import COLOR, MEASURE, NAME, SHOWN
-from window_driver import CTRL, MIDDLE
+from some_markups import EVERY_KIND
+from window_driver import CTRL, LEFT, MIDDLE, PLAIN
 
 import volview as vv
 from volview.interaction.markup_edits import add_markups
@@ -65,3 +66,39 @@ def test_the_list_jumps_to_hides_colours_names_and_deletes_a_markup(user):
     click_cell(user, 0, MEASURE)
     user.key(Key.Key_Delete, widget=panel.list)
     assert document.scene.markups == ()
+
+
+def test_text_is_placed_and_typed_and_a_polygon_ends_with_a_double_click(user):
+    panel, view = user.window.side.markups, user.axial
+    user.key(Key.Key_M)
+    user.click(panel.kinds["text"])
+    user.click(view, user.place(view, (0, 25, 0)))
+    user.keys([*"Left rim", Key.Key_Return])
+    user.click(panel.kinds["polygon"])
+    assert [name for name, button in panel.kinds.items() if button.isChecked()] == ["polygon"]
+    for corner in (-15, -20, 0), (15, -20, 0):
+        user.click(view, user.place(view, corner))
+    user.double_click(view, user.place(view, (15, 5, 0)))
+    note, polygon = user.document.scene.markups
+    assert (note.name, polygon.area, user.window.panes.maximised) == ("Left rim", pytest.approx(375, rel=0.05), None)
+    user.click(view, user.place(view, (-20, 5, 0)))
+    user.key(Key.Key_Escape, widget=view)
+    assert (user.document.markup_overlay.draft, view.viewport.tool.name) == (None, "Measure")
+
+
+def test_markups_are_exported_imported_and_dropped(user, tmp_path):
+    actions, document = user.window.menus.actions, user.document
+    add_markups(document, EVERY_KIND)
+    actions["Export markups"].trigger()
+    user.answer_file_dialog(tmp_path / "a")
+    document.undo()
+    actions["Import markups"].trigger()
+    user.answer_file_dialog(tmp_path / "a.mrk.json")
+    assert document.scene.markups == EVERY_KIND
+
+    (broken := tmp_path / "b.fcsv").write_text("A,1,2,three")
+    (dropped := QMimeData()).setUrls([QUrl.fromLocalFile(broken)])
+    how = Qt.DropAction.CopyAction, dropped, LEFT, PLAIN
+    user.window.dropEvent(QDropEvent(QPointF(99, 199), *how))
+    user.settle()
+    assert ("line 1: z is 'three'" in user.message, document.scene.markups) == (True, EVERY_KIND)

@@ -63,8 +63,8 @@ class FileDialogs:
         """Ask for a file to write, and suggest `name`. `kinds` are Qt's name filters."""
         dialog = self._dialog(title, kinds, use)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(name.suffix)
-        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kind.split("*")[1].strip(" )")))
+        dialog.setDefaultSuffix(_suffix_of(kinds[0]))
+        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(_suffix_of(kind)))
         dialog.selectFile(str(name))
         dialog.open()
 
@@ -79,3 +79,7 @@ class FileDialogs:
         folder = paths[0].parent
         self._settings.keep({"folder": str(folder.parent if paths[0].name in ZARR_FILES else folder)})
         use(*paths)
+
+
+def _suffix_of(kind: str) -> str:
+    return kind.split("*")[1].strip(" )")

@@ -25,6 +25,13 @@ _GESTURES = {
         "Drag with the scalpel": "Draw a lasso, or an ellipsoid or box from its centre",
         "Esc": "Give up the drag that is under way",
     },
+    "With the Measure tool": {
+        "Click": "Place a point of the kind that the Measure tab shows, or select a markup",
+        "Drag": "Move a point or a markup, or resize a circle; in a slice, also draw",
+        "Double click, Enter": "Finish a curve or a polygon",
+        "Double click on one": "Add or remove a point",
+        "Delete": "Delete the selected markup, or the last point of an unfinished one",
+    },
     "In every view": {
         "Middle drag, Shift+drag": "Pan",
         "Right drag": "Zoom",

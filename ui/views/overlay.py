@@ -4,7 +4,7 @@ from qtpy.QtCore import QPointF, QRectF, Qt
 from qtpy.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from qtpy.QtWidgets import QWidget
 
-from volview.interaction.overlay import BLACK, HALO_WIDTH, TEXT, Dot, Line, Text
+from volview.interaction.overlay import BLACK, HALO_WIDTH, Dot, Line, Text
 from volview.interaction.viewports.viewport import Viewport
 
 from ..theme import GAP

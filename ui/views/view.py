@@ -21,7 +21,7 @@ class View(QWidget):
         document: The viewport's document.
         render_thread: The viewport's render thread.
         shown: Emitted when a new frame has been put on the screen.
-        double_clicked: Emitted on a double click with the left button.
+        double_clicked: Emitted on a double click with the left button, unless the tool uses it.
     """
 
     shown = Signal()
@@ -83,17 +83,16 @@ class View(QWidget):
         self.viewport.gestures.release(position_of(event), button_of(event))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if button_of(event) is Button.LEFT:
-            self.viewport.gestures.double_click()
-            self.double_clicked.emit()
-        else:
+        if button_of(event) is not Button.LEFT:
             self.mousePressEvent(event)
+        elif not self.viewport.gestures.double_click(position_of(event)):
+            self.double_clicked.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.viewport.wheel(position_of(event), event.angleDelta().y() / NOTCH, modifiers_of(event))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        event.setAccepted(self.viewport.press_key(key_of(event)))
+        event.setAccepted(self.viewport.gestures.press_key(key_of(event)))
 
     def _resize_viewport(self) -> None:
         self.viewport.resize(self.width(), self.height(), self.devicePixelRatioF())

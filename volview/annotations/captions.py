@@ -77,5 +77,7 @@ class Captions:
             points = np.column_stack([np.interp(along, np.arange(len(line)), axis) for axis in line.T])
             areas += ((points > low) & (points < low + extent)).all(axis=2).sum(axis=1) * self.pitch
             if np.allclose(line[0], line[-1]):  # a region's inside should stay in view
-                areas += (np.minimum(corners + extent, line.max(0)) - np.maximum(corners, line.min(0))).clip(0).prod(1) / 8
+                areas += (np.minimum(corners + extent, line.max(0)) - np.maximum(corners, line.min(0))).clip(0).prod(
+                    1
+                ) / 8
         return np.asarray(areas)

@@ -47,7 +47,9 @@ def shape_of(markup: Markup, sight: Sight, em: float) -> Shape | None:
     if not (lying or len(crossings) or is_shown.any()):
         return None
     lines = [_simplified(sight.project(piece)) for piece in lying]
-    is_dotted = isinstance(markup, Landmark | Ruler | Angle) or (isinstance(markup, Sphere) and sight.voxel and not lines)
+    is_dotted = isinstance(markup, Landmark | Ruler | Angle) or (
+        isinstance(markup, Sphere) and sight.voxel and not lines
+    )
     ends = points[is_shown] if is_dotted else _NO_POINTS
     dots = sight.project(np.vstack([ends, crossings]))
     radius = em * (POINT_RADIUS if isinstance(markup, Landmark) else DOT_RADIUS)
@@ -100,7 +102,9 @@ def _pieces(path: Floats, sight: Sight) -> tuple[list[Floats], Floats]:
             continue
         first, *_, last = depths = sight.depths(piece)
         through = first / (first - last) if first * last < 0 else None
-        crossings.append(piece[abs(depths).argmin()] if through is None else piece[0] + through * (piece[-1] - piece[0]))
+        crossings.append(
+            piece[abs(depths).argmin()] if through is None else piece[0] + through * (piece[-1] - piece[0])
+        )
     points = np.reshape(crossings, (-1, 3))
     return lying, points[sight.shows(points)]
 
@@ -110,7 +114,7 @@ def _simplified(line: Floats) -> Floats:
     if len(line) <= 3:
         return line
     along = arc_lengths(line) // FINEST_STEP
-    return line[np.concatenate([[True], along[2:] != along[:-2], [True]])]
+    return np.asarray(line[np.concatenate([[True], along[2:] != along[:-2], [True]])])
 
 
 def _anchors(markup: Markup, handles: Floats, lines: list[Floats]) -> Floats:
@@ -137,6 +141,7 @@ def _arc(points: Floats) -> Floats:
     """Return the world points of a small arc between the arms of an angle."""
     arms = points[[0, 2]] - points[1]
     lengths = np.linalg.norm(arms, axis=1, keepdims=True)
-    between = np.linspace(*arms / np.maximum(lengths, SHORTEST), 32)
+    first, second = arms / np.maximum(lengths, SHORTEST)
+    between = np.linspace(first, second, 32)
     between /= np.maximum(np.linalg.norm(between, axis=1, keepdims=True), SHORTEST)
     return np.asarray(points[1] + between * lengths.min() / 4)

@@ -24,8 +24,8 @@ def markup_sprites(scene: Scene, size: tuple[int, int], em: int, others: Sequenc
     for markup, shape in shown:
         yield from _drawn(shape, markup.color, size, em)
     captions = Captions(size, 1.2 * em, lambda row: sprites.text_width(row, style))
-    for x, y, pixels in others:
-        captions.keep_clear(x, y, pixels.shape[1], len(pixels))
+    for left, top, pixels in others:
+        captions.keep_clear(left, top, pixels.shape[1], len(pixels))
     for markup, shape in sorted(shown, key=lambda each: not isinstance(each[0], Note)):
         red, green, blue = (round(255 * part) for part in caption_color(markup))
         for x, y, row in captions.place(markup, shape, caption_rows(markup, reference.volume.about.length_unit)):
@@ -35,7 +35,9 @@ def markup_sprites(scene: Scene, size: tuple[int, int], em: int, others: Sequenc
 def _drawn(shape: Shape, color: Sequence[float], size: tuple[int, int], em: int) -> Iterator[Sprite]:
     """Yield a shape's lines and dots with a dark halo, anti-aliased by each pixel's distance from them."""
     halo = max(1, em / 14)
-    segments = [np.column_stack([line[:-1], line[1:], np.full(len(line) - 1, em * LINE_WIDTH / 2)]) for line in shape.lines]
+    segments = [
+        np.column_stack([line[:-1], line[1:], np.full(len(line) - 1, em * LINE_WIDTH / 2)]) for line in shape.lines
+    ]
     capsules = np.vstack([*segments, shape.dots[:, [0, 1, 0, 1, 2]]])
     if not len(capsules):
         return
@@ -51,7 +53,7 @@ def _drawn(shape: Shape, color: Sequence[float], size: tuple[int, int], em: int)
 
 
 def _distances(points: Floats, capsules: Floats) -> Floats:
-    """Return the distances from points to capsules, each of which is two ends and a radius. Inside they are negative."""
+    """Return the signed distances from points to capsules, each of which is two ends and a radius."""
     return np.asarray(nearest_on(points, capsules[:, :2], capsules[:, 2:4])[0] - capsules[:, 4])
 
 

@@ -31,7 +31,7 @@ MOST_NAMELESS, MOST_NAMED = 64, 1000  # labels in a layer that gets a legend; mo
 
 
 def overlay(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> list[Sprite]:
-    """Return a scene's markups and annotations as sprites: the column and row of the top left corner, and straight RGBA.
+    """Return a scene's markups and annotations as sprites: the column and row of the top left corner, and RGBA.
 
     An annotation that does not fit in the picture is left out, as half a scale bar would mislead.
 

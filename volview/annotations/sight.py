@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from volview.fitting.slices import slice_spacing
 from volview.modes import MODES
 from volview.scene.camera import Camera
 from volview.scene.scene import Scene
@@ -39,7 +40,7 @@ class Sight:
         camera = scene.camera_for(size[0] / size[1])
         if not MODES[scene.mode].is_slice:
             return cls(camera, size)
-        return cls(camera, size, float(1 / abs(np.linalg.solve(affine[:3, :3], camera.axes[2])).max()), scene.slab)
+        return cls(camera, size, slice_spacing(camera.axes[2], affine), scene.slab)
 
     @cached_property
     def axes(self) -> Floats:
@@ -90,7 +91,10 @@ class Sight:
     def _frame(self) -> tuple[Floats, Floats]:
         camera, (right, up, back) = self.camera, self.axes
         across, down = (np.divide(self.size, 2 * self.size[1]) + BORDER) * camera.height_at_target
-        halves, shrink = np.array([across, across, down, down, 1]), 0 * back if camera.height else back / camera.distance
+        halves, shrink = (
+            np.array([across, across, down, down, 1]),
+            0 * back if camera.height else back / camera.distance,
+        )
         weights = np.array([right, -right, up, -up, 0 * up]) - halves[:, None] * shrink
         return weights.T, halves - (0, 0, 0, 0, NEAREST)
 

@@ -114,7 +114,8 @@ def color_bar(colors: bytes, scale: Scale, units: str, style: Style, marked: tup
     units = _shortened(units, style, 8 * em)
     thickness, tick, top = round(0.8 * em), round(0.3 * em), round(em * (0.7 + LINE * bool(units)))
     width = max(
-        text_width(units, style), max(text_width(words, style) for _, words in marks) + 1.5 * tick + thickness + 2 * edge
+        text_width(units, style),
+        max(text_width(words, style) for _, words in marks) + 1.5 * tick + thickness + 2 * edge,
     )
     image, draw = _canvas(width, top + rows + 0.7 * em, style)
     left = image.width - thickness - 2 * edge

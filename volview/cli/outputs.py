@@ -17,6 +17,7 @@ def check_outputs(outputs: Iterable[Path], scene: "Scene", options: argparse.Nam
     presets = filter(None, [given.get("preset"), *(given.get("overlay_preset") or ())])
     named = [
         *(given.get("label_table") or ()),
+        *(given.get("markups") or ()),
         *(words[0] for words in given.get("overlay_transform") or ()),
         *(name for preset in presets for name in (preset, preset.rpartition(":")[0]) if Path(name).is_file()),
     ]

@@ -139,6 +139,9 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     names = f"{', '.join(_ANNOTATIONS)} or none; all but the box if no name is given"
     notes.add_argument("--annotate", nargs="*", choices=(*_ANNOTATIONS, "none"), metavar="NAME", help=names)
     notes.add_argument("--title", metavar="TEXT")
+    notes.add_argument(
+        "--markups", type=Path, action="append", metavar="FILE", help="Slicer's .mrk.json or .fcsv; repeat it for more"
+    )
     add_input_options(parser)
 
 
@@ -256,6 +259,10 @@ def _slice_planes(scene: "Scene", point: list[float]) -> list["Plane"]:
 def _annotated(scene: "Scene", options: argparse.Namespace) -> "Scene":
     from volview.scene.annotations import Annotations
 
+    if options.markups:
+        from volview.io.markup_files import markups_for
+
+        scene = scene.replace(markups=[*scene.markups, *markups_for(scene, options.markups)])
     changes = {} if options.title is None else {"title": options.title}
     if options.annotate is not None:
         changes |= {name.replace("-", "_"): name in (options.annotate or _ANNOTATIONS) for name in _ANNOTATIONS}

@@ -39,6 +39,14 @@ def slice_normal(scene: Scene, plane: SlicePlane) -> Vectors:
     )
 
 
+def slice_spacing(normal: Vectors, affine: Vectors) -> float:
+    """Return the distance from a slice with a unit normal to the next, which is one voxel of a grid's affine."""
+    lesser, rise = np.sort(abs(normal @ affine[:3, :3]))[1:]
+    if lesser < 1e-5 * rise:  # these are the grid's own slices, however it is sheared
+        return float(rise)
+    return float(1 / abs(np.linalg.solve(affine[:3, :3], normal)).max())
+
+
 def slice_direction(scene: Scene, plane: SlicePlane, *, neurological: bool = False) -> Camera:
     """Return the camera that faces a plane's slices, one unit from the origin and looking at it."""
     axes, number = slice_axes(scene), _NORMAL[plane]

@@ -167,6 +167,8 @@ def scene_document(path: Path) -> Iterator[tuple[int, Document]]:
     """Yield a scene file's format version, and its JSON with the current keys. Errors in the block name the file."""
     try:
         document, newest = _json_object(path), current_version()
+        if "markups" in document and "layers" not in document:
+            raise VolviewError("it holds markups, not a scene; add it to a scan with --markups or vv.load_markups")
         if "version" not in document:
             raise VolviewError('not a volview scene: it has no "version"')
         if (version := document.pop("version")) not in range(1, newest + 1):

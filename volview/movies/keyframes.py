@@ -19,7 +19,18 @@ from volview.scene.transfer import MAX_FINISH_POINTS, TransferFunction
 from volview.volume import Volume
 
 FRAMES_BETWEEN = 50
-_NOT_INTERPOLATED = ("camera", "transform", "cuts", "masks", "hidden", "names", "annotations", "markups", "axes", "oblique")
+_NOT_INTERPOLATED = (
+    "camera",
+    "transform",
+    "cuts",
+    "masks",
+    "hidden",
+    "names",
+    "annotations",
+    "markups",
+    "axes",
+    "oblique",
+)
 _DIRECTIONS = ("normal", "toward")
 Points = NDArray[np.float64]
 

@@ -38,6 +38,24 @@ class Tool:
     def activate(self, viewport: "VolumeViewport") -> None:
         """Prepare the 3D view when the tool is chosen."""
 
+    def deactivate(self, viewport: "Viewport") -> None:
+        """End what is under way when another tool is chosen. Each viewport calls this."""
+
+    def hover(self, viewport: "Viewport", position: Pixel) -> None:
+        """Follow the pointer while no button is held."""
+
+    def press_key(self, viewport: "Viewport", key: str) -> bool:
+        """Act on a key such as "Enter", and return whether it was used."""
+        return False
+
+    def double_click(self, viewport: "Viewport", position: Pixel) -> bool:
+        """Act on a double click, whose first click has been reported, and return whether it was used."""
+        return False
+
+    def click_at(self, viewport: "Viewport", position: Pixel) -> None:
+        """Act on a click at a position. By default, `click` gets what is seen there."""
+        viewport.pick(position, lambda point: self.click(viewport, point) if point else None)
+
     def click(self, viewport: "Viewport", point: Point) -> None:
         """Act on a click at a world point, which lies in the slice or on the tissue that the 3D view shows."""
         viewport.document.move_crosshair(point)

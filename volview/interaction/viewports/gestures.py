@@ -55,6 +55,8 @@ class Gestures:
             if not self._throttle.is_active:
                 self._continue_drag()
         if self._viewport.is_ready:
+            if not self._drag:
+                self._viewport.tool.hover(self._viewport, position)
             self._viewport.hover(position)
 
     def release(self, position: Pixel, button: Button = Button.LEFT) -> None:
@@ -65,13 +67,24 @@ class Gestures:
             drag(position, True)
         elif start and button is Button.LEFT and viewport.is_ready:
             self._crosshair_before_click = viewport.document.state.crosshair
-            viewport.pick(start, lambda point: tool.click(viewport, point) if point else None)
+            tool.click_at(viewport, start)
 
-    def double_click(self) -> None:
-        """Take back the first click of a double click, which was not meant to move the crosshair."""
+    def double_click(self, position: Pixel) -> bool:
+        """Return whether the tool uses a double click. If not, take back the first click's move of the crosshair."""
+        viewport = self._viewport
+        if viewport.is_ready and viewport.tool.double_click(viewport, position):
+            return True
         if self._crosshair_before_click:
-            self._viewport.cancel_pick()
-            self._viewport.document.move_crosshair(self._crosshair_before_click)
+            viewport.cancel_pick()
+            viewport.document.move_crosshair(self._crosshair_before_click)
+        return False
+
+    def press_key(self, key: str) -> bool:
+        """Offer a key to the tool, unless a drag is under way, and then to the viewport. Return whether it was used."""
+        viewport = self._viewport
+        return (viewport.is_ready and not self._drag and viewport.tool.press_key(viewport, key)) or viewport.press_key(
+            key
+        )
 
     def abandon_drag(self) -> bool:
         """Take back the drag that is under way, and return whether there was one."""

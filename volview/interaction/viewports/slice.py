@@ -9,7 +9,7 @@ from psygnal import Signal
 
 from volview.annotations.room import camera_beside_keys
 from volview.choices import SlicePlane
-from volview.fitting.slices import slice_direction, slice_normal, sliced
+from volview.fitting.slices import slice_direction, slice_normal, slice_spacing, sliced
 from volview.interaction.document import Document
 from volview.interaction.facts import SLICE_MODE
 from volview.interaction.overlay import Primitive
@@ -131,11 +131,7 @@ class SliceViewport(Viewport):
     def stride(self) -> NDArray[np.float64]:
         """The world vector from one slice to the next, one voxel toward the right, the front or the head."""
         normal = slice_normal(self.document.scene, self.plane)
-        axes = self.document.facts.affine(self.document.scene.reference_layer)[:3, :3]
-        lesser, rise = np.sort(abs(normal @ axes))[1:]
-        if lesser < 1e-5 * rise:  # these are the grid's own slices, however it is sheared
-            return np.asarray(normal * rise)
-        return np.asarray(normal / abs(np.linalg.solve(axes, normal)).max())
+        return normal * slice_spacing(normal, self.document.facts.affine(self.document.scene.reference_layer))
 
     @property
     def numbering(self) -> Numbering:
@@ -224,7 +220,7 @@ class SliceViewport(Viewport):
         self._aimed_for, self._pivot = whole.oblique, self.document.state.crosshair
         # An orbit changes only the 3D camera, and must not wait for three slices' scenes to be built.
         inputs = (
-            whole.model_copy(update={"camera": self._camera}),
+            whole.model_copy(update={"camera": self._camera, "markups": ()}),
             self.document.state.crosshair,
             size,
             self.pixel_ratio,
@@ -256,7 +252,7 @@ class SliceViewport(Viewport):
     def _show_handle(self, pointer: Pixel | None) -> None:
         if pointer != self._pointer:
             self._pointer = pointer
-            self._set_cursor("grab" if pointer else self.tool.cursor)
+            self.set_cursor("grab" if pointer else self.tool.cursor)
             self.overlay_changed.emit()
 
     def _primitives(self, camera: Camera) -> list[Primitive]:

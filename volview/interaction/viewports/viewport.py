@@ -27,7 +27,7 @@ WIDEST_VIEW = 50  # times the scene's extent
 class Viewport(ABC):
     """A view of a document, with no widget.
 
-    A front end calls `resize`, `show` and `hide`, forwards input to `gestures`, `wheel` and `press_key`, and draws
+    A front end calls `resize`, `show` and `hide`, forwards input to `gestures` and `wheel`, and draws
     `frame` with `overlay()` over it.
 
     Attributes:
@@ -150,9 +150,17 @@ class Viewport(ABC):
 
     def use_tool(self, tool: Tool) -> None:
         """Choose what the left button does."""
+        if tool is not self.tool:
+            self.tool.deactivate(self)
         self.tool = tool
-        self._set_cursor(tool.cursor)
+        self.set_cursor(tool.cursor)
         self.overlay_changed.emit()
+
+    def set_cursor(self, cursor: Cursor) -> None:
+        """Give the pointer a shape."""
+        if cursor != self._cursor:
+            self._cursor = cursor
+            self.cursor_changed.emit(cursor)
 
     def show_crosshair(self, is_wanted: bool) -> None:
         """Show or hide the crosshair."""
@@ -176,8 +184,11 @@ class Viewport(ABC):
             primitives.append(Text(Pixel(self.width / 2, self.height / 2), "Preparing the picture…", is_centered=True))
         return primitives
 
-    def pick(self, position: Pixel, use: Callable[[Point | None], object]) -> None:
-        """Call `use`, now or later, with the world point that is seen at a position, or None if nothing is."""
+    def pick(self, position: Pixel, use: Callable[[Point | None], object], *, queues: bool = False) -> None:
+        """Call `use`, now or later, with the world point that is seen at a position, or None if nothing is.
+
+        A pick replaces one that is still waiting, unless it `queues`: those are all answered, in their order.
+        """
         use(as_point(self.unproject(position)))
 
     def cancel_pick(self) -> None:
@@ -220,11 +231,6 @@ class Viewport(ABC):
         self.gestures.reset()
         self._outline = None
         self.scheduler.clear()
-
-    def _set_cursor(self, cursor: Cursor) -> None:
-        if cursor != self._cursor:
-            self._cursor = cursor
-            self.cursor_changed.emit(cursor)
 
     def _announce_overlay(self) -> None:
         self.overlay_changed.emit()

@@ -117,7 +117,7 @@ class VolumeViewport(Viewport):
         return tool.drag_in_volume(self, start)
 
     def hover(self, position: Pixel) -> None:
-        self._set_cursor(self.tool.cursor_in_volume(self, position))
+        self.set_cursor(self.tool.cursor_in_volume(self, position))
 
     def wheel(self, position: Pixel, notches: float, modifiers: Modifiers = Modifiers.NONE) -> None:
         if self.is_ready:
@@ -133,10 +133,10 @@ class VolumeViewport(Viewport):
             return False
         return True
 
-    def pick(self, position: Pixel, use: Callable[[Point | None], object]) -> None:
+    def pick(self, position: Pixel, use: Callable[[Point | None], object], *, queues: bool = False) -> None:
         scene, size, thread = self.scene.replace(annotations=None), (self.width, self.height), self.render_thread
-        pixel = int(position.x), int(position.y)
-        thread.submit((self, "pick"), lambda _: thread.renderer.pick(scene, size, pixel), use, Priority.PREVIEW)
+        pixel, channel = (int(position.x), int(position.y)), (self, object() if queues else "pick")
+        thread.submit(channel, lambda _: thread.renderer.pick(scene, size, pixel), use, Priority.PREVIEW)
 
     def _make_room(self) -> None:
         scene = self.scene
