@@ -6,6 +6,7 @@ from phantom_scan import BONE, BONE_RADIUS
 from some_markups import EVERY_KIND
 
 import volview as vv
+from volview.fitting.slices import turned_in, with_oblique
 from volview.interaction.markup_edits import add_markups
 from volview.interaction.overlay import Dot, Line, Text
 from volview.interaction.pointer import Button, Modifiers, Pixel
@@ -103,8 +104,6 @@ def test_a_sphere_is_resized_by_its_circle_in_any_slice_and_moved_by_its_inside(
 
 
 def test_a_circle_lies_in_an_oblique_slice(user):
-    from volview.fitting.slices import turned_in, with_oblique
-
     user.document.revise(lambda scene: with_oblique(scene, turned_in(scene, "coronal", 30, np.array([0, 1, 0]))))
     user.use(Measure("circle"))
     user.drag(user.axial, Pixel(100, 100), Pixel(130, 100))

@@ -82,7 +82,9 @@ def test_coordinates(load, keys, first):
 
 def test_curves_are_splines_unless_the_file_tells_otherwise(load):
     straight = {"measurements": [{"name": "length", "value": 3 * 200**0.5}]}
-    curves = load(entry("Curve", SQUARE), entry("Curve", SQUARE, **straight), entry("Curve", SQUARE, curveType="linear"))
+    curves = load(
+        entry("Curve", SQUARE), entry("Curve", SQUARE, **straight), entry("Curve", SQUARE, curveType="linear")
+    )
     assert [curve.is_smooth for curve in curves] == [True, False, False]
     round_one, square = load(entry("ClosedCurve", SQUARE), entry("ClosedCurve", SQUARE, curveType="linear"))
     assert (round_one.area, square.area) == pytest.approx((305, 200), rel=0.005)  # 3.05 r² under the periodic cubic
@@ -90,7 +92,11 @@ def test_curves_are_splines_unless_the_file_tells_otherwise(load):
 
 def test_what_cannot_be_shown_is_named(load):
     points = [{"label": "A", "position": "", "positionStatus": "undefined"}, {"label": "B", "position": [0, 0, 1]}]
-    entries = {"type": "Fiducial", "controlPoints": points}, entry("ROI", SQUARE[:1], name="R"), entry("Angle", SQUARE[:2])
+    entries = (
+        {"type": "Fiducial", "controlPoints": points},
+        entry("ROI", SQUARE[:1], name="R"),
+        entry("Angle", SQUARE[:2]),
+    )
     with pytest.warns(vv.VolviewWarning, match="'A', which was never placed; the ROI 'R'.*2 of its 3 points"):
         assert load(*entries) == [vv.Landmark(points=[(0, 0, 1)], name="B")]
 
@@ -141,7 +147,13 @@ def test_the_command_adds_markups_to_the_scene(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     np.save("a.npy", np.arange(8**3, dtype="u1").reshape(8, 8, 8))
     vv.save_markups(EVERY_KIND, "a.mrk.json")
-    main(["render", "a.npy", *"--mode mip --size 32 -o a.png --markups a.mrk.json --save-scene a.json".split()])
+    main(
+        [
+            "render",
+            "a.npy",
+            *["--mode", "mip", "--size", "32", "-o", "a.png", "--markups", "a.mrk.json", "--save-scene", "a.json"],
+        ]
+    )
     assert vv.load_scene("a.json").markups == EVERY_KIND
     main(["render", "a.mrk.json", "-o", "b.png"])
     assert "--markups" in capsys.readouterr().err

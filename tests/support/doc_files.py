@@ -43,6 +43,7 @@ def write_doc_files():
             nibabel.save(nibabel.Nifti1Image(voxels, affine), path)
     _write_segments(labels, affine)
     _write_channels(bright)
+    Path("landmarks.fcsv").write_text("Middle,0,0,0\n")
     tifffile.imwrite("nuclei.tif", bright.T)
     np.save("density.npy", np.exp(ct / 300))
     shutil.copytree("embryo.ome.zarr", "rock.ome.zarr")

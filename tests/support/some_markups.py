@@ -3,7 +3,7 @@
 import volview as vv
 
 EVERY_KIND = (
-    vv.Landmark(points=[(-20, 20, 0)], name="Apex, \"left\" é"),
+    vv.Landmark(points=[(-20, 20, 0)], name='Apex, "left" é'),
     vv.Landmark(points=[(-20, 10, 0)], visible=False),
     vv.Note(points=[(0, 25, 0)], name="Two\nrows", color=(0, 0, 1)),
     vv.Arrow(points=[(10, 10, 0), (20, 20, 0)], name="Here"),

@@ -4,8 +4,8 @@ import pytest
 from qtpy.QtCore import QMimeData, QPointF, Qt, QUrl
 from qtpy.QtGui import QColor, QDropEvent
 from qtpy.QtWidgets import QColorDialog, QLineEdit
-from volview.ui.panels.markup_list import COLOR, MEASURE, NAME, SHOWN
 from some_markups import EVERY_KIND
+from volview.ui.panels.markup_list import COLOR, MEASURE, NAME, SHOWN
 from window_driver import CTRL, LEFT, MIDDLE, PLAIN
 
 import volview as vv
