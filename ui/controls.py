@@ -85,10 +85,10 @@ def row_table(table: QTableView, model: QAbstractItemModel, stretched: int, widt
         header.resizeSection(column, letters.horizontalAdvance(text) + GAP + 2)
 
 
-def fit_rows(table: QTableView, count: int) -> None:
-    """Make a table as high as `count` rows, within `ROWS_IN_VIEW`."""
+def fit_rows(table: QTableView, count: int, more: int = 0) -> None:
+    """Make a table as high as `count` rows, within `ROWS_IN_VIEW`, and some `more` pixels."""
     rows, header = min(max(count, ROWS_IN_VIEW[0]), ROWS_IN_VIEW[1]), table.horizontalHeader()
-    around = 2 * table.frameWidth() + (0 if header.isHidden() else header.sizeHint().height())
+    around = more + 2 * table.frameWidth() + (0 if header.isHidden() else header.sizeHint().height())
     table.setFixedHeight(around + rows * table.verticalHeader().defaultSectionSize())
 
 

@@ -82,7 +82,8 @@ class Window(QMainWindow):
         self._notices = notices = Notices(self.message, self.task)
         self.opener.started.connect(notices.clear)
         self.opener.warned.connect(notices.gather)
-        self.saver.noted.connect(self.message.show_note)
+        for writer in (self.saver, self.side.measures):
+            writer.noted.connect(self.message.show_note)
         self.saver.fell_short.connect(lambda text: self.message.show_warning(f"{text}, but {notices.last}"))
         self.opener.added.connect(lambda: self.side.bring_forward(self.side.layer))
         self.side.cutting.tool_wanted.connect(lambda name: self.menus.actions[name].trigger())

@@ -19,6 +19,8 @@ from .io.templates import Template as Template
 from .io.templates import load_template as load_template
 from .io.templates import refitted as refitted
 from .io.transform_files import load_transform as load_transform
+from .measuring.series import profile as profile
+from .measuring.series import time_curve as time_curve
 from .measuring.statistics import measure as measure
 from .measuring.statistics import measure_labels as measure_labels
 from .meshes import mesh_of as mesh_of

@@ -54,13 +54,15 @@ def view(
         source: What to show, as for `scene_of`. Without it, the window opens empty.
         preset: The name of a preset, or a preset file. By default, the one that fits the data.
         device: The OpenCL device, as for `render`.
-        **fields: As for `scene_of`.
+        **fields: As for `scene_of`. PET files open in SUV, unless `suv`, a preset or a value of the look is given.
     """
     import volview.ui as ui  # noqa: TID251
-    from volview.interaction.opening import Opening
+    from volview.interaction.opening import Opening, states_values
 
     if source is None:
         ui.run(None, device)
     else:  # loaded first, so that a script's mistake raises in the script
         has_mode = is_scene(source) or "mode" in fields
+        if not states_values({"preset": preset, **fields}):
+            fields.setdefault("suv", "auto")
         ui.run(Opening([scene_of(source, preset, **fields)], has_chosen_mode=has_mode), device)

@@ -1,15 +1,21 @@
-"""Tables of text as spreadsheets save them: with any delimiter, and perhaps with rows above the header."""
+"""Tables as spreadsheets save them, with any delimiter and perhaps rows above the header, and as they open safely."""
 
 import csv
 import io
+import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from volview.errors import VolviewError
+from volview.files import written_whole
 
 DELIMITERS = ",;\t|"
 Row = tuple[int, list[str]]  # the number of its first line, and its cells
+Cell = str | int | float
+# Where a spreadsheet may start a cell: some split at semicolons or tabs, whatever the quotes say.
+_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
 
 
 @dataclass(frozen=True)
@@ -74,3 +80,21 @@ def find_table(text: str, names: Mapping[str, str], required: Collection[str]) -
         if columns.count(name) > 1:
             raise VolviewError(f"more than one column gives the {name}")
     return Table(header, columns, [row for row in rows if row[1] != header])
+
+
+def csv_text(rows: Iterable[Iterable[Cell]]) -> str:
+    """Return rows as CSV. Text that a spreadsheet would run gets a ' before it, and NaN is an empty cell."""
+    csv.writer(text := io.StringIO()).writerows(map(_cell_text, row) for row in rows)
+    return text.getvalue()
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[Cell]]) -> None:
+    """Write `csv_text` to a file, in UTF-8."""
+    with written_whole(path) as draft:
+        draft.write_bytes(csv_text(rows).encode(errors="backslashreplace"))
+
+
+def _cell_text(cell: Cell) -> str:
+    if isinstance(cell, float):
+        return f"{cell:z.10g}" if math.isfinite(cell) else ""
+    return _FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else str(cell)

@@ -33,6 +33,7 @@ VALUES = {
     "--sun": "20 30", "--sky": "soft", "--aperture": "3", "--focus": "1 2 3",
     "--turntable": "90", "--keyframes": "", "--sweep": "", "--time": "", "--frames": "3", "--fps": "3", "--jobs": "2",
     "--scheduler": "file.json", "--blocky": "", "--layer": "1",
+    "--sphere": "8 8 8 3", "--box": "0 9 0 9 0 9", "--line": "0 0 0 9 9 9", "--peak": "", "--profile": "",
 }  # fmt: skip
 LINES = [
     "render scan.nii -o a.png",
@@ -43,10 +44,17 @@ LINES = [
     "movie scan.nii -o a.gif --frames 2 --sweep coronal",
     "mesh scan.nii -o a.stl",
     "mesh labels.nii -o a.stl",
+    "measure scan.nii labels.nii",
+    "measure scan.nii --line 1 2 3 9 9 9 --profile",
     "info scan.nii",
 ]
 # These ask for what the line gives already.
-ALREADY_SO = {("mesh labels.nii", "--kind"), ("--slice coronal", "--orthographic"), ("--sweep", "--orthographic")}
+ALREADY_SO = {
+    ("mesh labels.nii", "--kind"),
+    ("--slice coronal", "--orthographic"),
+    ("--sweep", "--orthographic"),
+    ("--profile", "--profile"),
+}
 
 
 @pytest.fixture(autouse=True)
@@ -91,6 +99,7 @@ def outcome(words, capsys):
         mock.patch("volview.figures.sheets.write_image", noting()),
         mock.patch("volview.movies.saving.save_movie", noting()),
         mock.patch("volview.meshes.mesh.Mesh.save", noting()),
+        mock.patch("volview.spreadsheets.csv_text", noting("")),
         mock.patch("volview.Scene.save", noting()),
     ):
         try:

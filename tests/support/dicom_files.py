@@ -87,6 +87,16 @@ def slices(voxels, affine=AXIAL, at=None, **attributes):
     ]
 
 
+def pet_slices(voxels, affine=AXIAL, **attributes):
+    """In Bq/ml, of which 5,000 are an SUV of 1."""
+    drug = item(RadiopharmaceuticalStartTime="090000", RadionuclideTotalDose=3.5e8, RadionuclideHalfLife=6586)
+    tags = {"Modality": "PT", "Units": "BQML", "DecayCorrection": "ADMIN", "CorrectedImage": ["DECY", "ATTN"]}
+    tags |= {"PatientWeight": 70, "RadiopharmaceuticalInformationSequence": [drug]}
+    tags |= {"SeriesDate": "20200102", "SeriesTime": "100000"}
+    tags |= {"AcquisitionDate": "20200102", "AcquisitionTime": "100000"}
+    return slices(voxels, affine, **tags | attributes)
+
+
 def save(folder, datasets):
     """Under names that have no suffix and say nothing of the order. Gives the paths in the data sets' order."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -35,7 +35,8 @@ class Driver:
 
     def settle(self):
         QApplication.processEvents()
-        self.until(lambda: self.window.file_thread.is_idle and self.window.render_thread.is_idle)
+        workers = self.window.file_thread, self.window.render_thread, self.window.side.measures.worker
+        self.until(lambda: all(each.is_idle for each in workers))
 
     def open(self, *paths):
         self.window.opener.open_paths(*paths)

@@ -1,6 +1,7 @@
 """What `volview view` opens, for each of its options."""
 
 import argparse
+from dataclasses import replace
 
 import dicom_files
 import numpy as np
@@ -51,13 +52,8 @@ def folder(tmp_path_factory):
     (folder / "names.ctbl").write_text("1 body 0 255 0 255\n2 bone 9 9 9 255\n")
     np.arange(64, dtype="u1").tofile(folder / "block.raw")
     np.save(folder / "block.npy", np.arange(125.0).reshape(5, 5, 5))
-    drug = {"RadiopharmaceuticalStartTime": "090000", "RadionuclideTotalDose": 4e8, "RadionuclideHalfLife": 6586}
-    pet = {"Modality": "PT", "Units": "BQML", "DecayCorrection": "ADMIN", "CorrectedImage": ["DECY", "ATTN"]}
-    pet |= {"PatientWeight": 70, "RadiopharmaceuticalInformationSequence": [dicom_files.item(**drug)]}
-    pet |= {"SeriesDate": "20200102", "SeriesTime": "100000"}
-    pet |= {"AcquisitionDate": "20200102", "AcquisitionTime": "100000"}
     for series, count in ((1, 6), (2, 4)):
-        dicom_files.save(folder / "pet", dicom_files.slices(dicom_files.noise((6, 5, count)), series=series, **pet))
+        dicom_files.save(folder / "pet", dicom_files.pet_slices(dicom_files.noise((6, 5, count)), series=series))
     return folder
 
 
@@ -68,9 +64,9 @@ def opened(folder, monkeypatch):
     monkeypatch.chdir(folder)
     monkeypatch.setattr(volview.ui, "run", lambda opening, device: openings.append(opening))
 
-    def opened(line):
+    def opened(line, *, as_render_reads=True):
         view.run(PARSER.parse_args(line.split()))
-        opening = openings.pop()
+        opening = replace(openings.pop(), prefers_suv=False) if as_render_reads else openings.pop()
         chosen = [choose(each.sources) if each.sources else each for each in opening.find(unwatched)]
         return opening.load(chosen, 1, unwatched)[0]
 
@@ -110,6 +106,29 @@ def test_an_option_changes_the_scene_as_in_render_or_is_refused(opened, option):
     options = PARSER.parse_args(line.split())
     before = described(opened(setting))
     assert before != outcome(opened, line) == outcome(scene_from, options.inputs, options, 1, unwatched)
+
+
+@pytest.mark.parametrize(
+    ("line", "units"),
+    [
+        ("pet", "SUV"),
+        ("ct.nii pet --mode mip", "SUV"),
+        ("pet --window 0 900", "Bq/ml"),
+        ("ct.nii pet --overlay-threshold 500", "Bq/ml"),
+        ("pet --suv --window 0 5", "SUV"),
+    ],
+)
+def test_pet_is_in_suv_unless_an_option_holds_values(opened, line, units):
+    assert opened(line, as_render_reads=False).layers[-1].volume.about.units == units
+
+
+def test_a_script_opens_the_window_on_pet_in_suv(folder, monkeypatch):
+    scenes = []
+    monkeypatch.setattr(volview.ui, "run", lambda opening, device: scenes.extend(opening.inputs))
+    volview.view([phantom(), folder / "pet"])
+    volview.view(folder / "pet", window=(0, 900))
+    volview.view(folder / "pet", suv=False)
+    assert [scene.layers[-1].volume.about.units for scene in scenes] == ["SUV", "Bq/ml", "Bq/ml"]
 
 
 def test_each_input_is_read_with_its_own_options(opened):

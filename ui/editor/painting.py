@@ -33,7 +33,7 @@ def draw_frame(painter: QPainter, axes: Axes, palette: QPalette, units: str, has
     """Draw the plot's background, grid and axis labels. `has_strip` leaves room for the colour stops."""
     area, metrics = as_qt(axes.area), painter.fontMetrics()
     painter.fillRect(area, palette.base())
-    grid, ink, line = _faint(palette.text(), 0.08), _faint(palette.windowText(), 0.65), metrics.height()
+    grid, ink, line = faint(palette.text(), 0.08), faint(palette.windowText(), 0.65), metrics.height()
     for fraction in axes.fraction_ticks():
         y = float(axes.y(fraction))
         painter.setPen(grid)
@@ -57,9 +57,9 @@ def draw_values(painter: QPainter, axes: Axes, palette: QPalette, histogram: Val
     """Draw a histogram of values, with a logarithmic height."""
     edges, counts = histogram.binned(axes.low, axes.high, max(int(axes.area.width / 2), 1), axes.is_logarithmic)
     heights = np.log1p(counts) / np.log1p(counts.max(initial=1)) * 0.95 * axes.area.height
-    outline = _polygon(np.repeat(axes.x(edges), 2), axes.area.bottom - np.pad(np.repeat(heights, 2), 1))
+    outline = polygon(np.repeat(axes.x(edges), 2), axes.area.bottom - np.pad(np.repeat(heights, 2), 1))
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(_faint(palette.text(), 0.2))
+    painter.setBrush(faint(palette.text(), 0.2))
     painter.drawPolygon(outline)
 
 
@@ -73,7 +73,7 @@ def draw_gradients(painter: QPainter, axes: Axes, palette: QPalette, histogram: 
     left, right = axes.x([0, histogram.steepest])
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.drawImage(QRectF(left, area.top(), right - left, area.height()), as_image(rgba))
-    painter.setPen(_faint(palette.text(), 0.65))
+    painter.setPen(faint(palette.text(), 0.65))
     upright = Axes(Rect(0, 0, area.height(), 1), *histogram.values, 1)
     line = painter.fontMetrics().height()
     for value in upright.value_ticks(2 * line):
@@ -92,15 +92,15 @@ def draw_curve(painter: QPainter, axes: Axes, palette: QPalette, curve: Curve, c
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     if colors is None:
-        painter.setBrush(_faint(palette.highlight(), 0.14))
+        painter.setBrush(faint(palette.highlight(), 0.14))
     else:
         shades = evaluated(colors, places)[:, 1:]
         painter.setBrush(gradient_of(shades, area.left(), area.right()))
         painter.drawRoundedRect(as_qt(axes.strip), 2, 2)
         painter.setBrush(gradient_of(shades, area.left(), area.right(), 0.45))
-    painter.drawPolygon(_polygon(np.pad(x, 1, "edge"), np.pad(y, 1, constant_values=area.bottom())))
+    painter.drawPolygon(polygon(np.pad(x, 1, "edge"), np.pad(y, 1, constant_values=area.bottom())))
     painter.setPen(QPen(palette.text(), 1.5))
-    painter.drawPolyline(_polygon(x, y))
+    painter.drawPolyline(polygon(x, y))
 
 
 def draw_handles(painter: QPainter, axes: Axes, palette: QPalette, handles: Floats, points: Points) -> None:
@@ -123,7 +123,7 @@ def draw_handles(painter: QPainter, axes: Axes, palette: QPalette, handles: Floa
 def draw_band(painter: QPainter, palette: QPalette, band: Rect) -> None:
     """Draw the rectangle that is being dragged around points."""
     painter.setPen(palette.highlight().color())
-    painter.setBrush(_faint(palette.highlight(), 0.15))
+    painter.setBrush(faint(palette.highlight(), 0.15))
     painter.drawRect(as_qt(band))
 
 
@@ -131,11 +131,13 @@ def _tick_text(value: float, axes: Axes) -> str:
     return f"{value:.4g}" if axes.is_logarithmic and axes.high > 2 * axes.low else f"{value:.10g}"
 
 
-def _faint(brush: QBrush, alpha: float) -> QColor:
+def faint(brush: QBrush, alpha: float) -> QColor:
+    """Return a brush's colour with an opacity."""
     color = QColor(brush.color())
     color.setAlphaF(alpha)
     return color
 
 
-def _polygon(x: Floats, y: Floats) -> QPolygonF:
+def polygon(x: Floats, y: Floats) -> QPolygonF:
+    """Return the polygon through pixels."""
     return QPolygonF([QPointF(*point) for point in zip(x.tolist(), y.tolist(), strict=True)])

@@ -12,15 +12,16 @@ from qtpy.QtWidgets import QMenu
 from volview.interaction.document import Document
 from volview.interaction.facts import titles_of
 from volview.interaction.forms.layer import label_look_row, label_rows, position_rows, value_rows
-from volview.interaction.forms.rows import ChoiceRow
+from volview.interaction.forms.rows import ChoiceRow, SwitchRow
 from volview.interaction.kinds import Kinds
 from volview.interaction.layer_edits import center_layer, set_matrix, swap_layer, use_as_mask, with_colormap
 from volview.interaction.scheduling.worker import Worker
+from volview.interaction.uptake import is_in_suv, is_pet, why_units_are_fixed, with_other_units
 from volview.io.transform_files import load_transform
 from volview.scene.label_layer import LabelLayer
 from volview.scene.scene import AnyLayer
 
-from ..controls import button
+from ..controls import button, label
 from ..dialogs.files import LABEL_TABLES, TRANSFORMS, FileDialogs
 from ..dialogs.matrix import MatrixDialog
 from .form import Form
@@ -45,7 +46,23 @@ class LayerPanel(Form):
             lambda: document.layer.kind,
             self._set_kind,
         )
-        self.add_rows(kind, *value_rows(document, self._recolor))
+        suv = SwitchRow(
+            "In SUV",
+            "Body-weight standardised uptake values, in place of the units of the files. The look stays as it is.",
+            lambda: is_in_suv(document.layer),
+            lambda _: self._switch_units(),
+            applies=lambda: is_pet(document.layer),
+        )
+        self.add_rows(kind, suv)
+        (reason := label(role="quiet")).setWordWrap(True)
+        self.add(
+            "Fixed units",
+            reason,
+            lambda: reason.setText(why_units_are_fixed(document.layer)),
+            lambda: is_pet(document.layer) and bool(why_units_are_fixed(document.layer)),
+            is_wide=True,
+        )
+        self.add_rows(*value_rows(document, self._recolor))
         self.add("Labels", self.labels, self.labels.refresh, self._is_labels, is_wide=True)
         self.add_rows(label_look_row(document, lambda: self.labels.selected), *label_rows(document))
         self.labels.table.selectionModel().selectionChanged.connect(lambda *_: self._follow_selection())
@@ -73,6 +90,7 @@ class LayerPanel(Form):
         if self.document.is_open and self.isVisible():
             self.controls["Load names"].setVisible(self._is_labels())
             self.controls["Use as a mask"].setEnabled(len(self.document.scene.layers) > 1)
+            self.controls["In SUV"].setEnabled(not why_units_are_fixed(self.document.layer))
             self.controls["Reset"].setEnabled(self.document.layer.transform is not None)
             self.controls["Centre"].setEnabled(self.document.active_layer > 0)
 
@@ -107,6 +125,12 @@ class LayerPanel(Form):
     def _recolor(self, name: str) -> None:
         facts = self.document.facts
         self._rework("Colouring", self.document.values_layer, lambda layer: with_colormap(layer, name, facts))
+
+    def _switch_units(self) -> None:
+        layer = self.document.values_layer
+        convert = partial(with_other_units, layer, self.document.facts)
+        self._task.run("Converting", self._files, "layer", convert, partial(swap_layer, self.document, layer))
+        self.refresh()
 
     def _set_kind(self, kind: str) -> None:
         document, scene, facts = self.document, self.document.scene, self.document.facts

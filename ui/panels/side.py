@@ -28,6 +28,7 @@ from .form import Form
 from .layer import LayerPanel
 from .look import LookPanel
 from .markups import MarkupsPanel
+from .measures import MeasureRows
 from .status import Task
 
 THUMBNAIL_SIDE = 128
@@ -50,6 +51,7 @@ class SidePanels(QTabWidget):
         self.layer = LayerPanel(self._document, files, task, dialogs)
         self.cutting = CuttingPanel(view.viewport, cut_settings)
         self.markups, self._is_measuring = MarkupsPanel(self._document), False
+        self.measures = MeasureRows(self.markups, files, task, dialogs)
         self.tabBar().setDrawBase(False)
         for panel in (self.gallery, self.editor):
             panel.setContentsMargins(GAP, GAP // 2, GAP, GAP // 2)

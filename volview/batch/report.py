@@ -1,6 +1,5 @@
 """Writing a batch's report as CSV and as an HTML gallery. Names and header text are escaped in both."""
 
-import csv
 import json
 import math
 import re
@@ -10,25 +9,18 @@ from pathlib import Path
 
 from volview.batch.journal import GALLERY, REPORT, Row
 from volview.files import written_whole
+from volview.spreadsheets import write_csv
 
 COLUMNS = (
     "input", "output", "status", "error", "shape", "spacing", "range", "warnings",
     "title", "series", "overlay", "modality", "units", "frames",
 )  # fmt: skip
-# Where a spreadsheet may start a cell: some split at semicolons or tabs, whatever the quotes say.
-_FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
 
 
 def write_report(folder: Path, rows: Sequence[Row]) -> None:
     """Write `report.csv` and `index.html` into the output folder."""
     cells = [_cells(row) for row in rows]
-    with (
-        written_whole(folder / REPORT) as draft,
-        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        table = csv.writer(file)
-        table.writerow(COLUMNS)
-        table.writerows([_FORMULA.sub(r"\1'", each[name]) for name in COLUMNS] for each in cells)
+    write_csv(folder / REPORT, [COLUMNS, *([each[name] for name in COLUMNS] for each in cells)])
     scans = [each | _for_the_page(row) for each, row in zip(cells, rows, strict=True)]
     data = re.sub("[<>&]", lambda sign: f"\\u{ord(sign[0]):04x}", json.dumps(scans, separators=(",", ":")))
     page = resources.files("volview.batch").joinpath("gallery.html").read_text(encoding="utf-8")

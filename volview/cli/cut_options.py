@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from volview.scene.regions import Box, Ellipsoid, Mask, Plane
     from volview.scene.scene import AnyLayer, Scene
 
-_BOUNDS = ("X0", "X1", "Y0", "Y1", "Z0", "Z1")
+BOUNDS = ("X0", "X1", "Y0", "Y1", "Z0", "Z1")
 
 
 def add_cut_options(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_cut_options(parser: argparse.ArgumentParser) -> None:
     mask: dict[str, Any] = {"nargs": "+", "action": "append", "default": [], "metavar": ("FILE", "LABEL")}
     group.add_argument("--mask", **mask, help="show the first input only inside a mask, or some of its labels")
     group.add_argument("--mask-out", **mask, help="hide it there")
-    group.add_argument("--crop", type=float, nargs=6, metavar=_BOUNDS)
+    group.add_argument("--crop", type=float, nargs=6, metavar=BOUNDS)
     group.add_argument(
         "--clip",
         nargs="+",
@@ -37,7 +37,7 @@ def add_cut_options(parser: argparse.ArgumentParser) -> None:
         metavar=("SIDE", "MM"),
         help="cut off a side, as --view names them, from MM or the middle on; or a point and the normal that is kept",
     )
-    shape: dict[str, Any] = {"nargs": 7, "action": "append", "default": [], "metavar": ("SHAPE", *_BOUNDS)}
+    shape: dict[str, Any] = {"nargs": 7, "action": "append", "default": [], "metavar": ("SHAPE", *BOUNDS)}
     group.add_argument("--erase", **shape, help="its inside")
     group.add_argument("--keep", **shape, help="only its inside")
     group.add_argument("--spare-overlays", action="store_true", help="crop, clip and erase only the first input")
@@ -56,13 +56,13 @@ def with_cut_options(scene: "Scene", options: argparse.Namespace) -> "Scene":
         scene = _with_table_choice(scene, options.remove_table)
     planes = [_plane(words, first) for words in options.clip]
     cuts = [
-        Cut(shape=_shape(f"--{name}", *words), keeps=name == "keep")
+        Cut(shape=shape_within(f"--{name}", *words), keeps=name == "keep")
         for name in ("erase", "keep")
         for words in getattr(options, name)
     ]
     for number, layer in enumerate(scene.layers[: 1 if options.spare_overlays else None]):
         scene = scene.with_layer(number, cuts=[*layer.cuts, *cuts])
-    crop = {"crop": _shape("--crop", "box", *options.crop)} if options.crop else {}
+    crop = {"crop": shape_within("--crop", "box", *options.crop)} if options.crop else {}
     if options.spare_overlays:
         return scene.with_layer(clip=[*first.clip, *planes], **crop)
     return scene.replace(clip=[*scene.clip, *planes], **crop)
@@ -111,7 +111,8 @@ def _plane(words: Sequence[str], layer: "AnyLayer") -> "Plane":
     return Plane(point=point, normal=0 - toward)
 
 
-def _shape(flag: str, kind: str, *words: Any) -> "Box | Ellipsoid":
+def shape_within(flag: str, kind: str, *words: Any) -> "Box | Ellipsoid":
+    """Return the box or the ellipsoid that fills the `BOUNDS` which an option gave."""
     import numpy as np
 
     from volview.scene.regions import Box, Ellipsoid
@@ -121,7 +122,7 @@ def _shape(flag: str, kind: str, *words: Any) -> "Box | Ellipsoid":
     bounds = np.reshape(_numbers(flag, words), (3, 2))
     center, size = bounds.mean(axis=1), np.ptp(bounds, axis=1)
     if not size.all():
-        raise VolviewError(f"{flag} encloses nothing: its numbers are {' '.join(_BOUNDS)}")
+        raise VolviewError(f"{flag} encloses nothing: its numbers are {' '.join(BOUNDS)}")
     return Box(center=center, size=size) if kind == "box" else Ellipsoid(center=center, radii=size / 2)
 
 

@@ -40,8 +40,8 @@ def level_modes_help() -> str:
     return listed_modes(lambda mode: mode.classifies_by == "level")
 
 
-def add_overlay_options(parser: argparse.ArgumentParser) -> None:
-    """Add the `--overlay-` options, which apply to the inputs after the first."""
+def add_overlay_options(parser: argparse.ArgumentParser, *, with_look: bool = True) -> None:
+    """Add the `--overlay-` options, for the inputs after the first, and if `with_look`, those for their look."""
     group = parser.add_argument_group(
         "overlays", "The inputs after the first. Give an option once for all of them, or once for each in turn."
     )
@@ -58,6 +58,8 @@ def add_overlay_options(parser: argparse.ArgumentParser) -> None:
         metavar="FILE|NUMBER",
         help="an affine of ITK, ANTs or FSL; or a shift X Y Z or a 4 x 4 matrix by rows, in RAS mm",
     )
+    if not with_look:
+        return
     add("preset", metavar="NAME")
     add("threshold", type=float, metavar="VALUE", help=THRESHOLD_HELP)
     add("level", type=float, metavar="VALUE", help=f"in {level_modes_help()}")

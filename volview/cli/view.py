@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     """Open the window on the inputs, or render the sample if there is no display."""
     import volview.ui as ui  # noqa: TID251
-    from volview.interaction.opening import Opening
+    from volview.interaction.opening import Opening, states_values
 
     if options.sample and options.inputs:
         raise VolviewError("give either files or --sample, not both")
@@ -58,6 +58,7 @@ def run(options: argparse.Namespace) -> None:
         lambda source, aspect, progress: scene_from(source, rest, aspect, progress),
         partial(_readings, options),
         has_chosen_mode=options.mode is not None,
+        prefers_suv=not states_values(vars(options)),
     )
     ui.run(opening if inputs else None, options.device)
 

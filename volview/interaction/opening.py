@@ -19,6 +19,12 @@ from volview.readers.together import MOST_CHANNELS, is_shown, left_out, opened_w
 from volview.scene.scene import MAX_LAYERS, Scene
 
 Reading = Mapping[str, Any]  # the options of `load`
+_IN_VALUES = ("preset", "transfer", "window", "threshold", "level", "finish", "label_look")
+
+
+def states_values(options: Mapping[str, object]) -> bool:
+    """Return whether options or fields may hold values in the files' own units, which SUV would change."""
+    return any(value is not None and name.removeprefix("overlay_") in _IN_VALUES for name, value in options.items())
 
 
 def _plain_scene(source: Showable, aspect: float, progress: Progress) -> Scene:
@@ -69,6 +75,7 @@ class Opening:
         readings: Returns the options of `load` for each of some number of inputs.
         moved: The new paths of files that a scene names, by their old paths.
         has_chosen_mode: Whether the user gave a mode, or a scene that has one, which the viewer must then keep.
+        prefers_suv: Whether PET is in SUV where its tags allow, also if `readings` do not ask for that.
     """
 
     inputs: Sequence[Showable]
@@ -76,6 +83,7 @@ class Opening:
     readings: Callable[[int], Sequence[Reading]] = lambda count: [{}] * count
     moved: Mapping[Path, Path] = field(default_factory=dict)
     has_chosen_mode: bool = False
+    prefers_suv: bool = True
 
     @property
     def paths(self) -> list[Path]:
@@ -96,7 +104,7 @@ class Opening:
         is_pooled = len(places) > MAX_LAYERS  # too many to be meant as layers
         readings = [*self.readings(1)] * len(places) if is_pooled else self.readings(len(places))
         found = [
-            _found(place, reading, part_of(progress, number / len(places), (number + 1) / len(places)))
+            self._found(place, reading, part_of(progress, number / len(places), (number + 1) / len(places)))
             for number, (place, reading) in enumerate(zip(places, readings, strict=True))
         ]
         if is_pooled:
@@ -118,10 +126,11 @@ class Opening:
             given = load_scene(given, progress, moved=self.moved)
         return scene_of(given, progress=progress, **found.reading) if any(found.reading.values()) else given
 
-
-def _found(place: Path, reading: Reading, progress: Progress) -> Found:
-    options = {name: value for name, value in reading.items() if name != "select"}
-    return Found(place, () if is_scene_file(place) else find_volumes(place, progress=progress, **options), reading)
+    def _found(self, place: Path, reading: Reading, progress: Progress) -> Found:
+        options = {name: value for name, value in reading.items() if name != "select"}
+        if self.prefers_suv and not options.get("suv"):
+            options["suv"] = "auto"
+        return Found(place, () if is_scene_file(place) else find_volumes(place, progress=progress, **options), reading)
 
 
 def _with_slices_together(paths: list[Path]) -> list[Path]:

@@ -51,13 +51,15 @@ def scene_of(
             opened in this way and the others are added as layers.
         preset: A built-in name, a saved name, FILE or FILE:NAME, for the first layer.
         progress: Called with the fraction that is loaded.
-        **fields: Fields of `Scene`, fields of its first layer, and options of `load`. `frame` applies to every layer.
+        **fields: Fields of `Scene`, fields of its first layer, and options of `load`. `frame` and `suv="auto"` apply
+            to every layer.
     """
     sources: Sequence[Any] = source if isinstance(source, list | tuple) and _are_sources(source) else [source]
     first, *others = sources
     # Arrays have no place of their own, so those that are given together lie on one grid.
     of_grid: Fields = {name: fields[name] for name in ("spacing", "up") if name in fields and _is_array(first)}
-    inputs = [(other, of_grid if _is_array(other) else {}) for other in others]
+    of_all: Fields = {"suv": "auto"} if fields.get("suv") == "auto" else {}
+    inputs = [(other, of_grid if _is_array(other) else of_all) for other in others]
     scene = layered([(first, {"preset": preset, **fields}), *inputs], progress)
     return scene if preset or is_scene(first) else revealed(scene)
 
@@ -147,7 +149,8 @@ def _fitting_mode(layer: AnyLayer, given: Sequence[str]) -> Mode:
 
 def _refuse(reading: Fields, what: str) -> None:
     for name, value in reading.items():
-        if value is not None and not (isinstance(value, int) and not value and name != "select"):
+        is_default = value is None or (isinstance(value, int) and not value and name != "select")
+        if not (is_default or (name == "suv" and value == "auto")):
             raise VolviewError(f"{name} does not apply to {what}")
 
 

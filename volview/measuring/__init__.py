@@ -1,1 +1,1 @@
-"""Numbers from a scan's own voxels: statistics of regions and labels, profiles, time curves and their tables."""
+"""Numbers from a scan's own voxels: statistics of regions and labels, profiles and time curves."""

@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from volview import leftovers
+from volview.choices import InSuv
 from volview.errors import VolviewError
 from volview.progress import Progress, part_of
 from volview.readers import folders
@@ -47,7 +48,7 @@ class _Unpacked:
             raise FileError(self.renamed(error)) from error
 
 
-def find(path: Path, progress: Progress, suv: bool) -> list[Source]:
+def find(path: Path, progress: Progress, suv: InSuv) -> list[Source]:
     """Unpack an archive, and return the sources in it."""
     unpacked = _Unpacked(path)
     try:

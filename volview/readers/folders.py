@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from volview.choices import InSuv
 from volview.errors import VolviewError
 from volview.progress import Progress, unwatched
 from volview.readers import formats, ranking
@@ -40,7 +41,7 @@ def files_under(folder: Path) -> list[Path]:
     return files
 
 
-def find(place: Path, files: list[Path], progress: Progress, suv: bool) -> list[Source]:
+def find(place: Path, files: list[Path], progress: Progress, suv: InSuv) -> list[Source]:
     """Return the sources among files. `place` is the folder or pattern that gave them.
 
     An unreadable file gets a warning, and is an error only if nothing else is found.

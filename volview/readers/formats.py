@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from volview.choices import InSuv
 from volview.errors import VolviewError
 from volview.progress import Progress
 from volview.readers.errors import blaming, guarded
@@ -140,7 +141,7 @@ def reader(name: str) -> Any:
     return importlib.import_module(f"volview.readers.{name}")
 
 
-def find_in_file(path: Path, progress: Progress, suv: bool) -> list[Source]:
+def find_in_file(path: Path, progress: Progress, suv: InSuv) -> list[Source]:
     """Return the sources of one file or Zarr folder. A DICOM file brings the rest of its series."""
     if is_zarr(folder := path.parent if path.name in ZARR_FILES else path):
         return with_origins(folder, reader("ome_zarr").find(folder))

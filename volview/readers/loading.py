@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from volview.choices import Axis
+from volview.choices import Axis, InSuv
 from volview.errors import VolviewError, VolviewWarning
 from volview.mistakes import explains_mistakes
 from volview.progress import Progress, part_of, unwatched
@@ -30,7 +30,7 @@ def find_volumes(
     path: str | os.PathLike[str],
     *,
     progress: Progress = unwatched,
-    suv: bool = False,
+    suv: InSuv = False,
     shape: Sequence[int] | None = None,
     dtype: DTypeLike | None = None,
     spacing: Sequence[float] | None = None,
@@ -42,7 +42,8 @@ def find_volumes(
     Args:
         path: A file, a folder tree, a zip or tar archive, or a glob pattern.
         progress: Is called with the fraction that is done, and may raise `Cancelled`.
-        suv: Whether to convert DICOM PET to body-weight SUV.
+        suv: Whether to convert DICOM PET to body-weight SUV. With `"auto"`, a series whose tags do not allow that
+            keeps its units, and PET does not come before other series.
         shape: For a raw file, the number of voxels along x, y, z and perhaps time, with x fastest in the file.
         dtype: For a raw file, the voxels' type, such as `uint8` or `>u2` (big-endian).
         spacing: The voxel size in millimetres along i, j and k, which replaces the file's.
@@ -68,7 +69,7 @@ def find_volumes(
         sources = formats.find_raw(place, raw) if raw else _find(place, progress, suv)
         if not sources:
             raise VolviewError("no volume was found there")
-    return with_options(sources, raw | stated | ({"suv": True} if suv else {}))
+    return with_options(sources, raw | stated | ({"suv": suv if suv == "auto" else True} if suv else {}))
 
 
 def with_options(sources: Sequence[Source], options: Mapping[str, Any]) -> list[Source]:
@@ -76,7 +77,7 @@ def with_options(sources: Sequence[Source], options: Mapping[str, Any]) -> list[
 
     def read(source: Source, progress: Progress) -> Volume:
         volume = restated(source.read(progress), options.get("spacing"), options.get("up"))
-        if options.get("suv") and volume.about.units != "SUV":
+        if options.get("suv") not in (None, False, "auto") and volume.about.units != "SUV":
             note = f"{source.name!r} is not a DICOM PET series, so it is not in SUV"
             volume.about = replace(volume.about, notes=(*volume.about.notes, note))
         return volume
@@ -161,7 +162,7 @@ def choose(sources: Sequence[Source], select: str | int | None = None, path: obj
     raise VolviewError(f"{path} has no volume {select!r}; it has {listed}")
 
 
-def _find(path: Path, progress: Progress, suv: bool) -> list[Source]:
+def _find(path: Path, progress: Progress, suv: InSuv) -> list[Source]:
     """Return the sources of a file, a folder or a glob pattern."""
     if formats.is_zarr(path):
         return formats.find_in_file(path, progress, suv)

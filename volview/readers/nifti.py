@@ -20,6 +20,7 @@ from volview.readers import label_names
 from volview.readers.axes import MAX_CHANNELS, Layout
 from volview.readers.formats import is_gzip, stem, suffix
 from volview.readers.payload import Part, Payload
+from volview.readers.placement import even_times
 from volview.readers.ranking import named_like_labels
 from volview.readers.source import Source
 from volview.volume import About, Label, Volume, check_size
@@ -28,6 +29,7 @@ from volview.volume.statistics import could_be_labels
 from volview.volume.streamed import MAX_STREAMED_VOXELS
 
 MILLIMETRES = {1: 1000.0, 3: 0.001}  # in a unit, by NIfTI's codes for metres and microns
+TIME_UNITS = {8: "s", 16: "ms", 24: "us"}
 LABEL_INTENTS = (1002, 1003)
 CIFTI_INTENTS = range(3000, 3100)
 MGH_LABEL_INTENT = 1
@@ -203,6 +205,9 @@ def _placement(header: Any, about: About, path: Path) -> tuple[NDArray[np.float6
         raise VolviewError("it is CIFTI, which is not a grid of voxels")
     if header["intent_code"] in LABEL_INTENTS:
         about = replace(about, kind="labels")
+    if header["dim"][0] > 3 and header["dim"][4] > 1:
+        step, first = (float(str(each)) for each in (header["pixdim"][4], header["toffset"]))  # 0.1 stays 0.1
+        about = replace(about, times=even_times(step, TIME_UNITS.get(int(header["xyzt_units"]) & 56, ""), first))
     if header["sform_code"] > 0:
         affine = header.get_sform()
         about = replace(about, notes=_contradictions(header, affine, path.name) if np.isfinite(affine).all() else ())

@@ -17,7 +17,7 @@ from volview.readers import ranking
 from volview.readers.axes import Coarser, Layout
 from volview.readers.formats import is_zarr
 from volview.readers.numbered import in_order
-from volview.readers.placement import as_pages, millimetres, unoriented
+from volview.readers.placement import as_pages, even_times, millimetres, unoriented
 from volview.readers.source import Source
 from volview.readers.store import ReadPart, Store, check_fits_in_memory, is_box
 from volview.readers.zarr_chunks import Chunks
@@ -96,6 +96,9 @@ def _multiscale(folder: Path, multiscale: Multiscale, attributes: Attributes) ->
         affine, units = scaling(np.where(scale, abs(scale), abs(scale[0]) or 1), 0), np.ones(3)
     affine = scaling(np.copysign(affine.diagonal()[:3], scale), shift * units)
     about = replace(about, notes=about.notes if layout.shape[2] > 1 else ())
+    if axes.count("T") == 1:
+        step, first = (float(each[axes.index("T")]) for each in multiscale.placement(multiscale.datasets[0]))
+        about = replace(about, times=even_times(step, multiscale.axes[axes.index("T")].unit or "", first))
     if attributes.image_label:
         about = replace(about, kind="labels", labels=attributes.image_label.labels())
     channels = [each.stated() for each in attributes.omero.channels] if attributes.omero else []

@@ -1,9 +1,11 @@
-"""Lengths and axes as the research formats state them, turned into an affine in millimetres."""
+"""Lengths, axes and times as the research formats state them, turned into an affine in millimetres, and seconds."""
 
 import math
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +25,28 @@ _UNITS = {
     1e6: "km kilometer",
 }
 MILLIMETRES = {name: size for size, names in _UNITS.items() for name in names.split()}
+_SECONDS = {
+    name: size
+    for size, names in {
+        1e-6: "μs us usec microsecond",
+        1e-3: "ms msec millisecond",
+        1.0: "s sec second",
+        60.0: "min minute",
+        3600.0: "h hr hour",
+        86400.0: "d day",
+    }.items()
+    for name in names.split()
+}
+
+
+def even_times(step: Any, unit: str, first: float = 0) -> tuple[float, ...]:
+    """Return `About.times` for frames that are `step` apart, or none unless that is a length of time."""
+    name = unicodedata.normalize("NFKC", unit).strip().lower()
+    seconds = _SECONDS.get(name.removesuffix("s") if len(name) > 3 else name, math.nan)
+    with suppress(TypeError, ValueError):
+        if -math.inf < (start := first * seconds) < (second := (first + float(step)) * seconds) < math.inf:
+            return start, second
+    return ()
 
 
 def millimetres(unit: str) -> float | None:

@@ -1,9 +1,10 @@
 """A volume that was found in a file and can be loaded."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from volview.errors import DamageWarning, VolviewWarning
 from volview.progress import Progress, unwatched
@@ -48,7 +49,15 @@ class Source:
             progress: Is called with the fraction that is done, and may raise `Cancelled`.
         """
         volume = self.read(progress)
-        volume.origin = self.origin and replace(self.origin, files=self.files)
+        volume.origin = self.origin and replace(self.origin, files=self.files, options=_settled(self.origin, volume))
         for note in volume.about.notes:
             warnings.warn(str(note), DamageWarning if isinstance(note, DamageNote) else VolviewWarning, stacklevel=2)
         return volume
+
+
+def _settled(origin: Origin, volume: Volume) -> Mapping[str, Any]:
+    """Return the options with what "auto" came to, so that a saved scene opens in the units that it had."""
+    if origin.options.get("suv") != "auto":
+        return origin.options
+    others = {name: value for name, value in origin.options.items() if name != "suv"}
+    return others | {"suv": True} if (volume.about.modality, volume.about.units) == ("PT", "SUV") else others

@@ -90,6 +90,8 @@ def _layout(path: Path, tiff: Any, lock: Lock, number: int, series: Any) -> Layo
     notes += about.notes if "Z" in axes else ()
     about = replace(as_pages(about), inverted=photometric == tifffile.PHOTOMETRIC.MINISWHITE, notes=notes)
     about = replace(about, calibration=Calibration.of(affine))
+    if axes.count("T") == 1 and series.axes[axes.index("T")] == "T":
+        about = replace(about, times=tiff_metadata.times_of(tiff, number, series))
     page = series.keyframe
     affine = oriented(affine, page.tags.valueof("Orientation", 1), page.imagewidth, page.imagelength)
     if series.dataoffset is not None and not series.is_multifile:

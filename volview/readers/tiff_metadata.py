@@ -10,7 +10,7 @@ import numpy as np
 
 from volview.choices import CHANNEL_COLORS
 from volview.readers.channels import StatedChannel, colormap_from, display_range
-from volview.readers.placement import MILLIMETRES, millimetres
+from volview.readers.placement import MILLIMETRES, even_times, millimetres
 
 Spacing = list[float | None]  # along x, y and z, in millimetres
 CENTIMETRES = 3  # a ResolutionUnit; inches, the default, are a size to print at and say nothing of the specimen
@@ -41,6 +41,15 @@ def spacing_of(tiff: Any, number: int, series: Any) -> Spacing:
         depth = stated.get("spacing", 1 if "slices" in stated else None)
         return list(map(_length, [*pixel, depth], units))
     return [_length(size, "cm") for size in pixel] if page.resolutionunit == CENTIMETRES else []
+
+
+def times_of(tiff: Any, number: int, series: Any) -> tuple[float, ...]:
+    """Return `About.times` for the file's image with this number."""
+    if series.kind == "ome":
+        pixels = _ome_pixels(tiff, number)
+        return even_times(pixels.get("TimeIncrement"), pixels.get("TimeIncrementUnit", "s"))
+    stated = tiff.imagej_metadata or {}
+    return even_times(stated.get("finterval"), _unescaped(str(stated.get("tunit", "s"))))
 
 
 def channels_of(tiff: Any, number: int, series: Any) -> list[StatedChannel] | None:

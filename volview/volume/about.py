@@ -1,5 +1,6 @@
 """What a file says of a volume besides its voxels. Nothing here may identify a patient."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -109,6 +110,8 @@ class About:
         notes: What the reader did that the user should know.
         calibration: What scenes of format version 1 need to keep their look.
         channel: Its colours and range, if it is a channel of a microscope's image.
+        times: The seconds of the first two or more frames, if the file states them. Later ones follow at the last step.
+        why_no_suv: Why a PET that was opened with `suv="auto"` is not in SUV.
     """
 
     name: str = ""
@@ -127,12 +130,22 @@ class About:
     notes: tuple[str, ...] = ()
     calibration: Calibration = Calibration()
     channel: Channel | None = None
+    times: tuple[float, ...] = ()
+    why_no_suv: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", printable(self.name))
         # As tuples, they can be part of a cache's key.
         object.__setattr__(self, "window", None if self.window is None else tuple(self.window))
         object.__setattr__(self, "window_curve", tuple(map(tuple, self.window_curve)))
+        object.__setattr__(self, "times", tuple(self.times))
+
+    def time_of(self, frame: int) -> float:
+        """Return a frame's time in seconds, or NaN if it is not known."""
+        if frame < len(self.times):
+            return self.times[frame]
+        *_, before, last = math.nan, math.nan, *self.times
+        return last + (frame + 1 - len(self.times)) * (last - before)
 
     @property
     def upright_axes(self) -> NDArray[np.float64]:

@@ -1,7 +1,7 @@
 """Paths through space, as arrays of points `[n, 3]`."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Points = NDArray[np.float64]
 _SPLINE_POINTS = 512  # at least; a half circle is then short by a millionth
@@ -22,3 +22,9 @@ def spline_through(points: Points) -> Points:
     pieces = max(-(-_SPLINE_POINTS // (len(knots) - 1)), 2)
     along = np.interp(np.arange((len(knots) - 1) * pieces + 1) / pieces, np.arange(len(knots)), knots)
     return np.asarray(CubicSpline(knots, points[distinct])(along))
+
+
+def points_along(path: Points, distances: ArrayLike) -> Points:
+    """Return the points at some distances from a path's start, which are limited to its ends."""
+    along = arc_lengths(path)
+    return np.stack([np.interp(np.asarray(distances, float), along, axis) for axis in path.T], axis=-1)

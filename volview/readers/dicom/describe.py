@@ -2,6 +2,7 @@
 
 import re
 
+from volview.readers.dicom.frame_times import times_of
 from volview.readers.dicom.privacy import unless_identifying
 from volview.readers.dicom.slices import Slice
 from volview.readers.dicom.spacing import spacing_of
@@ -57,6 +58,7 @@ def about(stack: Stack, name: str, units: str) -> About:
         anatomical=first.placed and first.tags.text("AnatomicalOrientationType") != "QUADRUPED",
         # Such pictures lie as axial slices do, so the view from below shows them as they are.
         pages=not first.placed,
+        times=times_of(stack.frames),
     )
 
 

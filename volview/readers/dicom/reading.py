@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from pydicom import uid
 
+from volview.choices import InSuv
 from volview.errors import Cancelled, VolviewError
 from volview.progress import Progress, unwatched
 from volview.readers.dicom import describe, suv, version1
@@ -25,7 +26,7 @@ from volview.volume.about import DamageNote, SpacingNote
 from volview.volume.budget import beyond_budget, fits_beside_others, memory_budget
 
 
-def read_stack(stack: Stack, name: str, in_suv: bool, progress: Progress) -> Volume:
+def read_stack(stack: Stack, name: str, in_suv: InSuv, progress: Progress) -> Volume:
     """Return a stack's volume. All headers are checked now, and later frames' pixels are read when needed."""
     with _naming(name):
         with without_pydicom_warnings():
@@ -45,8 +46,14 @@ def read_stack(stack: Stack, name: str, in_suv: bool, progress: Progress) -> Vol
     return Volume.on_demand(lambda frame: read(frame)[0] if frame else first, len(stack.frames), grid.affine, about)
 
 
-def _interpret(stack: Stack, name: str, in_suv: bool) -> tuple[About, list[Scale], list[str]]:
+def _interpret(stack: Stack, name: str, in_suv: InSuv) -> tuple[About, list[Scale], list[str]]:
     """Return what the headers say of the volume, the scale of each of its slices, and notes on both."""
+    if in_suv == "auto":
+        try:
+            return _interpret(stack, name, True)
+        except VolviewError as error:
+            about, scales, notes = _interpret(stack, name, False)
+            return replace(about, why_no_suv=str(error)), scales, notes
     slices, middle = stack.slices, len(stack.frames[0]) // 2
     values = values_of(slices, suv.preference) if in_suv else values_of(slices)
     notes, factors = notes_on(values), None

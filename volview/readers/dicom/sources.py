@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from volview.choices import InSuv
 from volview.errors import DamageWarning, VolviewError
 from volview.progress import Progress
 from volview.readers import folders, formats, ranking
@@ -33,14 +34,14 @@ from volview.volume import Origin, Volume
 OPENED, PET = 1000, 40  # added to the rank of the volume whose file was given, and of PET when SUV is asked for
 
 
-def find(paths: list[Path], progress: Progress, suv: bool) -> list[Source]:
+def find(paths: list[Path], progress: Progress, suv: InSuv) -> list[Source]:
     """Return the sources in DICOM files. With `suv`, PET is converted to SUV and ranked first."""
     with without_pydicom_warnings():
         found = read_headers(paths, progress)
     return _sources(found, suv)
 
 
-def find_around(path: Path, progress: Progress, suv: bool) -> list[Source]:
+def find_around(path: Path, progress: Progress, suv: InSuv) -> list[Source]:
     """Return the sources of a file's series, with the file's own as the main one; or all below a DICOMDIR."""
     with without_pydicom_warnings():
         image = read_image(path)
@@ -73,7 +74,7 @@ def _series_in(found: Headers) -> list[list[Image]]:
     return sorted(series.values(), key=lambda images: images[0].tags.lenient_number("SeriesNumber"))
 
 
-def _sources(found: Headers, suv: bool, opened: Image | None = None) -> list[Source]:
+def _sources(found: Headers, suv: InSuv, opened: Image | None = None) -> list[Source]:
     """Return the sources of all series. A damaged file becomes a note on its series, or else a warning."""
     sources: list[Source] = []
     told: set[Damage] = set()
@@ -106,7 +107,7 @@ def _slices(images: list[Image], found: Headers) -> list[Slice]:
     return [each for image in images for each in found.slices[image]]
 
 
-def _stacks(images: list[Image], found: Headers, notes: list[str], suv: bool, opened: Image | None) -> list[Source]:
+def _stacks(images: list[Image], found: Headers, notes: list[str], suv: InSuv, opened: Image | None) -> list[Source]:
     """Return the volumes of one series, each with the `notes`."""
     try:
         stacks = sorted(stacks_of(_slices(images, found)), key=lambda stack: echo_of(stack.first))
@@ -144,9 +145,9 @@ def _stack_origin(stack: Stack, spacing: tuple[float, ...]) -> Origin:
     return _origin_of(first.image, first.shape, plane, first.types, component_of(first), echo_of(first), stack.part)
 
 
-def _source(stack: Stack, name: str, suv: bool) -> Source:
+def _source(stack: Stack, name: str, suv: InSuv) -> Source:
     first, count = stack.first, len(stack.frames[0])
-    suv = suv and first.tags.text("Modality") == "PT"
+    suv = first.tags.text("Modality") == "PT" and suv
     shape = None
     with suppress(VolviewError):  # the refusal comes when it is loaded
         shape = None if first.refusal else grid_of(stack.frames[0]).shape
@@ -156,7 +157,7 @@ def _source(stack: Stack, name: str, suv: bool) -> Source:
         flat=count == 1 and not first.refusal,
         localizer=describe.is_localizer(stack),
     )
-    if suv:  # who asks for SUV means the corrected PET, and not the larger CT beside it
+    if suv and suv != "auto":  # who asks for SUV means the corrected PET, and not the larger CT beside it
         rank += 2 * PET if supports_suv(first) else PET
     return Source(name, partial(read_stack, stack, name, suv), shape, len(stack.frames), rank)
 
