@@ -220,7 +220,7 @@ class Menus(QObject):
         bar.setMovable(False)
         bar.setIconSize(QSize(20, 20))
         bar.toggleViewAction().setVisible(False)
-        tools = [*(tool.name for tool in self._window.tools), "Remove table"]
+        tools = [*(tool.name for tool in self._window.tools if tool.is_in_bar), "Remove table"]
         wordless = [tool.name for tool in self._window.tools if not tool.is_often_used]
         groups = [["Open", "Open folder", "Save scene"], ["Undo", "Redo"], tools, ["Copy picture", "Export picture"]]
         for names in groups:

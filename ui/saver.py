@@ -89,12 +89,16 @@ class Saver(QObject):
 
     def export(self) -> None:
         """Ask for a size and a file, and export the picture."""
+        self.ask_to_write(self.as_shown)
+
+    def ask_to_write(self, shown: Export) -> None:
+        """Ask for a size and a file, and export a picture that is `shown`."""
 
         def choose_name(export: Export) -> None:
             name = Path("picture.png")
             self._dialogs.ask_to_write("Export the picture", PICTURES, name, lambda path: self.write(export, path))
 
-        dialog = ExportDialog(self.as_shown, self._view.window())
+        dialog = ExportDialog(shown, self._view.window())
         dialog.chosen.connect(choose_name)
         dialog.open()
 

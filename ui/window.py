@@ -1,15 +1,27 @@
 """The main window, which ties the parts together."""
 
 from contextlib import AbstractContextManager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 from qtpy.QtCore import QEvent, Qt, Signal
 from qtpy.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from qtpy.QtWidgets import QApplication, QDockWidget, QMainWindow, QStackedLayout, QVBoxLayout, QWidget
 
-from volview.interaction.tools import NAVIGATE, Crop, CutSettings, Focus, Light, Measure, Scalpel, Tool, all_tools
+from volview.interaction.tools import (
+    NAVIGATE,
+    CenterLine,
+    Crop,
+    CutSettings,
+    Focus,
+    Light,
+    Measure,
+    Scalpel,
+    Tool,
+    all_tools,
+)
 
 from .dialogs.files import FileDialogs
 from .document import Document
@@ -30,6 +42,9 @@ from .settings import Settings
 from .views.panes import Panes
 from .views.screens import opengl_renderer
 from .workers import RenderThread, Worker
+
+if TYPE_CHECKING:
+    from .views.straightened import StraightenedDock
 
 
 class Window(QMainWindow):
@@ -90,6 +105,7 @@ class Window(QMainWindow):
         for viewport in self.panes.viewports:
             viewport.tissue_picked.connect(self.side.add_tissue_at)
         self._connect_markups()
+        self._connect_curves()
         self.document.opened.connect(self._show_document)
         self.document.changed.connect(self._follow)
         self.document.saved.connect(self._note_saving)
@@ -99,6 +115,14 @@ class Window(QMainWindow):
             part.grab()  # styles, fonts and icons are made ready now, and not while the first scan appears
         if opengl_renderer() is None:
             self.message.show_note("There is no OpenGL here, so Qt paints the pictures. Everything works without it.")
+
+    @cached_property
+    def straightened(self) -> "StraightenedDock":
+        """The dock that follows a curve. It is made when it is first needed, as it imports much."""
+        from .views.straightened import StraightenedDock
+
+        threads = self.file_thread, self.render_thread
+        return StraightenedDock(self, self.document, threads, self.task, self.saver.ask_to_write)
 
     def ask_for_files(self) -> None:
         """Ask for files, and open them."""
@@ -190,6 +214,14 @@ class Window(QMainWindow):
         """Close the window, even if changes or an export are lost."""
         self._may_close = True
         self.close()
+
+    def _connect_curves(self) -> None:
+        tool = next(each for each in self.tools if isinstance(each, CenterLine))
+        tool.started.connect(lambda: self.status.hint.setText("Now click the other end."))
+        tool.chosen.connect(lambda start, end: self.straightened.find_centerline(start, end))
+        tool.chosen.connect(lambda: self.menus.actions[NAVIGATE.name].trigger())
+        self.side.markups.centerline_wanted.connect(self.menus.actions[tool.name].trigger)
+        self.side.markups.straightening_wanted.connect(lambda: self.straightened.model.open())
 
     def _connect_markups(self) -> None:
         panel, tool = self.side.markups, next(each for each in self.tools if isinstance(each, Measure))

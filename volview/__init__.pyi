@@ -24,6 +24,7 @@ from .measuring.series import time_curve as time_curve
 from .measuring.statistics import measure as measure
 from .measuring.statistics import measure_labels as measure_labels
 from .meshes import mesh_of as mesh_of
+from .movies.flights import fly_through as fly_through
 from .movies.keyframes import keyframes as keyframes
 from .movies.motions import slice_sweep as slice_sweep
 from .movies.motions import time_series as time_series
@@ -58,6 +59,9 @@ from .scene.regions import Plane as Plane
 from .scene.scene import Scene as Scene
 from .scene.transfer import TransferFunction as TransferFunction
 from .selecting.growing import grown as grown
+from .vessels.centerlines import centerline as centerline
+from .vessels.sections import cross_section as cross_section
+from .vessels.straightening import straightened as straightened
 from .volume import About as About
 from .volume import SparseVoxels as SparseVoxels
 from .volume import Tiles as Tiles

@@ -20,6 +20,7 @@ VALUES = {
     "--preset": "angio", "--mode": "mip", "--frame": "1", "--level": "70", "--threshold": "5", "--window": "1 9",
     "--colormap": "hot", "--background": "red", "--view": "left", "--azimuth": "9", "--elevation": "9", "--zoom": "2",
     "--orthographic": "", "--slab": "3", "--slab-shows": "min", "--slice": "axial", "--at": "1", "--neurological": "",
+    "--centerline": "0 0 0 1 1 1", "--straighten": "",
     "--overlay-select": "9", "--overlay-suv": "", "--overlay-kind": "values", "--overlay-transform": "1 0 0",
     "--overlay-preset": "angio", "--overlay-threshold": "5", "--overlay-level": "70", "--overlay-colormap": "hot",
     "--overlay-window": "1 9", "--overlay-opacity": "0.5",
@@ -31,7 +32,8 @@ VALUES = {
     "--finish": "50 0.2 2", "--label-look": "1 wet", "--no-lifelike": "", "--markups": "points.fcsv",
     "--smooth": "3", "--cut-face": "open", "--slice-planes": "", "--opacity": "0.5", "--logarithmic": "",
     "--sun": "20 30", "--sky": "soft", "--aperture": "3", "--focus": "1 2 3",
-    "--turntable": "90", "--keyframes": "", "--sweep": "", "--time": "", "--frames": "3", "--fps": "3", "--jobs": "2",
+    "--turntable": "90", "--keyframes": "", "--sweep": "", "--time": "", "--fly": "",
+    "--frames": "3", "--fps": "3", "--jobs": "2",
     "--scheduler": "file.json", "--blocky": "", "--layer": "1",
     "--sphere": "8 8 8 3", "--box": "0 9 0 9 0 9", "--line": "0 0 0 9 9 9", "--peak": "", "--profile": "",
 }  # fmt: skip

@@ -84,7 +84,7 @@ def test_a_single_slice_and_a_later_frame():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"seed": (0, 0, 90)}, r"seed \(0, 0, 90\) is outside the scan"),
+        ({"seed": (0, 0, 90)}, r"point \(0, 0, 90\) is outside the scan"),
         ({"seed": (1, 2)}, "three finite numbers"),
         ({"low": 200, "high": 400}, "value at the seed, 40 HU, is outside the range from 200 to 400 HU"),
         ({"low": 50, "high": 30}, "a lower value and then a higher"),

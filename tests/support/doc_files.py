@@ -44,6 +44,7 @@ def write_doc_files():
     _write_segments(labels, affine)
     _write_channels(bright)
     Path("landmarks.fcsv").write_text("Middle,0,0,0\n")
+    vv.save_markups([vv.Curve(points=[(0, 0, -20), (5, 0, 0), (0, 0, 20)])], "aorta.mrk.json")
     tifffile.imwrite("nuclei.tif", bright.T)
     np.save("density.npy", np.exp(ct / 300))
     shutil.copytree("embryo.ome.zarr", "rock.ome.zarr")

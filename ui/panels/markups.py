@@ -7,9 +7,11 @@ from qtpy.QtWidgets import QToolButton, QWidget
 
 from volview.interaction.document import Document
 from volview.interaction.markup_edits import jump_to_markup, remove_markup
+from volview.interaction.tools import CenterLine
 from volview.interaction.tools.markup_kinds import KINDS
+from volview.scene.markups import Curve
 
-from ..controls import icon_button, label, row
+from ..controls import button, icon_button, label, row
 from .form import Form
 from .markup_list import MarkupList
 
@@ -19,9 +21,13 @@ class MarkupsPanel(Form):
 
     Attributes:
         kind_chosen: Emitted with the kind of markup that the user wants to place.
+        centerline_wanted: Emitted when the user asks for the tool that finds a centre line.
+        straightening_wanted: Emitted when the user asks to see the scene along the selected curve.
     """
 
     kind_chosen = Signal(str)
+    centerline_wanted = Signal()
+    straightening_wanted = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -32,7 +38,10 @@ class MarkupsPanel(Form):
             self.kinds[name].setCheckable(True)
             self.kinds[name].setIconSize(QSize(20, 20))
             self.kinds[name].setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        holder.setLayout(kinds := row(*self.kinds.values()))
+        finder = icon_button(
+            CenterLine.icon, f"{CenterLine.name} ({CenterLine.key})\n{CenterLine.hint}", self.centerline_wanted.emit
+        )
+        holder.setLayout(kinds := row(*self.kinds.values(), finder))
         kinds.setSpacing(0)
         self.add("Kinds", holder, lambda: None, is_wide=True)
         self._buttons = {
@@ -46,6 +55,10 @@ class MarkupsPanel(Form):
         buttons.setSpacing(0)
         self.add("Buttons", header, self._enable_buttons, is_wide=True)
         self.add("List", self.list, self.list.refresh, lambda: bool(document.scene.markups), is_wide=True)
+        straighten = button(
+            "Straighten", "Show the scan along this curve, and across it", self.straightening_wanted.emit
+        )
+        self.add("Straighten", straighten, lambda: None, self._has_curve, is_wide=True)
 
     @property
     def has_content(self) -> bool:
@@ -55,9 +68,12 @@ class MarkupsPanel(Form):
 
     def show_kind(self, chosen: str | None) -> None:
         """Show which kind of markup is being placed, or that the Measure tool is not chosen."""
-        for name, button in self.kinds.items():
-            button.setChecked(name == chosen)
+        for name, each in self.kinds.items():
+            each.setChecked(name == chosen)
+
+    def _has_curve(self) -> bool:
+        return isinstance(self.document.state.selected_markup, Curve)
 
     def _enable_buttons(self) -> None:
-        for button in self._buttons.values():
-            button.setEnabled(self.document.state.markup is not None)
+        for each in self._buttons.values():
+            each.setEnabled(self.document.state.markup is not None)

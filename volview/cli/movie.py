@@ -1,4 +1,4 @@
-"""Make a movie: a turntable, a passage through saved scenes, a slice sweep or a time series."""
+"""Make a movie: a turntable, a passage through saved scenes, a slice sweep, a time series or a flight."""
 
 import argparse
 from pathlib import Path
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     motion.add_argument("--keyframes", action="store_true", help="pass smoothly from each input to the next")
     motion.add_argument("--sweep", choices=SLICE_PLANES, nargs="?", const="axial", help="slice by slice")
     motion.add_argument("--time", action="store_true", help="the frames of a 4D volume or a sequence of grids")
+    motion.add_argument("--fly", action="store_true", help="through --centerline, or the last curve of the markups")
     group.add_argument("--frames", type=int, metavar="N", help="in all (default: what suits the motion)")
     group.add_argument("--fps", type=float, help="frames a second (default: 25, and 10 in a time series)")
     add_picture_options(parser)
@@ -75,7 +76,7 @@ def _sequence(options: argparse.Namespace, sources: list["Scene"]) -> "SceneSequ
             sources.append(scene_from([first, *names[1:]], options, aspect, progress))
         return sources[-1]
 
-    is_chosen = options.turntable is not None or options.sweep or options.time
+    is_chosen = options.turntable is not None or options.sweep or options.time or options.fly
     if options.keyframes or (len(are_scenes) > 1 and all(are_scenes) and not is_chosen):
         return keyframes(
             (for_one_mode(opened([name]), options) for name in options.inputs), options.frames, aspect=aspect
@@ -86,6 +87,13 @@ def _sequence(options: argparse.Namespace, sources: list["Scene"]) -> "SceneSequ
         return motions.slice_sweep(
             scene.replace(slab=slab or scene.slab, **of_slab), options.sweep, options.frames, aspect=aspect, **of_sweep
         )
+    if options.fly:
+        from volview.movies.flights import FLIGHT_FRAMES, fly_through
+        from volview.vessels.straightening import last_curve
+
+        frames = FLIGHT_FRAMES if options.frames is None else options.frames
+        has_own_look = bool(options.preset or options.mode)
+        return fly_through(for_one_mode(scene, options), last_curve(scene), frames, keeps_look=has_own_look)
     if options.time:
         scene = scene if any(are_scenes) or options.frame is not None else _fitted_to_brightest(scene, options)
         return motions.time_series(for_one_mode(scene, options), options.frames, aspect=aspect)

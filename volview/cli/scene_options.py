@@ -96,6 +96,17 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
         help="the slice's RAS coordinate, along its normal (default: a scene's crosshair, or the middle)",
     )
     camera.add_argument("--neurological", action="store_true", help="the patient's right on the right of the slice")
+    camera.add_argument(
+        "--centerline", type=float, nargs=6, metavar="MM", help="add a vessel's, between two points X Y Z inside it"
+    )
+    camera.add_argument(
+        "--straighten",
+        type=_positive,
+        nargs="?",
+        const=True,
+        metavar="WIDTH",
+        help="resample all along --centerline, or the last curve among the markups",
+    )
     add_overlay_options(parser)
     add_label_options(parser)
     add_cut_options(parser)
@@ -158,6 +169,7 @@ def scene_from(source: "Showable", options: argparse.Namespace, aspect: float, p
         scene = scene.replace(slice_planes=_slice_planes(scene, options.slice_planes))
     if not (options.preset or is_scene(source[0] if isinstance(source, list | tuple) else source)):
         scene = revealed(scene)
+    scene = _along_curve(scene, options)
     if options.slab_shows:
         scene = scene.replace(slab=options.slab or scene.slab)
         if not scene.slab:
@@ -184,6 +196,21 @@ def for_one_mode(scene: "Scene", options: argparse.Namespace) -> "Scene":
     for number, names in {0: given, **overlay_fields(scene, options)}.items():
         scene = adapted_to_mode(scene, names, number)
     return scene
+
+
+def _along_curve(scene: "Scene", options: argparse.Namespace) -> "Scene":
+    if not (options.centerline or options.straighten):
+        return scene
+    from volview.vessels.centerlines import centerline_curve
+    from volview.vessels.straightening import last_curve, straightened
+
+    if ends := options.centerline:
+        scene = scene.replace(markups=[*scene.markups, centerline_curve(scene.reference_layer, ends[:3], ends[3:])])
+    if not options.straighten:
+        return scene
+    if options.crop or options.clip or options.slice_planes is not None:
+        raise VolviewError("--straighten moves all points, so it cannot be combined with a crop or with planes")
+    return straightened(scene, last_curve(scene), None if options.straighten is True else options.straighten)
 
 
 def _finished(scene: "Scene", options: argparse.Namespace) -> "Scene":

@@ -66,7 +66,7 @@ def growth(
     """Return what `grown` does, with the settings that were found."""
     if bridge is not None and not 0 <= bridge < np.inf:
         raise VolviewError(f"the width of a bridge is a length of 0 or more, not {bridge:g}")
-    at = _voxel_at(grid, seed)
+    at = voxel_at(grid, seed)
     start = np.maximum(at - 1, 0)
     near = grid.read(start, np.minimum(at + 2, grid.shape))
     if not np.isfinite(value := float(near[*at - start])):
@@ -83,7 +83,8 @@ def growth(
     return Growth(grid.labels(body.cells, name, body.start), low, high, bridge)
 
 
-def _voxel_at(grid: Grid, seed: ArrayLike) -> Index:
+def voxel_at(grid: Grid, seed: ArrayLike) -> Index:
+    """Return the index of the voxel that holds a world point, which must be in the scan."""
     try:
         point = np.asarray(seed, float)
     except (TypeError, ValueError):
@@ -92,5 +93,5 @@ def _voxel_at(grid: Grid, seed: ArrayLike) -> Index:
         raise VolviewError("a seed is a point in the world: three finite numbers")
     at = np.rint(np.linalg.solve(grid.affine, [*point, 1])[2::-1])
     if (at < 0).any() or (at >= grid.shape).any():
-        raise VolviewError(f"the seed ({', '.join(f'{each:.5g}' for each in point)}) is outside the scan")
+        raise VolviewError(f"the point ({', '.join(f'{each:.5g}' for each in point)}) is outside the scan")
     return np.asarray(at, np.int64)

@@ -1,5 +1,6 @@
 """The tools, which say what the left button does. A new one is a subclass of `Tool` and an entry in `all_tools`."""
 
+from volview.interaction.tools.centerline import CenterLine
 from volview.interaction.tools.contrast import Contrast
 from volview.interaction.tools.crop import Crop
 from volview.interaction.tools.cut_settings import CutSettings
@@ -13,6 +14,7 @@ from volview.interaction.tools.tool import Tool
 __all__ = [
     "CONTRAST",
     "NAVIGATE",
+    "CenterLine",
     "Contrast",
     "Crop",
     "CutSettings",
@@ -30,4 +32,14 @@ NAVIGATE, CONTRAST = Tool(), Contrast()
 
 def all_tools(settings: CutSettings) -> tuple[Tool, ...]:
     """Return the tools in the order in which a front end offers them. The first is the default."""
-    return NAVIGATE, CONTRAST, Measure(), PickTissue(), Crop(settings), Scalpel(settings), Light(), Focus()
+    return (
+        NAVIGATE,
+        CONTRAST,
+        Measure(),
+        PickTissue(),
+        Crop(settings),
+        Scalpel(settings),
+        Light(),
+        Focus(),
+        CenterLine(),
+    )

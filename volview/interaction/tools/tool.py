@@ -26,6 +26,7 @@ class Tool:
         cursor: The pointer's shape.
         has_overlay: Whether `overlay_in_volume` draws anything, and so must be called again after each edit.
         edits_markups: Whether the selected markup shows its handles.
+        is_in_bar: Whether a tool bar shows it.
         is_often_used: Whether a tool bar shows its name beside its icon.
     """
 
@@ -33,7 +34,7 @@ class Tool:
     hint = "Drag to orbit, click to move the crosshair, drag its arms to turn it. Shift+drag pans, right drag zooms."
     cursor: Cursor = "default"
     has_overlay, is_often_used = False, True
-    edits_markups = False
+    edits_markups, is_in_bar = False, True
 
     def activate(self, viewport: "VolumeViewport") -> None:
         """Prepare the 3D view when the tool is chosen."""

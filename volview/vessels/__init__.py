@@ -1,0 +1,1 @@
+"""Following a vessel, an airway or any other curve: its centre line, its cross-sections, and the scan straightened."""
