@@ -12,6 +12,7 @@ from volview.annotations.markup_shapes import shape_of
 from volview.annotations.markup_text import measure_text
 from volview.annotations.overlay import draw_on, overlay
 from volview.annotations.sight import Sight
+from volview.figures.sheets import panel_scenes
 
 RED, SIZE = (1, 0, 0), (200, 160)
 TURN = Rotation.from_euler("xyz", (20, -35, 50), degrees=True)
@@ -84,9 +85,9 @@ def test_a_sphere_in_perspective_is_its_silhouette():
 
 def test_captions_keep_clear_of_each_other_and_inside_the_picture():
     captions, sight, covered = Captions(SIZE, 10, lambda row: 40), Sight(ABOVE, SIZE), np.zeros((160, 200))
-    for point in [(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0), (49, 39, 0), (-49, -39, 0)]:
-        markup = vv.Landmark(points=[point], name="A")
-        ((x, y, _),) = captions.place(markup, shape_of(markup, sight, 12), caption_rows(markup, ""))
+    points = (0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0), (49, 39, 0), (-49, -39, 0)
+    markups = [vv.Landmark(points=[point], name="A") for point in points]
+    for _, x, y, _ in captions.place([(each, shape_of(each, sight, 12), caption_rows(each, "")) for each in markups]):
         covered[round(y) : round(y) + 10, round(x) : round(x) + 40] += 1
     assert (covered.max(), covered.sum()) == (1, 6 * 400)
 
@@ -113,3 +114,9 @@ def test_whole_tiled_and_deep_pictures_have_the_same_markups(renderer, monkeypat
     np.testing.assert_array_equal((tiled := renderer.render(scene, SIZE)).pixels, whole)
     tiled.save(tmp_path / "deep.png", 16)
     np.testing.assert_allclose(np.asarray(Image.open(tmp_path / "deep.png").convert("RGBA")), whole, atol=1)
+
+
+def test_a_sheets_slices_pass_through_the_first_markup_that_is_shown():
+    hidden, sphere = vv.Landmark(points=[(0, 0, 0)], visible=False), vv.Sphere(center=(1, 2, 5), radius=0.5)
+    panels = panel_scenes(scene_with(hidden, sphere), ["sagittal", "coronal", "axial"], SIZE)
+    assert [panel.camera.target[axis] for axis, panel in enumerate(panels)] == pytest.approx(sphere.center)

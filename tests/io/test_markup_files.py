@@ -126,6 +126,7 @@ def test_point_lists(load, text):
         (FCSV.replace("LPS", "2"), "CoordinateSystem is 2"),
         (FCSV.replace("# Coordinate", "# "), "no coordinate system"),
         (FCSV.replace("-6.25", "six"), "line 5: z is 'six'"),
+        (FCSV + "3,1,2,3.", "line 6: .*cut short"),
         (FCSV + "3,1,2\n", "line 6: z is missing"),
     ],
 )

@@ -102,12 +102,13 @@ class MarkupList(QTableView):
         """Show the document's markups, and which is selected."""
         self._is_following = True
         self._table.refresh()
+        fit_rows(self, self._table.rowCount())
         if (number := self._document.state.markup) is None:
             self.selectionModel().clear()
         elif not self.selectionModel().isRowSelected(number):
+            self.doItemsLayout()  # or it would not yet scroll as far as a new row
             self.setCurrentIndex(self._table.index(number, NAME))
         self._is_following = False
-        fit_rows(self, self._table.rowCount())
 
     def rename(self) -> None:
         """Begin to edit the selected markup's name."""

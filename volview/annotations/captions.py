@@ -1,15 +1,18 @@
 """Placing the captions of markups beside them, clear of each other and inside the picture."""
 
+import math
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from volview.annotations.markup_shapes import Shape
 from volview.annotations.markup_text import measure_text
 from volview.annotations.sight import Floats
 from volview.scene.markups import Markup, Note
+from volview.volume.paths import arc_lengths
 
 COLUMNS = 36  # letters in a row
 MOST_CAPTIONS = 200  # in one picture; more could not be read
@@ -44,40 +47,50 @@ class Captions:
     size: tuple[int, int]
     pitch: float
     width_of: Callable[[str], float]
-    _taken: list[Floats] = field(default_factory=list)  # the top left and bottom right corners of each caption
+    _taken: Floats = field(default_factory=lambda: np.empty(0))  # the left, top, right and bottom of each caption
 
     def keep_clear(self, left: float, top: float, width: float, height: float) -> None:
         """Note a rectangle that captions should not cover."""
-        self._taken.append(np.array([(left, top), (left + width, top + height)], float))
+        self._taken = np.append(self._taken, (left, top, left + width, top + height))
 
     def extent(self, rows: list[str]) -> Floats:
         """Return the width and the height of a caption."""
         return np.array([max(map(self.width_of, rows), default=0), self.pitch * len(rows)], float)
 
-    def place(self, markup: Markup, shape: Shape, rows: list[str]) -> list[tuple[float, float, str]]:
-        """Return the top left corner and the text of each row of a caption. A note's is centred on its point."""
-        is_note = isinstance(markup, Note)
-        if not (rows and len(shape.anchors)) or (len(self._taken) >= MOST_CAPTIONS and not is_note):
-            return []
-        extent = self.extent(rows)
-        offsets = (0 if is_note else _SIDES * (extent / 2 + 0.4 * self.pitch)) - extent / 2
-        wanted = (shape.anchors[:, None] + offsets).reshape(-1, 2)
-        corners = np.maximum(np.minimum(wanted, self.size - extent), 0)
-        costs = self._covered(corners, extent, shape) + abs(corners - wanted).sum(axis=1) * self.pitch
-        left, top = corners[costs.argmin()].tolist()
-        self.keep_clear(left, top, *extent)
-        return [(left, top + number * self.pitch, row) for number, row in enumerate(rows)]
+    def place(self, captions: Sequence[tuple[Markup, Shape, list[str]]]) -> Iterator[tuple[Markup, float, float, str]]:
+        """Yield the markup, the top left corner and the text of each row of some captions.
 
-    def _covered(self, corners: Floats, extent: Floats, shape: Shape) -> Floats:
-        """Return the area of other captions, and of the markup's own lines, that a caption covers at each corner."""
-        low, taken = corners[:, None], np.reshape(self._taken, (-1, 2, 2))
-        areas = (np.minimum(low + extent, taken[:, 1]) - np.maximum(low, taken[:, 0])).clip(0).prod(axis=2).sum(axis=1)
-        for line in shape.lines[:4]:
-            along = np.linspace(0, len(line) - 1, 48)
-            points = np.column_stack([np.interp(along, np.arange(len(line)), axis) for axis in line.T])
-            areas += ((points > low) & (points < low + extent)).all(axis=2).sum(axis=1) * self.pitch
-            if np.allclose(line[0], line[-1]):  # a region's inside should stay in view
-                areas += (np.minimum(corners + extent, line.max(0)) - np.maximum(corners, line.min(0))).clip(0).prod(
-                    1
-                ) / 8
-        return np.asarray(areas)
+        A note is centred on its point. The others stand where they cover the least of captions and markups.
+        """
+        notes = [each for each in captions if isinstance(each[0], Note)]
+        others = [each for each in captions if each[2] and len(each[1].anchors) and not isinstance(each[0], Note)]
+        ink = np.vstack([np.empty((0, 2)), *(_samples(shape) for _, shape, _ in captions[:MOST_CAPTIONS])])
+        for markup, shape, rows in (*notes, *others[:MOST_CAPTIONS]):
+            extent = self.extent(rows)
+            offsets = (0 if isinstance(markup, Note) else _SIDES * (extent / 2 + 0.4 * self.pitch)) - extent / 2
+            wanted = (shape.anchors[:, None] + offsets).reshape(-1, 2)
+            corners = np.maximum(np.minimum(wanted, self.size - extent), 0)
+            near = ink[((ink > corners.min(axis=0)) & (ink < corners.max(axis=0) + extent)).all(axis=1)]
+            crossed = ((near > corners[:, None]) & (near < corners[:, None] + extent)).all(axis=2).sum(axis=1)
+            costs = _overlaps(corners, extent, self._taken) + (crossed + abs(corners - wanted).sum(axis=1)) * self.pitch
+            regions = [(line.min(axis=0), line.max(axis=0)) for line in shape.lines if math.dist(line[0], line[-1]) < 1]
+            left, top = corners[(costs + _overlaps(corners, extent, regions) / 4).argmin()].tolist()
+            self.keep_clear(left, top, *extent)
+            yield from ((markup, left, top + number * self.pitch, row) for number, row in enumerate(rows))
+
+
+def _samples(shape: Shape) -> Floats:
+    """Return pixels all along a shape's lines, and those of its dots."""
+    samples = [shape.dots[:, :2]]
+    for line in shape.lines:
+        along = arc_lengths(line)
+        places = np.linspace(0, along[-1], min(int(along[-1] / 4) + 2, 100))
+        samples.append(np.column_stack([np.interp(places, along, axis) for axis in line.T]))
+    return np.vstack(samples)
+
+
+def _overlaps(corners: Floats, extent: Floats, rectangles: ArrayLike) -> Floats:
+    """Return the area that a caption at each of its corners shares with rectangles, each of which is two corners."""
+    low, others = corners[:, None], np.reshape(rectangles, (-1, 2, 2))
+    sides = np.minimum(low + extent, others[:, 1]) - np.maximum(low, others[:, 0])
+    return np.asarray(sides.clip(0).prod(axis=2).sum(axis=1))

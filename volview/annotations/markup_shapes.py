@@ -51,7 +51,8 @@ def shape_of(markup: Markup, sight: Sight, em: float) -> Shape | None:
         isinstance(markup, Sphere) and sight.voxel and not lines
     )
     ends = points[is_shown] if is_dotted else _NO_POINTS
-    dots = sight.project(np.vstack([ends, crossings]))
+    is_apart = np.linalg.norm(crossings[:, None] - ends, axis=2) > CROSSING_VOXELS * sight.voxel
+    dots = sight.project(np.vstack([ends, crossings[is_apart.all(axis=1)]]))
     radius = em * (POINT_RADIUS if isinstance(markup, Landmark) else DOT_RADIUS)
     anchors = _anchors(markup, sight.project(points[is_shown]), lines)
     if isinstance(markup, Arrow) and is_shown[0] and lines:

@@ -9,7 +9,6 @@ from volview.annotations.captions import Captions, caption_color, caption_rows
 from volview.annotations.markup_shapes import LINE_WIDTH, Shape, shape_of
 from volview.annotations.sight import Floats, Sight, nearest_on
 from volview.annotations.sprites import Sprite, Style
-from volview.scene.markups import Note
 from volview.scene.scene import Scene
 
 HALO_OPACITY = 0.6
@@ -26,10 +25,10 @@ def markup_sprites(scene: Scene, size: tuple[int, int], em: int, others: Sequenc
     captions = Captions(size, 1.2 * em, lambda row: sprites.text_width(row, style))
     for left, top, pixels in others:
         captions.keep_clear(left, top, pixels.shape[1], len(pixels))
-    for markup, shape in sorted(shown, key=lambda each: not isinstance(each[0], Note)):
+    unit = reference.volume.about.length_unit
+    for markup, x, y, row in captions.place([(markup, shape, caption_rows(markup, unit)) for markup, shape in shown]):
         red, green, blue = (round(255 * part) for part in caption_color(markup))
-        for x, y, row in captions.place(markup, shape, caption_rows(markup, reference.volume.about.length_unit)):
-            yield round(x), round(y), sprites.text(row, style._replace(color=(red, green, blue)), size[0])
+        yield round(x), round(y), sprites.text(row, style._replace(color=(red, green, blue)), size[0])
 
 
 def _drawn(shape: Shape, color: Sequence[float], size: tuple[int, int], em: int) -> Iterator[Sprite]:

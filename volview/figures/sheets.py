@@ -25,6 +25,7 @@ from volview.progress import Progress, part_of, unwatched
 from volview.rendering.renderer import MAX_SIDE, Renderer, checked_size
 from volview.scene.annotations import Annotations
 from volview.scene.label_layer import LabelLayer
+from volview.scene.markups import place_of
 from volview.scene.scene import Scene
 from volview.volume.statistics import statistics_of
 
@@ -189,8 +190,11 @@ def _panel(scene: Scene, name: str, through: NDArray[np.float64] | None, aspect:
 def _point_of_interest(scene: Scene) -> NDArray[np.float64]:
     """Return the world point that the slices pass through.
 
-    It is the centre of a voxel: amid the topmost labels, at a thresholded overlay's peak, or amid the first layer.
+    It is at the first markup. Without one, it is the centre of a voxel: amid the topmost labels, at a thresholded
+    overlay's peak, or amid the first layer.
     """
+    if shown := [markup for markup in scene.markups if markup.visible]:
+        return place_of(shown[0])
     layer = scene.reference_layer
     index = np.array(layer.volume.frame_shape(layer.frame)) // 2
     for each in (each for each in scene.layers if each.visible):

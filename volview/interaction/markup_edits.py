@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from volview.interaction.document import Document
 from volview.interaction.state import as_point
-from volview.scene.markups import Angle, Arrow, Curve, Markup
+from volview.scene.markups import Markup, place_of
 
 
 def add_markups(document: Document, markups: Sequence[Markup]) -> None:
@@ -29,9 +29,6 @@ def remove_markup(document: Document) -> None:
 
 
 def jump_to_markup(document: Document) -> None:
-    """Move the crosshair to the selected markup: to an arrow's tip, an angle's vertex, or else its middle."""
+    """Move the crosshair to the selected markup, if there is one."""
     if markup := document.state.selected_markup:
-        points = markup.handles
-        if isinstance(markup, Arrow | Angle | Curve):
-            points = points[[0 if isinstance(markup, Arrow) else len(points) // 2]]
-        document.move_crosshair(as_point(points.mean(axis=0)))
+        document.move_crosshair(as_point(place_of(markup)))

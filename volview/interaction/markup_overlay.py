@@ -65,12 +65,10 @@ class MarkupOverlay:
             if is_selected and has_handles and not isinstance(markup, Note):
                 places = handles_in(markup, shape, sight)[1].tolist()
                 primitives += [Dot(Pixel(x, y), HANDLE_RADIUS, _hex(markup.color), WHITE) for x, y in places]
-        captions = captions_in(sight)
-        for number, markup, shape in sorted(shown, key=lambda each: not isinstance(each[1], Note)):
-            rows = caption_rows(markup, unit, self.remarks.get(number, "") if number < len(markups) else "")
-            placed = captions.place(markup, shape, rows)
-            primitives += [Text(Pixel(x, y), row, color=_hex(caption_color(markup))) for x, y, row in placed]
-        return primitives
+        remarks = {**self.remarks, len(markups): ""}
+        rows = [(markup, shape, caption_rows(markup, unit, remarks.get(number, ""))) for number, markup, shape in shown]
+        placed = captions_in(sight).place(rows)
+        return primitives + [Text(Pixel(x, y), row, color=_hex(caption_color(markup))) for markup, x, y, row in placed]
 
 
 def captions_in(sight: Sight) -> Captions:

@@ -196,3 +196,11 @@ class Sphere(_Round):
 
 Markup = Landmark | Note | Arrow | Ruler | Angle | Curve | Polygon | Circle | Sphere
 Markups = Annotated[tuple[Annotated[Markup, Field(discriminator="kind")], ...], Field(max_length=MAX_MARKUPS)]
+
+
+def place_of(markup: Markup) -> NDArray[np.float64]:
+    """Return the world point at which slices show a markup best: an arrow's tip, an angle's vertex, or its middle."""
+    points = markup.handles
+    if isinstance(markup, Arrow | Angle | Curve):
+        return np.asarray(points[0 if isinstance(markup, Arrow) else len(points) // 2])
+    return np.asarray(points.mean(axis=0))

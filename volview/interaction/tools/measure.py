@@ -204,10 +204,11 @@ class Measure(Tool):
 def _dragging(viewport: "Viewport", grip: Grip, start: Pixel) -> Drag:
     """Return the drag of a grip at its own depth. A handle that was on the tissue in 3D lands on it again."""
     document, sight = viewport.document, viewport.sight
-    pixel = sight.pixel_at(grip.point)
+    pixel, count = sight.pixel_at(grip.point), len(document.scene.markups)
 
     def put(point: Floats, is_final: bool) -> None:
-        put_markup(document, grip.number, grip.dragged_to(point, pixel), is_final)
+        if len(document.scene.markups) == count:  # else a key has deleted it, and the number is another's
+            put_markup(document, grip.number, grip.dragged_to(point, pixel), is_final)
 
     def seen_at(point: Floats) -> Pixel:
         return Pixel(*sight.project(point).tolist())

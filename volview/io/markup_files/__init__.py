@@ -68,7 +68,7 @@ def save_markups(markups: Iterable[Markup], path: str | Path) -> None:
     if others := [each for each in listed if not isinstance(each, Markup)]:
         raise VolviewError(f"a {type(others[0]).__name__} is no markup; give a list such as scene.markups")
     with written_whole(path) as draft:
-        draft.write_text(json.dumps(mrk_json.document_of(listed), indent=2, ensure_ascii=False) + "\n", "utf-8")
+        draft.write_text(json.dumps(mrk_json.document_of(listed), indent=2) + "\n", "utf-8")
 
 
 def markups_for(scene: Scene, paths: Iterable[str | Path]) -> list[Markup]:

@@ -43,6 +43,8 @@ def markups_in(text: str) -> tuple[list[Markup], list[str]]:
             continue
         with found_at(f"line {line}"):
             x, y, z = (_number(named, axis) for axis in "xyz")
+            if len(cells) == columns.index("z") + 1 < len(rows[0][1]):
+                raise VolviewError("it ends sooner than the others, so the file may be cut short")
             point = x * _SIGNS[system] + 0.0, y * _SIGNS[system] + 0.0, z
             is_visible = not named.get("vis") or _number(named, "vis") != 0
             markups.append(Landmark(points=[point], name=named.get("label", ""), visible=is_visible))
