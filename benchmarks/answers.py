@@ -16,6 +16,7 @@ import numpy as np
 from tables import SAMPLE, heading, parser_for, row
 
 import volview as vv
+from volview.fitting.slices import turned_in, with_oblique
 
 
 class LoadedScan:
@@ -40,10 +41,25 @@ def labels_of_the_body(scan):
     return partial(vv.measure_labels, labels, scan.layer)
 
 
+def turned_crosshair(scan):
+    """A step of a drag in the axial slice, after a turn in the sagittal one, and the coronal slice that follows it."""
+    tilted = with_oblique(scan.scene, turned_in(scan.scene, "sagittal", 25, np.array([1, 0, 0])))
+    camera, steps = vv.slice_scene(scan.scene, "coronal").camera, itertools.count(20, 3)
+
+    def step():
+        scene = with_oblique(tilted, turned_in(tilted, "axial", next(steps), np.array([0, 0, 1])))
+        scene = vv.slice_scene(scene, "coronal")
+        scene = scene.replace(camera=scene.camera.replace(height=camera.height))  # a pane keeps its zoom
+        return scan.renderer.render(scene, scan.size).pixels
+
+    return step
+
+
 # By name: the aim in milliseconds, and a function that prepares with a `LoadedScan` and returns the call to time.
 ROWS = {
     "Statistics of a dragged sphere, 50 mm across": (50, partial(dragged_sphere, diameter=50)),
     "Statistics of a dragged sphere, 150 mm across": (50, partial(dragged_sphere, diameter=150)),
+    "A double-oblique slice while the crosshair is turned": (16, turned_crosshair),
     "Statistics of up to 1,000 labels that fill the body": (None, labels_of_the_body),
 }
 

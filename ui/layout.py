@@ -29,7 +29,6 @@ def restore_layout(window: "Window", settings: Settings) -> None:
     actions, viewport = window.menus.actions, window.panes.volume.viewport
     if (arrangement := settings.text("arrangement")) in ARRANGEMENTS:
         window.panes.arrange(arrangement)
-        actions[arrangement].setChecked(True)
     viewport.set_quality(QUALITIES.get(settings.text("quality"), viewport.quality))
     for name in _SWITCHES:
         actions[name].setChecked(settings.switch(f"switches/{name}", actions[name].isChecked()))
@@ -41,7 +40,7 @@ def remember_layout(window: "Window", settings: Settings) -> None:
     settings.keep(
         {
             "geometry": window.saveGeometry(),
-            "arrangement": window.panes.arrangement,
+            "arrangement": window.panes.usual_arrangement,
             "quality": qualities.get(window.panes.volume.viewport.quality, ""),
             **({"side_width": window.dock.width()} if window.dock.isVisible() else {}),
             **{f"switches/{name}": window.menus.actions[name].isChecked() for name in _SWITCHES},

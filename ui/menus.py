@@ -9,10 +9,11 @@ from qtpy.QtGui import QAction, QActionGroup, QKeySequence
 from qtpy.QtWidgets import QMenu, QToolButton
 
 from volview.choices import View as Side
+from volview.fitting.windows import CT_WINDOWS
 from volview.interaction.cut_edits import TABLE_TIP, has_ct, is_table_removed, toggle_table
 from volview.interaction.markup_edits import remove_markup
 from volview.interaction.sides import is_anatomical, side_name
-from volview.interaction.turns import snap_to_acquisition
+from volview.interaction.slice_edits import ct_number, set_ct_window, snap_to_acquisition
 from volview.sample_data import SAMPLES
 
 from .dialogs.shortcuts import ShortcutsDialog
@@ -116,6 +117,8 @@ class Menus(QObject):
         self.add(menu, "&Save scene", saver.save, ["Ctrl+S"], "content-save-outline")
         self.add(menu, "Save scene &as…", saver.save_as, ["Ctrl+Shift+S"])
         self.add(menu, "&Export picture…", saver.export, ["Ctrl+E"], "export")
+        self.add(menu, "Export the &panes…", saver.export_panes, ["Ctrl+Alt+E"], "view-grid-outline")
+        self.add(menu, "Export mov&ie…", saver.export_movie, picture="movie-outline")
         self.add(menu, "Export mes&h…", saver.export_mesh, ["Ctrl+Shift+E"], "cube-outline")
         menu.addSeparator()
         document, markups = window.document, window.markup_files
@@ -144,6 +147,7 @@ class Menus(QObject):
         self.add(menu, "&Redo", document.redo, ["Ctrl+Shift+Z", "Ctrl+Y"], "redo", lambda: document.can_redo)
         menu.addSeparator()
         self.add(menu, "&Copy picture", saver.copy_picture, ["Ctrl+C"], "content-copy")
+        self.add(menu, "Copy the p&anes", saver.copy_panes, ["Ctrl+Alt+C"], "view-grid-outline")
         self.add(menu, "Copy as co&mmand", saver.copy_command, ["Ctrl+Shift+C"], "console")
         self.add(menu, "Copy as &Python", saver.copy_python, ["Ctrl+Shift+P"], "language-python")
 
@@ -158,9 +162,12 @@ class Menus(QObject):
         menu.addSeparator()
         group = QActionGroup(self)
         for name in ARRANGEMENTS:
-            action = group.addAction(self.add(menu, name, partial(panes.arrange, name)))
+            action = group.addAction(
+                self.add(menu, name, partial(panes.arrange, name), when=partial(panes.can_arrange, name))
+            )
             action.setCheckable(True)
             action.setChecked(name == panes.arrangement)
+        panes.arranged.connect(lambda: self.actions[panes.arrangement].setChecked(True))
         self.add(menu, "&Fill the window with a pane", panes.toggle, ["F"], "arrow-expand")
         self.add_switch(menu, "&Side panel", window.show_side_panel, ["Ctrl+B"], is_on=True)
         menu.addSeparator()
@@ -175,6 +182,7 @@ class Menus(QObject):
             when=lambda: document.is_open and document.scene.oblique is not None,
         )
         self.add(menu, "Slices as &acquired", partial(snap_to_acquisition, document), ["Shift+O"])
+        self._fill_windows(menu.addMenu("&Window"))
         menu.addSeparator()
 
         def has_frames() -> bool:
@@ -183,6 +191,15 @@ class Menus(QObject):
         self.add(menu, "Pla&y or pause", window.playback.player.toggle, ["Space"], "play", has_frames)
         self.add(menu, "Next frame", partial(window.playback.player.step, 1), ["."], when=has_frames)
         self.add(menu, "Previous frame", partial(window.playback.player.step, -1), [","], when=has_frames)
+
+    def _fill_windows(self, menu: QMenu) -> None:
+        document = self._window.document
+        self.add(
+            menu, "Automatic", lambda: document.edit_values(window=None), ["Alt+0"], when=lambda: document.has_values
+        )
+        for number, name in enumerate(CT_WINDOWS, 1):
+            choose = partial(set_ct_window, document, name)
+            self.add(menu, name.capitalize(), choose, [f"Alt+{number}"], when=lambda: ct_number(document) is not None)
 
     def _fill_tools(self, menu: QMenu) -> None:
         document, group = self._window.document, QActionGroup(self)
@@ -212,7 +229,7 @@ class Menus(QObject):
     def _keep_to_views(self, action: QAction) -> None:
         """Let an action's key work only in the views, as sliders, lists and the editor need it too."""
         action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        for view in self._window.panes.views:
+        for view in self._window.panes.all_views:
             view.addAction(action)
 
     def _fill_tool_bar(self) -> None:

@@ -1,31 +1,38 @@
-"""Saving, exporting and copying: scenes, pictures, meshes and the code that makes them."""
+"""Saving, exporting and copying: scenes, pictures, movies, meshes and the code that makes them."""
 
 import secrets
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import platformdirs
+from numpy.typing import NDArray
 from qtpy.QtCore import QObject, Signal
 from qtpy.QtGui import QImage
 from qtpy.QtWidgets import QApplication
 
-from volview.interaction.recipes import Export, command_for, python_for
+from volview.figures.sheets import check_sheet_output
+from volview.interaction.pane_figure import PaneFigure
+from volview.interaction.recipes import Export, MovieExport, command_for, python_for
 from volview.interaction.scheduling.worker import Worker
 from volview.io.image_files import check_output
 from volview.progress import Progress
 from volview.rendering.picture import Picture
+from volview.scene.markups import Curve
 from volview.scene.scene import AnyLayer, Scene
 
-from .dialogs.export import ExportDialog
-from .dialogs.files import MESHES, PICTURES, SCENES, FileDialogs
+from .dialogs.export import ExportDialog, MovieDialog, PanesDialog
+from .dialogs.files import FIGURES, MESHES, MOVIES, PICTURES, SCENES, FileDialogs
 from .dialogs.mesh import MeshDialog
 from .dialogs.questions import ask
 from .images import as_image
 from .panels.status import Task
 from .views.panes import Panes
 from .views.slice_view import SliceView
+from .views.volume_view import VolumeView
 
 EXPORTING = "Exporting"
 
@@ -48,11 +55,17 @@ class Saver(QObject):
 
     @property
     def as_shown(self) -> Export:
-        """The picture on the screen: that of the 3D view, unless a slice fills the window."""
-        if isinstance(view := self._panes.maximised, SliceView) and view.viewport.is_ready:
+        """The picture on the screen: that of the 3D view, or else of the first slice that is shown."""
+        view = self._panes.main_view
+        if isinstance(view, SliceView) and view.viewport.is_ready:
             return Export(view.viewport.scene, view.viewport.pixel_size, 1)
-        viewport = self._view.viewport
-        return Export(viewport.scene, viewport.pixel_size, viewport.quality.samples(viewport.scene))
+        return _picture_of(view if isinstance(view, VolumeView) else self._view)
+
+    @property
+    def panes_as_shown(self) -> PaneFigure:
+        """The figure of all panes that are on the screen."""
+        boxes = {pane.view.viewport: pane.geometry() for pane in self._panes.shown}
+        return PaneFigure.of({each: (b.x(), b.y(), b.x() + b.width(), b.y() + b.height()) for each, b in boxes.items()})
 
     def unless_work_is_lost(self, go_on: Callable[[], object]) -> None:
         """Call `go_on`, but if the scene has unsaved changes, first ask whether to save them."""
@@ -88,8 +101,11 @@ class Saver(QObject):
         self._dialogs.ask_to_write("Save the scene", SCENES, name, lambda path: self._write_scene(path, then))
 
     def export(self) -> None:
-        """Ask for a size and a file, and export the picture."""
-        self.ask_to_write(self.as_shown)
+        """Ask for a size and a file, and export the picture. That of a comparison has all of its panes."""
+        if self._panes.is_comparing:
+            self.export_panes()
+        else:
+            self.ask_to_write(self.as_shown)
 
     def ask_to_write(self, shown: Export) -> None:
         """Ask for a size and a file, and export a picture that is `shown`."""
@@ -112,6 +128,63 @@ class Saver(QObject):
             return picture.is_sharp
 
         self._export(self._view.render_thread, path, work)
+
+    def export_panes(self) -> None:
+        """Ask for a size and a file, and export the panes as one figure."""
+
+        def choose_name(figure: PaneFigure) -> None:
+            self._dialogs.ask_to_write(
+                "Export the panes", FIGURES, Path("figure.png"), partial(self.write_panes, figure)
+            )
+
+        dialog = PanesDialog(self.panes_as_shown, self._view.window())
+        dialog.chosen.connect(choose_name)
+        dialog.open()
+
+    def write_panes(self, panes: PaneFigure, path: Path) -> None:
+        """Render a figure of panes and write it to a file."""
+
+        def work(progress: Progress) -> bool:
+            check_sheet_output(path)
+            check_output(path, size=panes.size)
+            figure, is_sharp = panes.render(self._view.render_thread.renderer, progress)
+            figure.save(path)
+            return is_sharp
+
+        self._export(self._view.render_thread, path, work)
+
+    def export_movie(self) -> None:
+        """Ask for a motion, a size and a file, and export a movie of the 3D view."""
+
+        def choose_name(movie: MovieExport) -> None:
+            kinds, name = (MOVIES, "movie.mp4") if find_spec("av") else (MOVIES[1:], "movie.webp")
+            self._dialogs.ask_to_write("Export the movie", kinds, Path(name), partial(self.write_movie, movie))
+
+        selected = self._document.state.selected_markup
+        dialog = MovieDialog(
+            _picture_of(self._view), selected if isinstance(selected, Curve) else None, self._view.window()
+        )
+        dialog.chosen.connect(choose_name)
+        dialog.open()
+
+    def write_movie(self, movie: MovieExport, path: Path) -> None:
+        """Render a movie and write it to a file. The sides of an MP4 are rounded up to even numbers, as it needs."""
+        picture, thread, is_mp4 = movie.picture, self._view.render_thread, path.suffix.lower() == ".mp4"
+        width, height = (side + side % 2 * is_mp4 for side in picture.size)
+
+        def work(progress: Progress) -> bool:
+            from volview import fly_through, save_movie, turntable
+            from volview.movies.sequence import DEFAULT_FPS
+
+            frames = round(movie.seconds * DEFAULT_FPS)
+            if movie.curve:
+                scenes = fly_through(picture.scene, movie.curve, frames, keeps_look=movie.keeps_look)
+            else:
+                scenes = turntable(picture.scene, frames, aspect=width / height)
+            save_movie(scenes, path, (width, height), picture.samples, device=thread.device, progress=progress)
+            return True
+
+        self._export(thread, path, work)
 
     def export_mesh(self) -> None:
         """Ask for options and a file, and export a mesh of the active layer."""
@@ -137,18 +210,27 @@ class Saver(QObject):
         self._export(self._files, path, work)
 
     def copy_picture(self) -> None:
-        """Put the picture on the clipboard."""
+        """Put the picture on the clipboard. That of a comparison has all of its panes."""
+        if self._panes.is_comparing:
+            self.copy_panes()
+            return
         export = self.as_shown
 
-        def work(progress: Progress) -> tuple[QImage, bool]:
+        def draw(progress: Progress) -> tuple[NDArray[np.uint8], bool]:
             picture = self._render(export, progress)
-            return as_image(picture.pixels, QImage.Format.Format_ARGB32), picture.is_sharp
+            return picture.pixels, picture.is_sharp
 
-        def copy(image: QImage, is_sharp: bool) -> None:
-            QApplication.clipboard().setImage(image)
-            self._tell(f"Copied the picture, {image.width()} by {image.height()} pixels", is_sharp)
+        self._copy_pixels(draw)
 
-        self._task.run("Copying", self._view.render_thread, "clipboard", work, lambda made: copy(*made))
+    def copy_panes(self) -> None:
+        """Put the panes on the clipboard, as one figure."""
+        panes = self.panes_as_shown
+
+        def draw(progress: Progress) -> tuple[NDArray[np.uint8], bool]:
+            figure, is_sharp = panes.render(self._view.render_thread.renderer, progress)
+            return figure.pixels, is_sharp
+
+        self._copy_pixels(draw)
 
     def copy_command(self) -> None:
         """Put the command that renders the picture on the clipboard."""
@@ -162,6 +244,19 @@ class Saver(QObject):
             self._copy(python_for(export), "Python code")
         else:
             self._with_file(export.scene, lambda path: self._copy(python_for(export, path), "Python code"))
+
+    def _copy_pixels(self, draw: Callable[[Progress], tuple[NDArray[np.uint8], bool]]) -> None:
+        """Copy the pixels that `draw` returns with whether they have full detail."""
+
+        def work(progress: Progress) -> tuple[QImage, bool]:
+            pixels, is_sharp = draw(progress)
+            return as_image(pixels, QImage.Format.Format_ARGB32), is_sharp
+
+        def copy(image: QImage, is_sharp: bool) -> None:
+            QApplication.clipboard().setImage(image)
+            self._tell(f"Copied the picture, {image.width()} by {image.height()} pixels", is_sharp)
+
+        self._task.run("Copying", self._view.render_thread, "clipboard", work, lambda made: copy(*made))
 
     def _render(self, export: Export, progress: Progress) -> Picture:
         return self._view.render_thread.renderer.render(export.scene, export.size, export.samples, progress=progress)
@@ -202,3 +297,8 @@ class Saver(QObject):
                 then()
 
         self._task.run("Saving", self._files, path, lambda _: scene.save(path), written)
+
+
+def _picture_of(view: VolumeView) -> Export:
+    viewport = view.viewport
+    return Export(viewport.scene, viewport.pixel_size, viewport.quality.samples(viewport.scene))

@@ -87,7 +87,7 @@ class Window(QMainWindow):
         self.markup_files = MarkupFiles(self.document, self.file_thread, self.task, self._dialogs)
         self.welcome = Welcome(self.ask_for_files, self.ask_for_folder, self.opener.open_paths)
         self.status = StatusBar(self.panes, self.task)
-        self.fields = Fields(self, lambda: self.panes.maximised or self.panes.volume)
+        self.fields = Fields(self, lambda: self.panes.main_view)
         self._lay_out()
         self.menus = Menus(self)
         restore_layout(self, self._settings)
@@ -167,7 +167,7 @@ class Window(QMainWindow):
 
     def set_neurological(self, is_wanted: bool) -> None:
         """Put the patient's right on the right of the slices, or on their left."""
-        for view in self.panes.slices.values():
+        for view in self.panes.slice_views:
             view.viewport.set_neurological(is_wanted)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -261,7 +261,7 @@ class Window(QMainWindow):
         QApplication.sendPostedEvents(self, QEvent.Type.LayoutRequest)  # or the views would first draw too large
         self._pages.setCurrentWidget(self._work_area if self.document.is_open else self.welcome)
         self.use_tool(self.panes.volume.viewport.tool)
-        self.panes.volume.setFocus()
+        self.panes.main_view.setFocus()
         self._name_window()
 
     def _name_window(self) -> None:

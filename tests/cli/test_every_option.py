@@ -34,7 +34,7 @@ VALUES = {
     "--sun": "20 30", "--sky": "soft", "--aperture": "3", "--focus": "1 2 3",
     "--turntable": "90", "--keyframes": "", "--sweep": "", "--time": "", "--fly": "",
     "--frames": "3", "--fps": "3", "--jobs": "2",
-    "--scheduler": "file.json", "--blocky": "", "--layer": "1",
+    "--scheduler": "file.json", "--blocky": "", "--compare": "fusion", "--layer": "1",
     "--sphere": "8 8 8 3", "--box": "0 9 0 9 0 9", "--line": "0 0 0 9 9 9", "--peak": "", "--profile": "",
 }  # fmt: skip
 LINES = [

@@ -24,7 +24,7 @@ def shown(user, kind):
         ("composite", ["Picture"], []),
         ("shaded", ["Light", "Material", "Picture"], BLINN_PHONG),
         ("iso", ["Values", "Light", "Material", "Picture"], ["Surface at", *BLINN_PHONG]),
-        ("xray", ["Values", "Picture"], ["Width", "Level"]),
+        ("xray", ["Values", "Picture"], ["Width", "Level", "Lower", "Upper"]),
         ("cinematic", ["Light", "Material", "Picture"], MONTE_CARLO),
     ],
 )

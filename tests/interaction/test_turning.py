@@ -7,8 +7,8 @@ from volview.fitting.slices import slice_axes, slice_planes_through
 from volview.interaction.document import Document
 from volview.interaction.overlay import Dot
 from volview.interaction.pointer import Modifiers, Pixel
+from volview.interaction.slice_edits import snap_to_acquisition
 from volview.interaction.tools import CONTRAST
-from volview.interaction.turns import snap_to_acquisition
 from volview.interaction.viewports.slice import SliceViewport
 
 POINT = (4.0, -3.0, 3.0)
@@ -64,7 +64,7 @@ def test_only_the_outer_part_of_a_shown_arm_turns_and_it_shows_a_handle(drive):
     user, cursors = opened(drive), []
     view, document = user.axial, user.document
     view.cursor_changed.connect(cursors.append)
-    for position, handles in ((on_arm(view, 92), 1), (on_arm(view, 90, 30), 0), (on_arm(view, 80), 0)):
+    for position, handles in ((on_arm(view, 92), 2), (on_arm(view, 90, 30), 0), (on_arm(view, 80), 0)):
         view.gestures.move(position)
         assert sum(isinstance(each, Dot) for each in view.overlay()) == handles
     assert cursors == ["grab", "default"]

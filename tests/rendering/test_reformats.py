@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 from budgets import budget
+from phantom_scan import AFFINE, BONE, phantom
+from PIL import Image
 from ramps import GRADIENT, GRIDS, TURN, ramp, ramp_scene, seen_and_true
 
 import volview as vv
+from volview.annotations.number_format import window_text
 from volview.annotations.overlay import side_margins
 from volview.cli import main
 from volview.figures.sheets import panel_scenes
@@ -57,3 +60,33 @@ def test_a_slice_keeps_clear_of_its_colour_bar():
     scene = vv.slice_scene(ramp_scene(annotations=vv.Annotations(color_bar=True)), "axial")
     columns = scene.camera.project(scene.reference_layer.corners(), (600, 600))[:, 0]
     assert 0 < columns.min() < columns.max() <= 600.5 - side_margins(scene, (600, 600))[1] < 580
+
+
+def test_a_sheet_compares_a_pet_with_its_ct_and_keeps_the_labels(renderer, tmp_path):
+    ct = vv.Volume(phantom(), AFFINE)
+    pet = vv.Volume((phantom() > 500) * np.float32(9.5), AFFINE, about=vv.About(modality="PT"))
+    labels = vv.LabelLayer(volume=vv.Volume((phantom() > 500).astype("u1"), AFFINE))
+    scene = vv.scene_of([ct, pet]).with_layer(1, window=(0, 5))
+    row = panel_scenes(scene.replace(layers=[*scene.layers, labels]), ["coronal"], (200, 200), "fusion")
+    assert [[layer.visible for layer in each.layers] for each in row] == [[0, 1, 1], [1, 0, 1], [1, 1, 1]]
+    assert len({each.camera for each in row}) == 1
+    scene.replace(crosshair=BONE).save(path := tmp_path / "fused.json")
+    words = ["render", str(path), "-o", str(tmp_path / "a.png"), "--size", "96", "--slice", "axial", "--compare"]
+    assert main([*words, "fusion", "--annotate", "letters"]) == 0
+    x, y = vv.slice_scene(scene, "axial", BONE).camera.project(BONE, (96, 96)).astype(int)
+    pixels = np.asarray(Image.open(tmp_path / "a.png"))
+    assert (pixels.shape[:2], *pixels[[y, -1, y, -1], [x, 0, x + 96, 96], 0]) == ((96, 288), 0, 255, 255, 0)
+    with pytest.raises(vv.VolviewError, match="two scans"):
+        vv.render_sheet(renderer, scene.replace(layers=[scene.layers[0], labels]), ["axial"], compare="scans")
+
+
+@pytest.mark.parametrize(
+    ("window", "has_level", "text"),
+    [
+        ((-160, 240), True, "W: 400  L: 40"),
+        ((0.001, 0.004), True, "W: 0.003  L: 0.0025"),
+        ((0, 5.2534), False, "0 to 5.25 SUV"),
+    ],
+)
+def test_the_figures_of_a_window(window, has_level, text):
+    assert window_text(window, "SUV", as_width_and_level=has_level) == text

@@ -10,7 +10,9 @@ from volview.readers.formats import DICOM_SUFFIXES, READERS, ZARR_FILES
 from ..settings import Settings
 
 SCENES = ["Scene (*.json)"]
-PICTURES = ["PNG (*.png)", "TIFF (*.tif *.tiff)", "JPEG (*.jpg *.jpeg)", "WebP (*.webp)", "OpenEXR (*.exr)"]
+FIGURES = ["PNG (*.png)", "TIFF (*.tif *.tiff)", "JPEG (*.jpg *.jpeg)", "WebP (*.webp)"]
+PICTURES = [*FIGURES, "OpenEXR (*.exr)"]
+MOVIES = ["MP4 (*.mp4)", "WebP (*.webp)", "GIF (*.gif)", "A PNG for each frame (*.png)"]
 MESHES = ["STL (*.stl)", "PLY (*.ply)", "glTF (*.glb)"]
 PANORAMAS = ["Radiance panoramas (*.hdr *.pic)", "All files (*)"]
 LABEL_TABLES = ["Label tables (*.ctbl *.txt *.csv *.tsv *.label *.lut)", "All files (*)"]

@@ -4,9 +4,9 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QWidget
 
 from volview.fitting.levels import levels_of
-from volview.interaction.facts import Span, titles_of
+from volview.interaction.facts import Span
 from volview.interaction.several import greatest, prefix_for
-from volview.scene.layer import Layer
+from volview.scene.layer import Layer, titles_of
 from volview.scene.scene import AnyLayer
 
 from ..controls import Choice, Number, label

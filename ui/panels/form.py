@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QShowEvent
-from qtpy.QtWidgets import QCheckBox, QFormLayout, QPushButton, QSizePolicy, QWidget
+from qtpy.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from volview.interaction.document import Document
-from volview.interaction.forms.rows import ChoiceRow, Condition, Row, SliderRow, SwitchRow, VectorRow
+from volview.interaction.forms.rows import ChoiceRow, Condition, Row, SliderRow, SwitchRow, TextRow, VectorRow
 
 from ..controls import Amount, Choice, Triple, label, row
 from ..theme import GAP
@@ -51,6 +51,8 @@ class Form(QWidget):
                 self.add(each.name, *_slider(each, tip), each.applies)
             elif isinstance(each, SwitchRow):
                 self.add(each.name, *_switch(each, tip), each.applies)
+            elif isinstance(each, TextRow):
+                self.add(each.name, *_text(each, tip), each.applies)
             elif isinstance(each, VectorRow):
                 self.add(each.name, *_vector(each, tip), each.applies)
             else:
@@ -135,6 +137,22 @@ def _switch(spec: SwitchRow, tip: str) -> _Control:
     box.setToolTip(tip)
     box.clicked.connect(lambda: spec.switch(box.isChecked()))
     return box, lambda: box.setChecked(spec.value())
+
+
+def _text(spec: TextRow, tip: str) -> _Control:
+    def show() -> None:
+        if not field.isModified():
+            field.setText(spec.value())
+
+    def finish() -> None:
+        if field.isModified():
+            field.setModified(False)
+            spec.edit(field.text())
+
+    field = QLineEdit()
+    field.setToolTip(tip)
+    field.editingFinished.connect(finish)
+    return field, show
 
 
 def _vector(spec: VectorRow, tip: str) -> _Control:

@@ -10,7 +10,6 @@ from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QMenu
 
 from volview.interaction.document import Document
-from volview.interaction.facts import titles_of
 from volview.interaction.forms.layer import label_look_row, label_rows, position_rows, value_rows
 from volview.interaction.forms.rows import ChoiceRow, SwitchRow
 from volview.interaction.kinds import Kinds
@@ -19,6 +18,7 @@ from volview.interaction.scheduling.worker import Worker
 from volview.interaction.uptake import is_in_suv, is_pet, why_units_are_fixed, with_other_units
 from volview.io.transform_files import load_transform
 from volview.scene.label_layer import LabelLayer
+from volview.scene.layer import titles_of
 from volview.scene.scene import AnyLayer
 
 from ..controls import button, label

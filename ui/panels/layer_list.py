@@ -7,9 +7,9 @@ from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from volview.interaction.document import Document
-from volview.interaction.facts import titles_of
 from volview.interaction.layer_edits import remove_layer, reorder_layer
 from volview.scene.colormaps import colormap
+from volview.scene.layer import titles_of
 from volview.scene.scene import MAX_LAYERS, AnyLayer
 
 from ..controls import icon_button, label, row

@@ -32,10 +32,10 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(self.readout)
         self.addPermanentWidget(task)
         task.hide()
-        for view in panes.views:
+        for view in panes.all_views:
             view.shown.connect(self._show_detail)
             view.viewport.scheduler.progressed.connect(self._show_detail)
-        for each in panes.slices.values():
+        for each in panes.slice_views:
             each.viewport.hovered.connect(self._readout.point_at)
         self._readout.changed.connect(lambda line: self.readout.setText(line))
 

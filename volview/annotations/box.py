@@ -1,7 +1,7 @@
 """The edges of a volume's box, as sprites."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ def box_edges(corners: Floats, camera: Camera, size: tuple[int, int], style: Sty
         is_near = any(is_facing[other][side] for other, side in zip(others, sides, strict=True))
         ends = _in_front(np.moveaxis(grid, axis, 2)[sides], camera)
         if ends is not None:
-            yield from _line(camera.project(ends, size), size, style, NEAR_OPACITY if is_near else FAR_OPACITY)
+            yield from line_sprites(camera.project(ends, size), size, style, NEAR_OPACITY if is_near else FAR_OPACITY)
 
 
 def _faces_camera(grid: Floats, axis: int, side: int, camera: Camera) -> bool:
@@ -44,7 +44,9 @@ def _in_front(ends: Floats, camera: Camera) -> Floats | None:
     return np.array([crossing, ends[depths.argmax()]])
 
 
-def _line(ends: Floats, size: tuple[int, int], style: Style, opacity: float) -> Iterator[Sprite]:
+def line_sprites(
+    ends: Floats, size: tuple[int, int], style: Style, opacity: float, color: Sequence[int] | None = None
+) -> Iterator[Sprite]:
     """Yield the anti-aliased pieces of the part of a line between two pixels that lies in the picture."""
     is_steep = abs(ends[1, 1] - ends[0, 1]) > abs(ends[1, 0] - ends[0, 0])
     order = slice(None, None, -1 if is_steep else 1)
@@ -61,5 +63,5 @@ def _line(ends: Floats, size: tuple[int, int], style: Style, opacity: float) -> 
             covered = (half + 0.5 - abs(np.arange(low, high)[:, None] + 0.5 - middles)).clip(0, 1)
             covered = covered.T if is_steep else covered
             pixels = np.empty((*covered.shape, 4), np.uint8)
-            pixels[..., :3], pixels[..., 3] = style.ink, np.rint(255 * opacity * covered)
+            pixels[..., :3], pixels[..., 3] = color or style.ink, np.rint(255 * opacity * covered)
             yield (low, first, pixels) if is_steep else (first, low, pixels)

@@ -58,6 +58,16 @@ def end_marks(scale: Scale) -> list[tuple[float, str]]:
     return [(end, number_text(shown, 6 + max(places, 0))) for end, shown in zip(ends, rounded, strict=True)]
 
 
+def window_text(window: tuple[float, float], unit: str, *, as_width_and_level: bool) -> str:
+    """Return a window as "W: 400  L: 40" or as "0 to 5 SUV", right to a hundredth of its width."""
+    low, high = window
+    if not as_width_and_level:
+        return f"{' to '.join(text for _, text in end_marks(Scale(low, high)))} {unit}".strip()
+    places = max(2 - math.floor(math.log10(high - low)), 0)
+    width, level = (number_text(round(each, places) + 0.0, 6 + places) for each in (high - low, (low + high) / 2))
+    return f"W: {width}  L: {level}"
+
+
 def number_text(value: float, digits: int) -> str:
     """Return a number with `digits` significant digits and a typographic minus sign."""
     return f"{value:.{digits}g}".replace("-", "\N{MINUS SIGN}", value < 0)

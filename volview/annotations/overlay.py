@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from volview.annotations import sprites
 from volview.annotations.box import box_edges
 from volview.annotations.markup_sprites import markup_sprites
-from volview.annotations.number_format import anatomical_letters, length_text, nice_number_below
+from volview.annotations.number_format import anatomical_letters, length_text, nice_number_below, window_text
 from volview.annotations.sprites import Pixels, Sprite, Style
 from volview.fitting.thresholds import clear_span
 from volview.fitting.windows import colors_in_window, window_of
@@ -113,6 +113,11 @@ def _layout(scene: Scene, size: tuple[int, int], scale: float) -> Iterator[Sprit
         axes = tuple(map(tuple, camera.axes.T.round(3).tolist()))
         marker = sprites.marker(axes, ("RAS", "LPI") if about.anatomical else ("XYZ", ""), style)
         yield _anchored(marker, left, bottom, 0, 1)
+    if wanted.window and MODES[scene.mode].is_projection:
+        foot = bottom - (len(marker) if wanted.marker else 0)
+        for line in _window_lines(scene)[::-1]:
+            yield _anchored(words := sprites.text(line, style), left, foot, 0, 1)
+            foot -= len(words)
     if wanted.scale_bar:
         yield from _scale_bar(camera, about.length_unit, size, (right, bottom), style)
     for keys in _keys(scene, size, scale):
@@ -163,6 +168,19 @@ def _scale_bar(
     middle = corner[0] - max(bar.shape[1], words.shape[1]) / 2
     yield _anchored(bar, middle, corner[1], 0.5, 1)
     yield _anchored(words, middle, corner[1] - len(bar), 0.5, 1)
+
+
+def _window_lines(scene: Scene) -> list[str]:
+    """Return the figures of the first few shown layers' windows."""
+    shown = [each for each in scene.layers if isinstance(each, Layer) and each.visible][:MOST_COLOR_BARS]
+    return [
+        window_text(
+            window_of(layer, scene.mode),
+            layer.volume.about.units,
+            as_width_and_level=layer.volume.about.modality == "MR" or statistics_of(layer.volume, layer.frame).is_ct,
+        )
+        for layer in shown
+    ]
 
 
 def _with_color_bars(scene: Scene) -> list[Layer]:

@@ -4,6 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
+from volview.choices import COMPARISONS
 from volview.cli.devices import add_device_option
 from volview.cli.outputs import check_outputs
 from volview.cli.progress_bar import progress_bar
@@ -26,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     panels = f"several views, each of --size: {', '.join(PANELS)} (default: three views and three slices)"
     parser.add_argument("--sheet", nargs="*", choices=PANELS, metavar="PANEL", help=panels)
     parser.add_argument("--columns", type=int, metavar="N", help="of a sheet")
+    parser.add_argument(
+        "--compare", choices=COMPARISONS, help="a row for each view: two scans side by side, or PET, CT and fusion"
+    )
     add_scene_options(parser)
 
 
@@ -62,6 +66,8 @@ def run(options: argparse.Namespace) -> None:
     from volview.rendering.renderer import Renderer
 
     check_output(options.output, options.bits, options.size, options.dpi)
+    if options.compare and options.sheet is None:
+        options.sheet = ["scene"]
     if options.sheet is not None:
         from volview.figures.sheets import DEFAULT_PANELS, check_sheet_output, render_sheet
 
@@ -89,7 +95,9 @@ def run(options: argparse.Namespace) -> None:
             picture.save(options.output, options.bits, dpi=options.dpi)
         else:
             layout = options.sheet or DEFAULT_PANELS, options.size, options.columns
-            sheet = render_sheet(renderer, scene, *layout, options.samples, progress=progress, seed=options.seed)
+            sheet = render_sheet(
+                renderer, scene, *layout, options.samples, progress=progress, seed=options.seed, compare=options.compare
+            )
             sheet.save(options.output, dpi=options.dpi)
     if options.save_scene:
         scene.save(options.save_scene)

@@ -33,7 +33,7 @@ _FIELDS = (
     "aperture", "focus", "opacity", "logarithmic", "slab_shows",
 )  # fmt: skip
 # The switches of `Annotations`, which `--help` must list without importing pydantic.
-_ANNOTATIONS = ("letters", "marker", "box", "scale-bar", "color-bar", "legend")
+_ANNOTATIONS = ("letters", "marker", "box", "scale-bar", "color-bar", "legend", "window")
 
 
 def add_scene_options(parser: argparse.ArgumentParser) -> None:
@@ -147,7 +147,7 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     )
 
     notes = parser.add_argument_group("annotations")
-    names = f"{', '.join(_ANNOTATIONS)} or none; all but the box if no name is given"
+    names = f"{', '.join(_ANNOTATIONS)} or none; all but the box and the window if no name is given"
     notes.add_argument("--annotate", nargs="*", choices=(*_ANNOTATIONS, "none"), metavar="NAME", help=names)
     notes.add_argument("--title", metavar="TEXT")
     notes.add_argument(
@@ -293,6 +293,7 @@ def _annotated(scene: "Scene", options: argparse.Namespace) -> "Scene":
     changes = {} if options.title is None else {"title": options.title}
     if options.annotate is not None:
         changes |= {name.replace("-", "_"): name in (options.annotate or _ANNOTATIONS) for name in _ANNOTATIONS}
+        changes["window"] = "window" in options.annotate
         if not {"box", "none"} & {*options.annotate}:  # a field keeps its own, and a scan gets one only by name
             del changes["box"]
     return scene.replace(annotations=(scene.annotations or Annotations()).replace(**changes)) if changes else scene

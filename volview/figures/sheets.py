@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from volview.annotations import sprites
 from volview.annotations.overlay import draw_on, side_margins, style_for
 from volview.annotations.room import camera_beside_keys
-from volview.choices import SLICE_PLANES, View
+from volview.choices import COMPARISONS, SLICE_PLANES, Comparison, View
 from volview.errors import VolviewError
 from volview.figures import PANELS
+from volview.figures.comparing import SHARES, can_compare, share_of
 from volview.files import check_not_inputs
 from volview.fitting.slices import sliced
 from volview.io.image_files import png_bytes, write_image
@@ -85,6 +86,7 @@ def render_sheet(
     progress: Progress = unwatched,
     *,
     seed: int = 0,
+    compare: Comparison | None = None,
 ) -> Figure:
     """Render several views and slices of a scene, and return them as a grid of panels under a title.
 
@@ -101,36 +103,52 @@ def render_sheet(
         title: The text above the panels. By default it is the title of the scene's annotations.
         progress: Is called with the fraction that is done, and may raise `Cancelled`.
         seed: Chooses the random numbers. The same seed gives the same figure.
+        compare: Makes a row of each panel, with one camera. With `scans`, the first two scans that are shown stand side
+            by side. With `fusion`, a PET in inverted grey, its CT and both together do.
     """
     width, height = checked_size(size)
-    scenes = panel_scenes(scene, panels, (width, height))
-    if columns is None:
+    scenes = panel_scenes(scene, panels, (width, height), compare)
+    if columns is None and compare:
+        columns = len(SHARES[compare])
+    elif columns is None:
         columns = len(scenes) if len(scenes) <= 3 else math.ceil(math.sqrt(len(scenes)))
     if not isinstance(columns, int) or columns < 1:
         raise VolviewError(f"a sheet has one column or more, not {columns}")
     title = (title or (scene.annotations.title if scene.annotations else "")).strip()
     style = style_for(scene, size)
     style = style._replace(em=round(1.6 * style.em))
-    band = 2 * style.em if title else 0
-    shape = band + math.ceil(len(scenes) / columns) * height, columns * width
-    if max(shape) > MAX_SIDE:
-        raise VolviewError(f"the sheet would be {shape[1]:,} x {shape[0]:,} pixels; the most is {MAX_SIDE:,} a side")
-
-    pixels = np.empty((*shape, 4), np.uint8)
-    pixels[:] = np.rint(np.multiply(background := scene.background_in_use(), 255)) * (background[3] > 0)
+    band = title_band(title, style)
+    pixels = titled_page(scene, (columns * width, band + math.ceil(len(scenes) / columns) * height), title, style)
     for number, panel in enumerate(scenes):
         part = part_of(progress, number / len(scenes), (number + 1) / len(scenes))
         top, left = band + number // columns * height, number % columns * width
         pixels[top : top + height, left : left + width] = renderer.render(
             panel, size, samples, seed, progress=part
         ).pixels
-    if title:
-        words = sprites.text(title, style, shape[1] - style.em)
-        draw_on(pixels, [((shape[1] - words.shape[1]) // 2, (band - len(words)) // 2, words)])
     return Figure(pixels, tuple({file for each in scenes for file in files_of(each)}))
 
 
-def panel_scenes(scene: Scene, panels: Sequence[str | Scene], size: tuple[int, int]) -> list[Scene]:
+def title_band(title: str, style: sprites.Style) -> int:
+    """Return the rows of pixels that a figure's title takes from its top."""
+    return 2 * style.em if title else 0
+
+
+def titled_page(scene: Scene, size: tuple[int, int], title: str, style: sprites.Style) -> NDArray[np.uint8]:
+    """Return the pixels of a figure that has no panels yet: the scene's background, and any title at the top."""
+    width, height = size
+    if max(size) > MAX_SIDE:
+        raise VolviewError(f"the sheet would be {width:,} x {height:,} pixels; the most is {MAX_SIDE:,} a side")
+    pixels = np.empty((height, width, 4), np.uint8)
+    pixels[:] = np.rint(np.multiply(background := scene.background_in_use(), 255)) * (background[3] > 0)
+    if title:
+        words = sprites.text(title, style, width - style.em)
+        draw_on(pixels, [((width - words.shape[1]) // 2, (title_band(title, style) - len(words)) // 2, words)])
+    return pixels
+
+
+def panel_scenes(
+    scene: Scene, panels: Sequence[str | Scene], size: tuple[int, int], compare: Comparison | None = None
+) -> list[Scene]:
     """Return the scene of each panel. Named panels get a caption, and the legend and colour bars are not repeated."""
     panels = [panels] if isinstance(panels, str) else list(panels)
     if not panels:
@@ -158,9 +176,22 @@ def panel_scenes(scene: Scene, panels: Sequence[str | Scene], size: tuple[int, i
             legend=wanted.legend and number == named[0],
         )
         panel = _panel(scene.replace(annotations=notes), name, through, size[0] / size[1])
-        return _clear_of_keys(panel, size, panel.camera == scene.camera)
+        return _clear_of_keys(
+            panel, size, panel.camera == scene.camera and not (compare and MODES[scene.mode].is_slice)
+        )
 
-    return [panel if isinstance(panel, Scene) else annotated(number, panel) for number, panel in enumerate(panels)]
+    scenes = [panel if isinstance(panel, Scene) else annotated(number, panel) for number, panel in enumerate(panels)]
+    return [each for panel in scenes for each in _compared(panel, compare, size)] if compare else scenes
+
+
+def _compared(panel: Scene, compare: Comparison, size: tuple[int, int]) -> list[Scene]:
+    """Return the row of scenes among which a panel's layers are shared out."""
+    if compare not in COMPARISONS:
+        raise VolviewError(f"there is no comparison {compare!r}; choose from {', '.join(COMPARISONS)}")
+    if not can_compare(panel):
+        raise VolviewError("a comparison needs two scans that are shown, and labels do not count")
+    panel = panel.replace(camera=panel.camera or camera_beside_keys(panel, size))
+    return [share_of(panel, share, panel.annotations.title if panel.annotations else "") for share in SHARES[compare]]
 
 
 def unclipped(scene: Scene) -> Scene:

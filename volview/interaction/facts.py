@@ -79,12 +79,6 @@ class FactsCache:
         return np.concatenate([of_layer(layer) for layer in layers])
 
 
-def titles_of(layers: tuple[AnyLayer, ...]) -> list[str]:
-    """Return a distinct title for each layer. None is a folder's name, which is often the patient's."""
-    names = [layer.volume.about.name or layer.volume.about.modality or "Layer" for layer in layers]
-    return [f"{name} ({number})" if names.count(name) > 1 else name for number, name in enumerate(names, 1)]
-
-
 def _measure(layer: AnyLayer) -> Facts:
     volume, frame = layer.volume, layer.frame
     data = statistics_of(volume, frame)

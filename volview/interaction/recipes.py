@@ -9,6 +9,7 @@ from pprint import pformat
 from textwrap import indent
 from typing import Any
 
+from volview.scene.markups import Curve
 from volview.scene.scene import AnyLayer, Scene
 from volview.volume import Volume
 
@@ -28,6 +29,23 @@ class Export:
     size: tuple[int, int]
     samples: int
     bits: int = 8
+
+
+@dataclass(frozen=True)
+class MovieExport:
+    """A movie to export.
+
+    Attributes:
+        picture: The scene from which it starts, and the size and samples of its frames.
+        seconds: How long it plays.
+        curve: The curve along which the camera flies, or None for a turntable.
+        keeps_look: Whether a flight has the scene's look, instead of an endoscope's.
+    """
+
+    picture: Export
+    seconds: float
+    curve: Curve | None = None
+    keeps_look: bool = False
 
 
 def command_for(export: Export, scene_file: Path) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from volview.interaction.facts import titles_of
+from volview.scene.layer import titles_of
 from volview.scene.regions import Box, Cut, Mask, Plane
 from volview.scene.scene import AnyLayer, Scene
 

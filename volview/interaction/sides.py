@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from volview.choices import View
+from volview.choices import SlicePlane, View
 from volview.fitting.framing import aimed_camera
 from volview.interaction.document import Document
+
+_PLAIN_PLANES = {"axial": "Level", "coronal": "Front", "sagittal": "Side"}
 
 
 def is_anatomical(document: Document) -> bool:
@@ -24,3 +26,8 @@ def side_name(document: Document, side: View) -> str:
     toward = np.array(aimed_camera(document.scene.reference_layer.volume.about, side).position)
     axis = abs(toward).argmax()
     return f"{'+' if toward[axis] > 0 else '-'}{'xyz'[axis]}"
+
+
+def plane_name(document: Document, plane: SlicePlane) -> str:
+    """Return a plane's anatomical name such as "Axial", or else a plain one such as "Level"."""
+    return plane.capitalize() if is_anatomical(document) else _PLAIN_PLANES[plane]

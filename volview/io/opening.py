@@ -23,7 +23,7 @@ from volview.readers.restating import checked_statements, restated
 from volview.scene.annotations import Annotations
 from volview.scene.fields import fields_with_role
 from volview.scene.label_layer import LabelLayer
-from volview.scene.layer import BaseLayer, Layer
+from volview.scene.layer import OVERLAY_COLORMAP, BaseLayer, Layer
 from volview.scene.preset_files import PresetChoice
 from volview.scene.presets import UNITS_ACROSS
 from volview.scene.scene import AnyLayer, Scene
@@ -180,7 +180,8 @@ def layer_of(volume: Volume, preset: PresetChoice | None = None, **fields: Any) 
 def with_layers(scene: Scene, layers: Sequence[AnyLayer]) -> Scene:
     """Return the scene with more layers. One that would be gray over gray in a slice gets a colour map."""
     colored = [
-        layer.replace(colormap="inferno") if getattr(layer, "colormap", None) == "gray" else layer for layer in layers
+        layer.replace(colormap=OVERLAY_COLORMAP) if getattr(layer, "colormap", None) == "gray" else layer
+        for layer in layers
     ]
     joined = [*scene.layers]
     for layer in colored:

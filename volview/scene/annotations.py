@@ -24,6 +24,7 @@ class Annotations(Part):
         Doc("Whether a colour bar is drawn: of the window in slices and projections, else of the transfer function."),
     ] = False
     legend: Annotated[bool, Doc("Whether the names and colours of labels are listed.")] = False
+    window: Annotated[bool, Doc("Whether a slice or a projection has the figures of its windows in a corner.")] = False
     title: Annotated[str, Field(max_length=1000), Doc("The title of the picture.")] = ""
 
     @property

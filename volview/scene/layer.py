@@ -33,6 +33,7 @@ def _known_colormap(name: str) -> str:
 
 _Row = Annotated[tuple[Number, Number, Number, Number], FromArray]
 MAX_LEVELS = 8
+OVERLAY_COLORMAP = "inferno"  # of a layer that would be gray over gray
 Span = Annotated[tuple[Number, Number], FromArray]
 Levels = Annotated[tuple[Number, ...], Field(min_length=1, max_length=MAX_LEVELS), FromArray]
 Specular = Annotated[Amount, Doc("The strength of highlights.", used_by=blinn_phong_modes, usual=(0, 1))]
@@ -126,6 +127,12 @@ SomeLayer = TypeVar("SomeLayer", bound=BaseLayer)
 def reference_among(layers: Sequence[SomeLayer]) -> SomeLayer:
     """Return the layer that would be `Scene.reference_layer` in a scene of these layers."""
     return layers[0]
+
+
+def titles_of(layers: Sequence[BaseLayer]) -> list[str]:
+    """Return a distinct title for each layer. None is a folder's name, which is often the patient's."""
+    names = [layer.volume.about.name or layer.volume.about.modality or "Layer" for layer in layers]
+    return [f"{name} ({number})" if names.count(name) > 1 else name for number, name in enumerate(names, 1)]
 
 
 class Layer(BaseLayer):

@@ -14,6 +14,7 @@ from volview.interaction.forms.rows import (
     Row,
     SliderRow,
     SwitchRow,
+    TextRow,
     field_slider,
     is_used,
     section,
@@ -38,7 +39,12 @@ _BACKGROUNDS = {
     "Transparent": (0, 0, 0, 0),
     "Other colour…": (),
 }
-_ANNOTATION_TITLES = {"letters": "Orientation letters", "marker": "Orientation marker", "color_bar": "Colour bar"}
+_ANNOTATION_TITLES = {
+    "letters": "Orientation letters",
+    "marker": "Orientation marker",
+    "color_bar": "Colour bar",
+    "window": "Window figures",
+}
 
 
 def look_rows(
@@ -64,11 +70,8 @@ def look_rows(
 def annotation_row(document: Document, name: str, applies: Condition = lambda: True) -> Row:
     """Return the switch for a field of `Annotations`, which is shown if the scene has something for it to draw."""
 
-    def shown() -> Annotations:
-        return document.scene.annotations or Annotations()
-
     def switch(is_on: bool) -> None:
-        document.edit_scene(annotations=shown().replace(**{name: is_on}))
+        document.edit_scene(annotations=_annotations(document).replace(**{name: is_on}))
         if is_on:
             document.annotation_added.emit()
 
@@ -76,16 +79,21 @@ def annotation_row(document: Document, name: str, applies: Condition = lambda: T
         return {
             "letters": is_anatomical(document),
             "color_bar": document.has_values,
+            "window": document.has_values and MODES[document.scene.mode].is_projection,
             "legend": any(layer.kind == "labels" for layer in document.scene.layers),
         }.get(name, True)
 
     return SwitchRow(
         _ANNOTATION_TITLES.get(name, name.replace("_", " ").capitalize()),
         tip_for(Annotations, name),
-        lambda: getattr(shown(), name),
+        lambda: getattr(_annotations(document), name),
         switch,
         applies=lambda: applies() and has_subject(),
     )
+
+
+def _annotations(document: Document) -> Annotations:
+    return document.scene.annotations or Annotations()
 
 
 def _lighting_sliders(
@@ -136,6 +144,10 @@ def _value_rows(viewport: VolumeViewport) -> list[Row]:
 def _picture_rows(viewport: VolumeViewport, ask_for_background: Callable[[], object]) -> list[Row]:
     document = viewport.document
     switches = [name for name, field in Annotations.model_fields.items() if field.annotation is bool]
+
+    def set_title(title: str) -> None:
+        document.revise(lambda scene: scene.replace(annotations=_annotations(document).replace(title=title)))
+
     return [
         ChoiceRow(
             "Quality",
@@ -165,5 +177,6 @@ def _picture_rows(viewport: VolumeViewport, ask_for_background: Callable[[], obj
             lambda: bool(document.camera.height),
             viewport.set_orthographic,
         ),
+        TextRow("Title", tip_for(Annotations, "title"), lambda: _annotations(document).title, set_title),
         *(annotation_row(document, name) for name in switches),
     ]

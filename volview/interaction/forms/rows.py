@@ -84,6 +84,19 @@ class SwitchRow(Row):
 
 
 @dataclass(frozen=True)
+class TextRow(Row):
+    """A line of text.
+
+    Attributes:
+        value: Returns the present text.
+        edit: Takes the new text, once it has been typed.
+    """
+
+    value: Callable[[], str]
+    edit: Callable[[str], object]
+
+
+@dataclass(frozen=True)
 class VectorRow(Row):
     """Numbers for x, y and z.
 

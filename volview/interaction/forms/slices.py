@@ -25,7 +25,7 @@ def slice_rows(document: Document) -> list[Row]:
 
     presets = ChoiceRow(
         "Preset",
-        "Ctrl+drag in a slice also sets the window",
+        "Ctrl+drag in a slice also sets the window, and so does Alt with a digit",
         windows,
         lambda: document.values_layer.window,
         lambda window: document.edit_values(window=window),
@@ -38,6 +38,13 @@ def slice_rows(document: Document) -> list[Row]:
         lambda: document.scene.slab,
         lambda slab, is_final: document.edit_scene(is_final, slab=max(slab, 0)),
         lambda: length_unit(document),
+    )
+    shows = ChoiceRow(
+        "Shows",
+        tip_for(Scene, "slab_shows"),
+        lambda: {"Greatest value (MIP)": "max", "Least value (MinIP)": "min", "Mean value": "mean"},
+        lambda: document.scene.slab_shows,
+        lambda value: document.edit_scene(slab_shows=value),
     )
     in_3d = SwitchRow(
         "Show in 3D",
@@ -52,5 +59,5 @@ def slice_rows(document: Document) -> list[Row]:
     return [
         in_3d,
         *section("Window", [presets, *window, colormap_row(document, has_values)]),
-        *section("Thick slab", [thickness]),
+        *section("Thick slab", [thickness, shows]),
     ]

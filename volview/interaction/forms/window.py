@@ -20,7 +20,7 @@ RAMPS = {name.capitalize(): color for name, color in CHANNEL_COLORS.items()}
 
 
 def window_rows(document: Document, window: Callable[[], Span], applies: Condition) -> list[Row]:
-    """Return the sliders for the width and the level of the window that `window` returns.
+    """Return the sliders for the width, the level and the two ends of the window that `window` returns.
 
     In a logarithmic layer, they count powers of ten.
     """
@@ -43,12 +43,22 @@ def window_rows(document: Document, window: Callable[[], Span], applies: Conditi
         low, high = counted(window())
         return high - low
 
+    def set_ends(low: float, high: float, is_final: bool) -> None:
+        if document.values_layer.logarithmic:
+            low, high = 10 ** min(low, 37), 10 ** min(high, 38)
+        document.edit_values(is_final, window=(low, high))
+
     def change(level: float, width: float, is_final: bool) -> None:
         half = max(width, widths()[0] / 100) / 2
-        ends = level - half, level + half
-        if document.values_layer.logarithmic:
-            ends = 10 ** min(ends[0], 37), 10 ** min(ends[1], 38)
-        document.edit_values(is_final, window=ends)
+        set_ends(level - half, level + half, is_final)
+
+    def set_lower(low: float, is_final: bool) -> None:
+        high = counted(window())[1]
+        set_ends(low, high if high > low else low + widths()[0], is_final)
+
+    def set_upper(high: float, is_final: bool) -> None:
+        low = counted(window())[0]
+        set_ends(low if low < high else high - widths()[0], high, is_final)
 
     return [
         SliderRow(
@@ -67,6 +77,8 @@ def window_rows(document: Document, window: Callable[[], Span], applies: Conditi
             lambda value, is_final: change(value, width(), is_final),
             applies=applies,
         ),
+        SliderRow("Lower", "The window's low end", values, lambda: counted(window())[0], set_lower, applies=applies),
+        SliderRow("Upper", "The window's high end", values, lambda: counted(window())[1], set_upper, applies=applies),
     ]
 
 

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from volview.annotations.markup_text import markup_title
-from volview.interaction.facts import titles_of
 from volview.measuring.series import profile, with_unit
 from volview.measuring.shapes import Region
 from volview.measuring.statistics import EmptyRegionError, Measurement, measure, measure_labels
 from volview.progress import Progress, part_of, unwatched
 from volview.scene.label_layer import LabelLayer
-from volview.scene.layer import Layer
+from volview.scene.layer import Layer, titles_of
 from volview.scene.markups import Angle, Circle, Curve, Markup, Polygon, Ruler, Sphere
 from volview.scene.regions import Box, Ellipsoid
 from volview.scene.scene import Scene

@@ -1,6 +1,7 @@
 """The crosshair in a slice: its arms, and turning the other slices by them."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 GAP = 9  # pixels that the arms leave free around the centre
 GRIP = 5  # pixels from an arm within which the pointer takes hold of it
+HANDLE_ARC = 22  # pixels on each side of a handle
 LEAST_LEVER = 0.25  # of the viewport's shorter side; nearer to the centre, a drag moves the crosshair instead
 
 
@@ -69,13 +71,14 @@ def crosshair_lines(viewport: "SliceViewport", camera: Camera) -> list[Line]:
     ]
 
 
-def turning_handle(arm: Arm, position: Pixel) -> list[Primitive]:
-    """Return a dot on the arm beside the pointer, on a piece of the circle along which it can be dragged."""
-    lever = arm.nearest(position) - arm.center
-    angles = math.atan2(lever.y, lever.x) + np.linspace(-18, 18, 9) / lever.length
-    arc = tuple(arm.center + Pixel(math.cos(angle), math.sin(angle)) * lever.length for angle in angles)
-    color = PLANE_COLORS[arm.plane]
-    return [Line(arc, color, 2, halo=0.63), Dot(arm.center + lever, 5, color, BLACK)]
+def turning_handles(arm: Arm, position: Pixel) -> Iterator[Primitive]:
+    """Yield a dot on the arm at the pointer and one opposite, each on an arc that shows how it is dragged."""
+    offset, color = arm.nearest(position) - arm.center, PLANE_COLORS[arm.plane]
+    for lever in (offset, offset * -1):
+        angles = math.atan2(lever.y, lever.x) + np.linspace(-HANDLE_ARC, HANDLE_ARC, 9) / lever.length
+        arc = tuple(arm.center + Pixel(math.cos(angle), math.sin(angle)) * lever.length for angle in angles)
+        yield Line(arc, color, 2, halo=0.63)
+        yield Dot(arm.center + lever, 5, color, BLACK)
 
 
 def turning(viewport: "SliceViewport", arm: Arm, start: Pixel) -> Drag:

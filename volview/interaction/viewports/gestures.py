@@ -44,6 +44,7 @@ class Gestures:
         elif button is Button.MIDDLE or Modifiers.SHIFT in modifiers:
             self._drag = _panning(viewport, position)
         elif button is Button.LEFT:
+            viewport.select_own_layer()
             self._drag = viewport.start_drag(CONTRAST if Modifiers.CTRL in modifiers else viewport.tool, position)
 
     def move(self, position: Pixel) -> None:

@@ -9,6 +9,7 @@ from psygnal import Signal
 
 from volview.annotations.room import camera_beside_keys
 from volview.choices import SlicePlane
+from volview.figures.comparing import share_of
 from volview.fitting.slices import slice_direction, slice_normal, slice_spacing, sliced
 from volview.interaction.document import Document
 from volview.interaction.facts import SLICE_MODE
@@ -17,10 +18,10 @@ from volview.interaction.pointer import Drag, Modifiers, Pixel
 from volview.interaction.scheduling.frames import Encoder
 from volview.interaction.scheduling.schedulers import SliceScheduler
 from volview.interaction.scheduling.worker import RenderThread
-from volview.interaction.sides import is_anatomical
+from volview.interaction.sides import is_anatomical, plane_name
 from volview.interaction.state import Point, as_point
 from volview.interaction.tools import NAVIGATE, Tool
-from volview.interaction.viewports.crosshair import Arm, arm_at, crosshair_lines, turning, turning_handle
+from volview.interaction.viewports.crosshair import Arm, arm_at, crosshair_lines, turning, turning_handles
 from volview.interaction.viewports.viewport import ZOOM_PER_NOTCH, Viewport
 from volview.progress import Progress
 from volview.scene.annotations import Annotations
@@ -28,7 +29,6 @@ from volview.scene.camera import Camera
 from volview.scene.layer import Layer
 from volview.scene.scene import Scene
 
-_PLAIN_TITLES = {"axial": "Level", "coronal": "Front", "sagittal": "Side"}
 _STEPS = {"ArrowUp": 1, "ArrowDown": -1, "PageUp": 10, "PageDown": -10}
 
 
@@ -60,6 +60,7 @@ class SliceViewport(Viewport):
 
     Attributes:
         neurological: Whether the patient's right is on the screen's right.
+        linked: Other slices of the same plane, which take its pan and zoom.
         hovered: Emitted with the world point under the pointer, or with None when the pointer leaves.
         moved: Emitted when a new picture has been requested, so that `numbering` may have changed.
     """
@@ -72,6 +73,7 @@ class SliceViewport(Viewport):
     ) -> None:
         super().__init__(document, thread, SliceScheduler(thread, encode))
         self.plane, self.neurological = plane, False
+        self.linked: list[SliceViewport] = []
         self._camera: Camera | None = None  # at any depth
         self._back = np.zeros(3)  # from the slice toward its camera
         self._aimed_for: object = None  # the scene's turn when the camera was last aimed
@@ -89,7 +91,7 @@ class SliceViewport(Viewport):
     @property
     def title(self) -> str:
         """The plane's name, which is anatomical only if the scene's orientation is known."""
-        return self.plane.capitalize() if is_anatomical(self.document) else _PLAIN_TITLES[self.plane]
+        return plane_name(self.document, self.plane)
 
     @property
     def camera(self) -> Camera:
@@ -110,7 +112,7 @@ class SliceViewport(Viewport):
             if isinstance(layer, Layer):
                 changes["window"] = self.document.facts.slice_window(layer)
             layers.append(layer.model_copy(update=changes))
-        return Scene(
+        scene = Scene(
             layers=layers,
             camera=self.camera,
             mode=SLICE_MODE,
@@ -121,11 +123,12 @@ class SliceViewport(Viewport):
             annotations=self._annotations,
             markups=whole.markups,
         )
+        return share_of(scene, self.share) if self.share else scene
 
     @property
     def _annotations(self) -> Annotations:
         shown = self.document.scene.annotations
-        return Annotations(letters=True, scale_bar=True, color_bar=bool(shown and shown.color_bar))
+        return Annotations(letters=True, scale_bar=True, window=True, color_bar=bool(shown and shown.color_bar))
 
     @property
     def stride(self) -> NDArray[np.float64]:
@@ -152,8 +155,13 @@ class SliceViewport(Viewport):
         self.document.move_crosshair(as_point(self.document.state.crosshair + steps * self.stride))
 
     def set_camera(self, camera: Camera, is_final: bool) -> None:
-        self._camera, self._is_steered = camera, True
-        self._follow(is_final)
+        self._share_camera(camera, self.document.scene.oblique, is_steered=True, is_final=is_final)
+
+    def set_plane(self, plane: SlicePlane) -> None:
+        """Show the slices of another plane."""
+        self.plane, self._camera = plane, None
+        self.scheduler.clear()
+        self.reset()
 
     def set_neurological(self, is_wanted: bool) -> None:
         """Put the patient's right on the screen's right, or on its left."""
@@ -162,7 +170,8 @@ class SliceViewport(Viewport):
 
     def reset(self) -> None:
         """Undo the pan and zoom, so that the slice fills the viewport again."""
-        self._is_steered, self._framed_for = False, None
+        self.render_thread.cancel((self, "camera"))
+        self._is_steered, self._framed_for, self._inputs = False, None, None
         self._follow(True)
 
     def hide(self) -> None:
@@ -224,6 +233,7 @@ class SliceViewport(Viewport):
             self.document.state.crosshair,
             size,
             self.pixel_ratio,
+            self.share,
         )
         if inputs != self._inputs:
             self._inputs = inputs
@@ -232,9 +242,13 @@ class SliceViewport(Viewport):
 
     def _take_camera(self, aimed_for: object, camera: Camera) -> None:
         if not self._is_steered:
-            self._camera, self._back = camera, camera.axes[2]
-            self._aimed_for, self._pivot = aimed_for, self.document.state.crosshair
-            self._follow(True)
+            self._share_camera(camera, aimed_for, is_steered=False, is_final=True)
+
+    def _share_camera(self, camera: Camera, aimed_for: object, *, is_steered: bool, is_final: bool) -> None:
+        for each in (self, *self.linked):
+            each._camera, each._back, each._is_steered = camera, camera.axes[2], is_steered
+            each._aimed_for, each._pivot = aimed_for, self.document.state.crosshair
+            each._follow(is_final)
 
     def _aim(self, direction: Camera) -> None:
         """Look as `direction` does, with the crosshair at the same place on the screen as before."""
@@ -258,7 +272,7 @@ class SliceViewport(Viewport):
     def _primitives(self, camera: Camera) -> list[Primitive]:
         primitives: list[Primitive] = [*crosshair_lines(self, camera)] if self._shows_crosshair else []
         if self._pointer and (arm := self._arm_at(self.tool, self._pointer)):
-            primitives += turning_handle(arm, self._pointer)
+            primitives += turning_handles(arm, self._pointer)
         return primitives
 
     def _forget(self) -> None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from psygnal import Signal, SignalInstance
 
 from volview.annotations.sight import Sight
+from volview.figures.comparing import Share, layer_in
 from volview.interaction.document import Document
 from volview.interaction.overlay import Line, Primitive, Text
 from volview.interaction.pointer import Cursor, Drag, Modifiers, Pixel
@@ -40,6 +41,7 @@ class Viewport(ABC):
         pixel_ratio: The device pixels in a logical pixel.
         is_visible: Whether the viewport is on the screen. If not, nothing is rendered for it.
         tool: What the left button does.
+        share: Which of the layers it shows as a pane of a comparison, or None if it shows all.
         overlay_changed: Emitted when `overlay()` has changed without a new frame.
         cursor_changed: Emitted with the `Cursor` that the pointer should have.
         tissue_picked: Emitted with the world point of a tissue to add to the scene.
@@ -55,6 +57,7 @@ class Viewport(ABC):
         self.width, self.height, self.pixel_ratio = 512, 512, 1.0
         self.is_visible = False
         self.tool: Tool = NAVIGATE
+        self.share: Share | None = None
         self._shows_crosshair = True
         self._outline: Line | None = None
         self._cursor: Cursor = self.tool.cursor
@@ -123,6 +126,11 @@ class Viewport(ABC):
         scene = self.frame.scene if self.frame else self.scene
         return Sight.of(scene, (self.width, self.height), self.document.facts.affine(scene.reference_layer))
 
+    @property
+    def shows_crosshair(self) -> bool:
+        """Whether the crosshair is wanted."""
+        return self._shows_crosshair
+
     def resize(self, width: int, height: int, pixel_ratio: float = 1.0) -> None:
         """Set the size in logical pixels, and the device pixels in each."""
         self.width, self.height, self.pixel_ratio = max(width, 1), max(height, 1), pixel_ratio
@@ -161,6 +169,19 @@ class Viewport(ABC):
         if cursor != self._cursor:
             self._cursor = cursor
             self.cursor_changed.emit(cursor)
+
+    def show_share(self, share: Share | None) -> None:
+        """Show one share of the layers, or with None all of them."""
+        if share != self.share:
+            self.share = share
+            self._follow(True)
+
+    def select_own_layer(self) -> None:
+        """Make the scan that this pane of a comparison shows the one that tools and panels work on."""
+        document = self.document
+        number = layer_in(document.scene, self.share) if self.share else None
+        if number is not None and document.values_layer is not document.scene.layers[number]:
+            document.select_layer(number)
 
     def show_crosshair(self, is_wanted: bool) -> None:
         """Show or hide the crosshair."""

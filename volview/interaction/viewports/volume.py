@@ -6,6 +6,7 @@ from psygnal import Signal
 
 from volview.annotations.room import camera_beside_keys
 from volview.choices import View as Side
+from volview.figures.comparing import share_of
 from volview.fitting.windows import window_of
 from volview.interaction.document import Document
 from volview.interaction.event_loop import Timer
@@ -36,6 +37,7 @@ class VolumeViewport(Viewport):
         encode: What converts each frame for the front end.
 
     Attributes:
+        linked: Other 3D views, which take its quality.
         transfer_dragged: Emitted during a contrast drag, with its offset across and down in fractions of the
             viewport, and whether it is final.
         window_found: Emitted when the default of `projection_window` has been computed.
@@ -49,6 +51,7 @@ class VolumeViewport(Viewport):
         super().__init__(document, thread, VolumeScheduler(thread, encode))
         self._wheel_timer = Timer(thread.loop, REST_SECONDS, document.edit)  # the turns before a pause are one step
         self._crosshair_timer = Timer(thread.loop, CROSSHAIR_SECONDS, self._announce_overlay)
+        self.linked: list[VolumeViewport] = []
         self._crosshair: Point | None = None
         self._window_sought: object = None
         self._default_window: Span | None = None
@@ -60,7 +63,7 @@ class VolumeViewport(Viewport):
 
     @property
     def scene(self) -> Scene:
-        return self.document.scene
+        return share_of(self.document.scene, self.share) if self.share else self.document.scene
 
     @property
     def quality(self) -> Quality:
@@ -87,12 +90,13 @@ class VolumeViewport(Viewport):
 
     def set_quality(self, quality: Quality) -> None:
         """Refine to another quality, starting with the present picture."""
-        self.scheduler.quality = quality
-        self._follow(True)
+        for viewport in (self, *self.linked):
+            viewport.scheduler.quality = quality
+            viewport._follow(True)
 
     def look_from(self, side: Side | None = None) -> None:
         """Frame what is visible from a named side, by default the scene's own."""
-        scene, aspect, is_orthographic = self.scene, self.width / self.height, bool(self.camera.height)
+        scene, aspect, is_orthographic = self.document.scene, self.width / self.height, bool(self.camera.height)
         self._move_beside_keys(lambda: scene.replace(camera=scene.framed(aspect, side, orthographic=is_orthographic)))
 
     def set_orthographic(self, is_wanted: bool) -> None:
@@ -140,7 +144,7 @@ class VolumeViewport(Viewport):
 
     def _make_room(self) -> None:
         scene = self.scene
-        if scene.annotations and (scene.annotations.legend or scene.annotations.color_bar):
+        if self.share != "second" and scene.annotations and (scene.annotations.legend or scene.annotations.color_bar):
             self._move_beside_keys(lambda: scene)
 
     def _move_beside_keys(self, aimed: Callable[[], Scene]) -> None:
