@@ -22,7 +22,8 @@ from volview.fitting.slices import turned_in, with_oblique
 class LoadedScan:
     """A scan that has been drawn once, with the point in its middle."""
 
-    def __init__(self, path, side):
+    def __init__(self, path, side, vessel):
+        self.vessel = vessel
         self.scene, self.renderer, self.size = vv.scene_of(path), vv.Renderer(), (side, side)
         self.layer = self.scene.layers[0]
         self.volume, self.middle = self.layer.volume, self.layer.corners().mean(axis=0)
@@ -55,12 +56,22 @@ def turned_crosshair(scan):
     return step
 
 
+def centre_line(scan):
+    return partial(vv.centerline, scan.layer, scan.vessel[:3], scan.vessel[3:])
+
+
+def straightening(scan):
+    return partial(vv.straightened, scan.layer, centre_line(scan)())
+
+
 # By name: the aim in milliseconds, and a function that prepares with a `LoadedScan` and returns the call to time.
 ROWS = {
     "Statistics of a dragged sphere, 50 mm across": (50, partial(dragged_sphere, diameter=50)),
     "Statistics of a dragged sphere, 150 mm across": (50, partial(dragged_sphere, diameter=150)),
     "A double-oblique slice while the crosshair is turned": (16, turned_crosshair),
     "Statistics of up to 1,000 labels that fill the body": (None, labels_of_the_body),
+    "A centre line": (1000, centre_line),
+    "Straightening along it": (None, straightening),
 }
 
 
@@ -74,11 +85,14 @@ def main():
     parser = parser_for(__doc__)
     parser.add_argument("scan", nargs="?", type=Path, default=SAMPLE, metavar="SCAN")
     parser.add_argument("--only", nargs="+", metavar="WORD", help="the rows that have one of these in their names")
+    parser.add_argument("--vessel", type=float, nargs=6, metavar="MM", help="two points X Y Z, for a centre line")
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
-    scan = LoadedScan(options.scan, options.size)
+    scan = LoadedScan(options.scan, options.size, options.vessel)
     heading([options.scan.name], ["ms", "aim, ms"])
     for name, (aim, prepare) in ROWS.items():
+        if prepare in (centre_line, straightening) and not options.vessel:
+            continue
         if any(word.casefold() in name.casefold() for word in options.only or [""]):
             call = prepare(scan)
             _, *times = (milliseconds_of(call) for _ in range(options.repeats + 1))

@@ -145,3 +145,10 @@ def test_the_commands(vessel, tmp_path, monkeypatch, capsys):
     assert main(f"movie a.json --centerline {ends} --fly --frames 2 --size 32 --jobs 1 -o a.gif".split()) == 0
     assert main(["render", "a.json", "--straighten", "-o", "b.png"]) == 1
     assert "no curve" in capsys.readouterr().err
+
+
+def test_points_in_different_tissues_are_refused(vessel):
+    values = vessel.to_numpy()
+    values[:20, :20, :20] -= 1000
+    with pytest.raises(vv.VolviewError, match="different tissues"):
+        vv.centerline(vv.Volume(values, vessel.affine), HELIX[330], apply_affine(vessel.affine, (10, 10, 10)))

@@ -16,6 +16,7 @@ from volview.selecting.growing import voxel_at
 from volview.selecting.morphology import piece_at, thickest_at, without_pinholes
 from volview.selecting.spreading import box_near
 from volview.vessels.lumen import Lumen, centroids
+from volview.vessels.sampling import sampled
 from volview.volume import Volume
 from volview.volume.paths import Points, arc_lengths, checked_points, evenly_divided, frames_along
 
@@ -38,7 +39,7 @@ def centerline(mask: Volume | BaseLayer, start: ArrayLike, end: ArrayLike) -> ND
     from scipy.ndimage import gaussian_filter1d
 
     ends = checked_points([start, end], 2, "a centre line")
-    lumen = Lumen.around(mask, ends)
+    lumen = _lumen_at_both(mask, ends)
     if (voxel_at(lumen.grid, ends[0]) == voxel_at(lumen.grid, ends[1])).all():
         raise VolviewError("the two ends of a centre line are in the same voxel")
     path, radii = _way_between(lumen, ends)
@@ -56,12 +57,25 @@ def centerline(mask: Volume | BaseLayer, start: ArrayLike, end: ArrayLike) -> ND
         shifts = np.nan_to_num(centroids(lumen.outlines(path, frames, 2.5 * float(np.quantile(radii, 0.9)) + step)))
         # The mouth of a branch pulls a few centres aside.
         path = smoothed(path + _running_median((shifts[:, None] @ frames[:, :2])[:, 0]))
-    return evenly_divided(path, 2 * step)
+    fine = evenly_divided(path, step / 8)
+    distances, half = np.linalg.norm(fine - ends[:, None], axis=2), len(fine) // 2
+    return evenly_divided(fine[distances[0, :half].argmin() : half + distances[1, half:].argmin() + 1], 2 * step)
 
 
 def centerline_curve(scan: Volume | BaseLayer, start: ArrayLike, end: ArrayLike) -> Curve:
     """Return the centre line as a markup."""
     return Curve(points=centerline(scan, start, end), name="Centre line")
+
+
+def _lumen_at_both(scan: Volume | BaseLayer, ends: Points) -> Lumen:
+    first, second = (Lumen.around(scan, end[None]) for end in ends)
+    start, end = map(float, sampled(first.grid, ends))
+    for lumen, own, other in () if first.labels else ((first, start, end), (second, end, start)):
+        # A range ends halfway to the wall, so this much further is nearly the wall's own value.
+        if max(lumen.low - other, other - lumen.high) > 0.65 * abs(min(own - lumen.low, lumen.high - own)):
+            words = " and ".join(map(lumen.grid.in_words, (start, end)))
+            raise VolviewError(f"the two points are in different tissues, with values of {words}")
+    return Lumen(first.grid, min(first.low, second.low), max(first.high, second.high), first.labels + second.labels)
 
 
 def _running_median(shifts: Points) -> Points:
@@ -90,7 +104,7 @@ def _way_between(lumen: Lumen, ends: Points) -> tuple[Points, NDArray[np.float64
             cells[tuple(slice(max(n - by, 0), n + by + 1) for n, by in zip(each, stride > 1, strict=True))] = True
         cells = piece_at(cells, at[0])
         if cells[*at[1]]:
-            return _cheapest_path(cells, at, coarse)
+            return _cheapest_path(cells, at, coarse, max(*radii, coarse.spacing.min()))
         if (stop - start == grid.shape).all() or not _reaches_a_face(cells):
             if (stride == 1).all():
                 break
@@ -117,14 +131,16 @@ def _radius_at(lumen: Lumen, seed: Index) -> float:
     return thickest_at(cells, seed - start, lumen.grid.spacing)[1] / 2
 
 
-def _cheapest_path(cells: Cells, ends: Index, grid: Grid) -> tuple[Points, NDArray[np.float64]]:
+def _cheapest_path(cells: Cells, ends: Index, grid: Grid, radius: float) -> tuple[Points, NDArray[np.float64]]:
     from scipy import ndimage
     from skimage.graph import MCP_Geometric
 
     box = box_around(cells)
     first = np.array([each.start for each in box]) - 1
     depths = ndimage.distance_transform_edt(np.pad(cells[box], 1), grid.spacing)
-    costs = np.where(depths > 0, (depths / grid.spacing.min()).clip(1) ** -WALL_POWER, -1)
+    # Beyond the ends' own radius, depth gains little, or the path would make detours through any large organ.
+    shares, costs = depths[depths > 0] / radius, np.full(depths.shape, -1.0)
+    costs[depths > 0] = np.maximum(shares**-WALL_POWER, shares**-0.5)
     search = MCP_Geometric(costs, sampling=tuple(grid.spacing / grid.spacing.min()))
     search.find_costs([ends[0] - first], [ends[1] - first])
     voxels = np.array(search.traceback(ends[1] - first))
