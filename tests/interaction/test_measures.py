@@ -93,13 +93,13 @@ def test_slow_work_takes_the_old_answer_away_and_a_stale_one_never_comes(monkeyp
     def slow(progress):
         progress(0.5)
         may_end.wait()
-        return "stale"
+        return ["stale"]
 
-    question.ask("region", 1, lambda _: "first", True)
+    question.ask("region", 1, lambda _: ["first"], True)
     loop.run_until(lambda: question.answer)
     question.ask("region", 2, slow, True)
     loop.run_until(lambda: question.note)
-    question.ask("region", 3, lambda _: "last", True)
+    question.ask("region", 3, lambda _: ["last"], True)
     may_end.set()
     loop.run_until(lambda: worker.is_idle)
-    assert seen == ["first", "Measuring… 50%", "last"]
+    assert seen == [["first"], "Measuring… 50%", ["last"]]

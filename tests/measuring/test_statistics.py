@@ -159,6 +159,14 @@ def test_the_peak_of_pet_is_the_greatest_mean_in_a_millilitre(grid):
     assert math.isnan(vv.measure(vv.Volume(values, affine), sphere).peak)
 
 
+def test_voxels_too_small_for_a_peak_give_the_rest_unless_it_is_asked_for():
+    pet = vv.Volume(noise(), np.diag([1e-3, 1e-3, 1e-3, 1]), vv.About(modality="PT"))
+    everything = vv.Sphere(center=(0, 0, 0), radius=1)
+    assert math.isnan(vv.measure(pet, everything).peak)
+    with pytest.raises(vv.VolviewError, match="too small for a peak"):
+        vv.measure(pet, everything, peak=True)
+
+
 @pytest.mark.parametrize(
     ("region", "cause"),
     [

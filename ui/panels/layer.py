@@ -15,7 +15,7 @@ from volview.interaction.forms.rows import ChoiceRow, SwitchRow
 from volview.interaction.kinds import Kinds
 from volview.interaction.layer_edits import center_layer, set_matrix, swap_layer, use_as_mask, with_colormap
 from volview.interaction.scheduling.worker import Worker
-from volview.interaction.uptake import is_in_suv, is_pet, why_units_are_fixed, with_other_units
+from volview.interaction.uptake import is_in_suv, is_pet, switch_units, why_units_are_fixed, with_other_units
 from volview.io.transform_files import load_transform
 from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import titles_of
@@ -129,7 +129,9 @@ class LayerPanel(Form):
     def _switch_units(self) -> None:
         layer = self.document.values_layer
         convert = partial(with_other_units, layer, self.document.facts)
-        self._task.run("Converting", self._files, "layer", convert, partial(swap_layer, self.document, layer))
+        self._task.run(
+            "Converting", self._files, "layer", convert, lambda new: switch_units(self.document, layer, *new)
+        )
         self.refresh()
 
     def _set_kind(self, kind: str) -> None:

@@ -9,7 +9,8 @@ from qtpy.QtWidgets import QSizePolicy, QWidget
 from volview.errors import VolviewError
 from volview.interaction.measures import tables
 from volview.interaction.measures.live import Measures
-from volview.interaction.measures.wording import sentence
+from volview.interaction.measures.questions import Question
+from volview.interaction.measures.wording import Sheet
 from volview.interaction.scheduling import worker
 from volview.progress import Progress
 from volview.spreadsheets import write_csv
@@ -40,32 +41,19 @@ class MeasureRows(QObject):
         self._files, self._task, self._dialogs = files, task, dialogs
         self._document, self.worker = form.document, Worker(self)
         self._measures = measures = Measures(form.document, self.worker)
-        region, labels, plot = measures.region, measures.labels, measures.plot
-        of_region, of_labels, drawn, title = SheetView(), SheetView(), SeriesPlot(form.document), label(role="quiet")
+        plot, drawn, title = measures.plot, SeriesPlot(form.document), label(role="quiet")
         title.setWordWrap(True)
         title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        form.add(
-            "Region",
-            of_region,
-            lambda: of_region.show_sheet(region.answer, sentence(region.note)),
-            lambda: bool(region.answer or region.note),
-            is_wide=True,
-        )
+        _add_sheet(form, "Region", measures.region)
         form.add(
             "Plot title",
             title,
-            lambda: title.setText(plot.answer.title if plot.answer else sentence(plot.note)),
+            lambda: title.setText(plot.answer.title if plot.answer else plot.note),
             lambda: bool(plot.answer or plot.note),
             is_wide=True,
         )
         form.add("Plot", drawn, lambda: drawn.show_plot(plot.answer), lambda: bool(plot.answer), is_wide=True)
-        form.add(
-            "Labels",
-            of_labels,
-            lambda: of_labels.show_sheet(labels.answer, sentence(labels.note)),
-            lambda: bool(labels.answer or labels.note),
-            is_wide=True,
-        )
+        _add_sheet(form, "Labels", measures.labels)
         buttons = {
             "Export table": button(
                 "Export table…", "Write the numbers of all markups and labels as CSV", self._export_table
@@ -118,3 +106,10 @@ class MeasureRows(QObject):
             self._task.run(EXPORTING, self._files, path, work, lambda _: self.noted.emit(f"Exported {path.name}"))
 
         self._dialogs.ask_to_write(title, TABLES, Path(name), start)
+
+
+def _add_sheet(form: MarkupsPanel, name: str, question: Question[Sheet]) -> None:
+    def show() -> None:
+        view.show_sheet(question.answer, question.note)
+
+    form.add(name, view := SheetView(), show, lambda: bool(question.answer or question.note), is_wide=True)

@@ -12,7 +12,7 @@ from volview.interaction.measures.plot import Plot
 from ..editor.painting import faint, polygon
 from ..theme import GAP
 
-LINES_HIGH = 12
+LINES_HIGH = 14
 MOST_DOTS = 40
 _Align = Qt.AlignmentFlag
 
@@ -38,9 +38,7 @@ class SeriesPlot(QWidget):
         """Return the rectangle inside the axes."""
         metrics = self.fontMetrics()
         widths = [metrics.horizontalAdvance(text) for _, text in [(0, "0000"), *ticks_on(plot.scales[1])]]
-        return QRectF(self.rect()).adjusted(
-            max(widths) + GAP, metrics.height() + GAP / 2, -GAP, -2.3 * metrics.height()
-        )
+        return QRectF(self.rect()).adjusted(max(widths) + GAP, 1.6 * metrics.height(), -GAP, -2.3 * metrics.height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not (plot := self.plot) or not self._document.is_open:

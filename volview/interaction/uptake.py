@@ -4,11 +4,18 @@ import numpy as np
 
 from volview.errors import VolviewError
 from volview.fitting.refitting import stretched_layer
+from volview.interaction.document import Document
 from volview.interaction.facts import FactsCache
+from volview.interaction.label_looks import scan_of
+from volview.interaction.layer_edits import swap_layer
+from volview.interaction.measures.wording import sentence
 from volview.progress import Progress
 from volview.readers import load
+from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import Layer
 from volview.scene.scene import AnyLayer
+from volview.scene.transfer import TransferFunction
+from volview.scene.transfer_edits import rescaled
 
 
 def is_pet(layer: AnyLayer) -> bool:
@@ -27,12 +34,15 @@ def why_units_are_fixed(layer: AnyLayer) -> str:
     if is_in_suv(layer):
         return "" if origin and origin.options.get("suv") else "Its values came as SUV."
     if refusal := layer.volume.about.why_no_suv:
-        return f"{refusal[0].upper()}{refusal[1:]}."
+        return sentence(refusal)
     return "" if origin else "SUV needs the tags of DICOM files, and this came from an array."
 
 
-def with_other_units(layer: Layer, facts: FactsCache, progress: Progress) -> Layer:
-    """Return a PET layer in SUV if it is not, or the reverse, with the same look. This reads its files again."""
+def with_other_units(layer: Layer, facts: FactsCache, progress: Progress) -> tuple[Layer, float]:
+    """Return a PET layer in SUV if it is not, or the reverse, with the same look; and the factor to its new values.
+
+    This reads its files again, so call it on a worker thread.
+    """
     old, origin = layer.volume, layer.volume.origin
     if reason := why_units_are_fixed(layer):
         raise VolviewError(reason)
@@ -52,4 +62,19 @@ def with_other_units(layer: Layer, facts: FactsCache, progress: Progress) -> Lay
     )
     window = np.multiply(facts.slice_window(layer), gain)
     is_kept = np.allclose(facts.slice_window(changed), window, rtol=0, atol=1e-3 * np.ptp(window))
-    return changed if is_kept else changed.replace(window=window)
+    return changed if is_kept else changed.replace(window=window), gain
+
+
+def switch_units(document: Document, before: Layer, after: Layer, gain: float) -> None:
+    """Put the result of `with_other_units` in a layer's place. Labels that show its values keep their looks too."""
+    if not (document.is_open and scan_of(document.scene) is before):
+        swap_layer(document, before, after)
+        return
+
+    def converted(layer: AnyLayer) -> AnyLayer:
+        if not isinstance(layer, LabelLayer):
+            return after if layer is before else layer
+        looks = {n: rescaled(look, gain, 0) if isinstance(look, TransferFunction) else look for n, look in layer.looks}
+        return layer.replace(looks=looks)
+
+    document.edit_scene(layers=[*map(converted, document.scene.layers)])

@@ -12,25 +12,30 @@ from numpy.typing import NDArray
 from volview.errors import VolviewError
 from volview.measuring.grids import Floats, Grid, Index
 from volview.measuring.shapes import ball_spans
-from volview.volume import About
 
 RADIUS = (3000 / (4 * math.pi)) ** (1 / 3)  # mm
 MAX_REACH = 64  # voxels
 
 
-def is_pet(about: About) -> bool:
-    """Return whether a volume is known to be PET, on a grid that is measured in mm."""
-    return (about.modality == "PT" or about.units in ("SUV", "Bq/ml")) and about.length_unit == "mm"
+def has_peak(grid: Grid) -> bool:
+    """Return whether a grid is known to be PET, with voxels of a size that allows a peak."""
+    about = grid.volume.about
+    is_pet = about.modality == "PT" or about.units in ("SUV", "Bq/ml")
+    return is_pet and about.length_unit == "mm" and _reach(grid).max() <= MAX_REACH
+
+
+def _reach(grid: Grid) -> Floats:
+    """Return how many voxels the sphere spans from its centre along each axis, with one to spare."""
+    return np.asarray(np.floor(RADIUS * np.linalg.norm(np.linalg.inv(grid.affine[:3, :3]), axis=1)) + 1)
 
 
 def sphere_means(grid: Grid, start: Index, stop: Index, chosen: NDArray[np.bool]) -> Floats:
     """Return the mean in the sphere around each chosen voxel `[k, j, i]` of a box, without NaN and padding."""
     if grid.volume.about.length_unit != "mm":
         raise VolviewError(f"the peak is the mean in 1 ml, and {grid.name} does not state the size of its voxels")
-    steps = grid.affine[:3, :3] / RADIUS
-    reach = np.linalg.norm(np.linalg.inv(steps), axis=1).astype(np.int64) + 1
-    if reach.max() > MAX_REACH:
+    if _reach(grid).max() > MAX_REACH:
         raise VolviewError(f"the voxels of {grid.name} are too small for a peak, which is the mean in 1 ml")
+    steps, reach = grid.affine[:3, :3] / RADIUS, _reach(grid).astype(np.int64)
     low, high = grid.box_around(start - reach, stop - 1 + reach)
     margins = np.transpose([low - start + reach, stop + reach - high])[::-1]
     values = np.pad(grid.values(grid.stored(low, high)), margins, constant_values=np.nan)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from volview.errors import VolviewError
 from volview.measuring.grids import Grid, Index
-from volview.measuring.peak import is_pet, sphere_means
+from volview.measuring.peak import has_peak, sphere_means
 from volview.measuring.shapes import Region, shape_on
 from volview.measuring.tallies import Tally, merged, run_starts, tally_of
 from volview.mistakes import explains_mistakes
@@ -146,14 +146,14 @@ def _gathered(
 ) -> tuple[dict[int, Measurement], bool]:
     """Return the measurement of each label but 0 that has values in a box, and whether any has voxels at all."""
     total: list[Tally] = []
-    has_voxels, has_peak = False, is_pet(grid.volume.about) if peak is None else peak
+    has_voxels, wants_peak = False, has_peak(grid) if peak is None else peak
     for box in grid.pieces(start, stop, progress):
         labels = labels_in(*box)
         if not (chosen := labels.astype(bool, copy=False)).any():
             continue
         has_voxels, values = True, grid.values(grid.stored(*box)[chosen])
         labels = np.ones(len(values), bool) if labels is chosen else labels[chosen]
-        peaks = sphere_means(grid, *box, chosen) if has_peak else None
+        peaks = sphere_means(grid, *box, chosen) if wants_peak else None
         if not (known := ~np.isnan(values)).all():
             labels, values, peaks = labels[known], values[known], None if peaks is None else peaks[known]
         if len(values):

@@ -6,10 +6,9 @@ from functools import partial
 from psygnal import Signal
 
 from volview.caching import LruCache
-from volview.errors import Cancelled, VolviewError
 from volview.interaction.document import Document
 from volview.interaction.measures.plot import Plot
-from volview.interaction.measures.questions import Question
+from volview.interaction.measures.questions import Question, or_message
 from volview.interaction.measures.tables import scans_of
 from volview.interaction.measures.wording import Sheet, label_sheet, region_sheet, remark, sentence
 from volview.interaction.scheduling.worker import Priority, Worker
@@ -43,12 +42,7 @@ class _RegionSpec:
     region: Outlined | Landmark
 
     def build(self, progress: Progress) -> Measurement | str:
-        try:
-            return measure(self.scan.layer, self.region, progress=progress)
-        except Cancelled:
-            raise
-        except VolviewError as error:
-            return str(error)
+        return or_message(lambda: measure(self.scan.layer, self.region, progress=progress))
 
 
 @dataclass(frozen=True)
@@ -59,12 +53,7 @@ class _LabelsSpec:
     def build(self, progress: Progress) -> dict[int, Measurement] | str:
         scan = self.scan.layer if self.scan else None
         assert not isinstance(scan, LabelLayer)
-        try:
-            return measure_labels(self.labels.layer, scan, progress=progress)
-        except Cancelled:
-            raise
-        except VolviewError as error:
-            return str(error)
+        return or_message(lambda: measure_labels(self.labels.layer, scan, progress=progress))
 
 
 class Measures:

@@ -5,11 +5,22 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from volview.errors import Cancelled, VolviewError
+from volview.interaction.measures.wording import sentence
 from volview.interaction.scheduling.worker import Priority, Worker
 from volview.progress import Progress
 
 Answer = TypeVar("Answer")
 PATIENCE = 0.4  # seconds for which the last answer may stand in for the next
+
+
+def or_message(work: Callable[[], Answer]) -> Answer | str:
+    """Return the result of `work`, or the message of a `VolviewError` that it raises."""
+    try:
+        return work()
+    except Cancelled:
+        raise
+    except VolviewError as error:
+        return str(error)
 
 
 class Question(Generic[Answer]):
@@ -39,7 +50,7 @@ class Question(Generic[Answer]):
         Args:
             subject: What is measured, which is not None. When it changes, the last answer goes at once.
             details: All else that the answer depends on. When they change, the last answer stays until the next.
-            work: Returns the answer, or raises `VolviewError`.
+            work: Returns the answer, which is not text, or raises `VolviewError`.
             is_final: Whether work that has begun is cancelled. During a drag it goes on, so that answers keep coming.
         """
         if (subject, details) == (self._subject, self._details):
@@ -50,16 +61,9 @@ class Question(Generic[Answer]):
             self._worker.cancel(self)
         self._subject, self._details = subject, details
         self._waits_since = self._waits_since or time.monotonic()
-
-        def attempt(progress: Progress) -> tuple[Answer | None, str]:
-            try:
-                return work(progress), ""
-            except Cancelled:
-                raise
-            except VolviewError as error:
-                return None, str(error)
-
-        self._worker.submit(self, attempt, self._take, self._priority, watch=self._watch)
+        self._worker.submit(
+            self, lambda progress: or_message(lambda: work(progress)), self._take, self._priority, watch=self._watch
+        )
 
     def drop(self) -> None:
         """Forget the question and its answer."""
@@ -67,9 +71,12 @@ class Question(Generic[Answer]):
         self._subject = self._details = self._waits_since = None
         self._show(None, "")
 
-    def _take(self, result: tuple[Answer | None, str]) -> None:
+    def _take(self, result: Answer | str) -> None:
         self._waits_since = None
-        self._show(*result)
+        if isinstance(result, str):
+            self._show(None, sentence(result))
+        else:
+            self._show(result, "")
 
     def _watch(self, fraction: float) -> None:
         self._waits_since = self._waits_since or time.monotonic()

@@ -43,7 +43,7 @@ def volume_unit(largest: float, length_unit: str) -> tuple[float, str]:
 
 def sentence(message: str) -> str:
     """Return an error's message as a sentence."""
-    return f"{message[0].upper()}{message[1:]}." if message and not message.endswith("%") else message
+    return f"{message[0].upper()}{message[1:]}."
 
 
 def remark(found: Measurement, about: About) -> str:
