@@ -95,6 +95,16 @@ def test_padding_is_left_out_and_values_are_rescaled_for_the_layers_frame():
     assert_measures(got, stored[..., 1][stored[..., 1] != 3] * -2.5 + 1e9, np.eye(4))
 
 
+def test_a_volume_that_only_its_bricks_hold_measures_the_same(monkeypatch):
+    monkeypatch.setattr("volview.volume.dense.LARGE_BYTES", 0)
+    values = np.random.default_rng(3).integers(-1000, 3000, SHAPE, "i2")
+    volume, ball = vv.Volume(values), vv.Sphere(center=(17, 19, 9), radius=12)
+    before = vv.measure(volume, ball)
+    assert volume.voxels().brickmap
+    assert not volume.voxels().shares_memory(values)
+    assert vv.measure(volume, ball) == before != vv.measure(volume, ball.moved((1, 0, 0)))
+
+
 def test_only_the_regions_box_of_a_streamed_volume_is_read():
     boxes, fractions = [], []
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,12 @@ class Measurement:
     max: float = math.nan
     peak: float = math.nan
     area: float = math.nan
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Measurement) and np.array_equal(astuple(self), astuple(other), equal_nan=True)
+
+    def __hash__(self) -> int:
+        return self.count
 
 
 @explains_mistakes
