@@ -90,3 +90,9 @@ def test_a_sheet_compares_a_pet_with_its_ct_and_keeps_the_labels(renderer, tmp_p
 )
 def test_the_figures_of_a_window(window, has_level, text):
     assert window_text(window, "SUV", as_width_and_level=has_level) == text
+
+
+def test_a_template_says_that_it_leaves_the_turn_out():
+    with pytest.warns(vv.VolviewWarning, match="oblique slices belong to its own scan"):
+        scene = vv.refitted(vv.Template.of(ramp_scene(**TURNED)), [ramp("sheared")])
+    assert (scene.oblique, scene.crosshair) == (None, None)

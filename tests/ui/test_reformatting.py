@@ -93,6 +93,9 @@ def test_pet_ct_and_fusion_are_linked_and_each_has_its_own_window(pet_ct):
     user.click(ct, user.place(ct, BONE))
     (camera,) = {view.viewport.frame.scene.camera for view in panes.row}
     assert (abs(camera.axes[2, 1]), document.state.crosshair[0]) == (1, pytest.approx(BONE[0], abs=0.5))
+    user.key(Key.Key_M, widget=pet)
+    user.drag(pet, user.place(pet, BONE), user.place(pet, np.add(BONE, (-20, 0, 15))))
+    assert document.scene.markups[0].length == pytest.approx(25, abs=0.6)
     user.key(Key.Key_C, CTRL, pet)
     assert QApplication.clipboard().image().size() == panes.size()
     document.edit_layer(visible=False)
@@ -138,6 +141,20 @@ def test_the_exported_panes_are_those_on_the_screen_under_a_title(user, tmp_path
     figure = np.asarray(Image.open(tmp_path / "figure.png"))
     assert (figure.shape[:2], figure[:20, 150:250, 0].max() > 150, figure[:20, :100, 0].max()) == ((500, 400), True, 0)
     assert np.ptp(figure[-200:, :, :3], axis=2).max() < 20 < np.ptp(copied[-200:, :, :3], axis=2).max()  # the arms
+
+
+def test_copied_panes_have_the_markups_with_their_figures(user):
+    user.key(Key.Key_C)
+    user.double_click(user.axial, QPoint(30, 30))
+    add_markups(user.document, [vv.Sphere(center=(-10, -10, 0), radius=4, color=(0, 1, 0))])
+    user.until(lambda: user.document.markup_overlay.remarks)
+    green = []
+    for copy in (user.window.saver.copy_picture, user.window.saver.copy_panes):
+        copy()
+        user.settle()
+        pixels = rgba(QApplication.clipboard().image()).astype(int)
+        green.append(np.ptp(np.argwhere(pixels[..., 1] - pixels[..., 0] > 60)[:, 1]))
+    assert 40 < green[0] < green[1] - 15  # the row of figures is wider than that of the diameter
 
 
 @pytest.mark.parametrize("motion", ["Turntable", "Fly along it, with this look"])

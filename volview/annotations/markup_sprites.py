@@ -1,6 +1,6 @@
 """A scene's markups as sprites, for saved pictures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -15,18 +15,24 @@ HALO_OPACITY = 0.6
 _PIECE = 48  # pixels across one sprite, so that a long line does not need one as large as the picture
 
 
-def markup_sprites(scene: Scene, size: tuple[int, int], em: int, others: Sequence[Sprite]) -> Iterator[Sprite]:
+def markup_sprites(
+    scene: Scene, size: tuple[int, int], em: int, others: Sequence[Sprite], remarks: Mapping[int, str]
+) -> Iterator[Sprite]:
     """Yield the lines and dots of a scene's markups, and then their captions, which avoid the `others`."""
     reference, style = scene.reference_layer, Style(em)
     sight = Sight.of(scene, size, reference.affine)
-    shown = [(markup, shape) for markup in scene.markups if (shape := shape_of(markup, sight, em))]
-    for markup, shape in shown:
+    unit = reference.volume.about.length_unit
+    shown = [
+        (markup, shape, caption_rows(markup, unit, remarks.get(number, "")))
+        for number, markup in enumerate(scene.markups)
+        if (shape := shape_of(markup, sight, em))
+    ]
+    for markup, shape, _ in shown:
         yield from _drawn(shape, markup.color, size, em)
     captions = Captions(size, 1.2 * em, lambda row: sprites.text_width(row, style))
     for left, top, pixels in others:
         captions.keep_clear(left, top, pixels.shape[1], len(pixels))
-    unit = reference.volume.about.length_unit
-    for markup, x, y, row in captions.place([(markup, shape, caption_rows(markup, unit)) for markup, shape in shown]):
+    for markup, x, y, row in captions.place(shown):
         red, green, blue = (round(255 * part) for part in caption_color(markup))
         yield round(x), round(y), sprites.text(row, style._replace(color=(red, green, blue)), size[0])
 

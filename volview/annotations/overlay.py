@@ -1,6 +1,6 @@
 """Laying out a scene's annotations as sprites, for the window and for saved pictures alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -30,7 +30,9 @@ MOST_COLOR_BARS = 3
 MOST_NAMELESS, MOST_NAMED = 64, 1000  # labels in a layer that gets a legend; more are instances
 
 
-def overlay(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> list[Sprite]:
+def overlay(
+    scene: Scene, size: tuple[int, int], scale: float = 1.0, remarks: Mapping[int, str] | None = None
+) -> list[Sprite]:
     """Return a scene's markups and annotations as sprites: the column and row of the top left corner, and RGBA.
 
     An annotation that does not fit in the picture is left out, as half a scale bar would mislead.
@@ -39,12 +41,13 @@ def overlay(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> list[Spr
         scene: The scene, whose `annotations` say what is wanted.
         size: The picture's width and height in pixels.
         scale: The picture's pixels for each point of the screen. Text is sized to be at least 11 points.
+        remarks: Text under the captions of markups, by their numbers.
     """
     notes = list(filter(partial(_fits, size), _layout(scene, size, scale))) if scene.annotations else []
     if not scene.markups:
         return notes
     keys = [sprite for sprite in notes if sprite[2][..., 3].mean() > 20]  # not the thin edges of the box
-    return [*markup_sprites(scene, size, style_for(scene, size, scale).em, keys), *notes]
+    return [*markup_sprites(scene, size, style_for(scene, size, scale).em, keys, remarks or {}), *notes]
 
 
 def side_margins(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> tuple[int, int]:

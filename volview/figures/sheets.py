@@ -31,6 +31,7 @@ from volview.scene.scene import Scene
 from volview.volume.statistics import statistics_of
 
 DEFAULT_PANELS = ("scene", "left", "superior", "coronal", "sagittal", "axial")
+TITLE_EMS = 1.6  # the size of a figure's title, against that of its panels' text
 MOST_FOR_BARS = 0.45  # of a panel's width
 # The captions for a volume that has no anatomical orientation.
 _PLAIN_NAMES = {
@@ -116,7 +117,7 @@ def render_sheet(
         raise VolviewError(f"a sheet has one column or more, not {columns}")
     title = (title or (scene.annotations.title if scene.annotations else "")).strip()
     style = style_for(scene, size)
-    style = style._replace(em=round(1.6 * style.em))
+    style = style._replace(em=round(TITLE_EMS * style.em))
     band = title_band(title, style)
     pixels = titled_page(scene, (columns * width, band + math.ceil(len(scenes) / columns) * height), title, style)
     for number, panel in enumerate(scenes):

@@ -43,7 +43,7 @@ class MarkupOverlay:
             self.changed.emit()
 
     def show_remarks(self, remarks: Mapping[int, str]) -> None:
-        """Add text under captions in the window, such as a region's mean and maximum. Pictures do not show it.
+        """Add text under the window's captions, such as a region's mean and maximum. Only exported panes show it too.
 
         Args:
             remarks: One or more lines by the number of a markup in the scene. They replace all earlier remarks, and

@@ -10,7 +10,7 @@ import numpy as np
 from volview.annotations.box import line_sprites
 from volview.annotations.overlay import SMALLEST_EM, draw_on, overlay, style_for
 from volview.annotations.sprites import Sprite, Style
-from volview.figures.sheets import Figure, title_band, titled_page
+from volview.figures.sheets import TITLE_EMS, Figure, title_band, titled_page
 from volview.interaction.overlay import Line
 from volview.interaction.scheduling.frames import Size
 from volview.interaction.viewports.crosshair import crosshair_lines
@@ -25,7 +25,6 @@ from volview.scene.scene import Scene
 
 Edges = tuple[int, int, int, int]  # left, top, right and bottom
 DIVIDER = (64, 64, 64, 255)
-TITLE_EMS = 1.6
 MOST_FOR_TITLE = 0.2  # of the figure's height
 
 
@@ -53,6 +52,7 @@ class PaneFigure:
     Attributes:
         panes: What each showed.
         title: The text above them.
+        remarks: The figures under the captions of markups, by their numbers.
         size: The width and height of the whole figure in pixels.
         samples: The samples for each pixel of a 3D view.
         shows_crosshair: Whether the slices have their crosshair.
@@ -60,6 +60,7 @@ class PaneFigure:
 
     panes: tuple[Pane, ...]
     title: str
+    remarks: Mapping[int, str]
     size: Size
     samples: int
     shows_crosshair: bool
@@ -74,7 +75,7 @@ class PaneFigure:
         height += title_band(title, Style(round(TITLE_EMS * SMALLEST_EM)))
         samples = first.quality.samples(first.scene) if isinstance(first, VolumeViewport) else 1
         size = round(width * first.pixel_ratio), round(height * first.pixel_ratio)
-        return cls(panes, title, size, samples, first.shows_crosshair)
+        return cls(panes, title, first.document.markup_overlay.remarks, size, samples, first.shows_crosshair)
 
     def render(self, renderer: Renderer, progress: Progress) -> tuple[Figure, bool]:
         """Return the figure, and whether it has all the detail that it needs. Text and lines grow with its size."""
@@ -99,7 +100,7 @@ class PaneFigure:
             own, is_sharp = pixels[band + top : band + bottom, left:right], is_sharp and picture.is_sharp
             own[:] = picture.pixels
             lines = _crosshair_sprites(pane, size, scale) if self.shows_crosshair else ()
-            draw_on(own, [*lines, *overlay(scene, size, float(stretch.min()))])
+            draw_on(own, [*lines, *overlay(scene, size, float(stretch.min()), self.remarks)])
         return Figure(pixels), is_sharp
 
 
