@@ -118,7 +118,7 @@ class Menus(QObject):
         self.add(menu, "Save scene &as…", saver.save_as, ["Ctrl+Shift+S"])
         self.add(menu, "&Export picture…", saver.export, ["Ctrl+E"], "export")
         self.add(menu, "Export the &panes…", saver.export_panes, ["Ctrl+Alt+E"], "view-grid-outline")
-        self.add(menu, "Export mov&ie…", saver.export_movie, picture="movie-outline")
+        self.add(menu, "Expor&t movie…", saver.export_movie, picture="movie-outline")
         self.add(menu, "Export mes&h…", saver.export_mesh, ["Ctrl+Shift+E"], "cube-outline")
         menu.addSeparator()
         document, markups = window.document, window.markup_files

@@ -58,7 +58,7 @@ class Saver(QObject):
         """The picture on the screen: that of the 3D view, or else of the first slice that is shown."""
         view = self._panes.main_view
         if isinstance(view, SliceView) and view.viewport.is_ready:
-            return Export(view.viewport.scene, view.viewport.pixel_size, 1)
+            return Export(view.viewport.titled_scene, view.viewport.pixel_size, 1)
         return _picture_of(view if isinstance(view, VolumeView) else self._view)
 
     @property

@@ -140,6 +140,8 @@ def test_the_exported_panes_are_those_on_the_screen_under_a_title(user, tmp_path
     user.answer_file_dialog(tmp_path / "figure")
     figure = np.asarray(Image.open(tmp_path / "figure.png"))
     assert (figure.shape[:2], figure[:20, 150:250, 0].max() > 150, figure[:20, :100, 0].max()) == ((500, 400), True, 0)
+    user.double_click(user.axial, QPoint(30, 30))
+    assert user.window.saver.as_shown.scene.annotations.title == "A phantom"
     assert np.ptp(figure[-200:, :, :3], axis=2).max() < 20 < np.ptp(copied[-200:, :, :3], axis=2).max()  # the arms
 
 

@@ -126,6 +126,16 @@ class SliceViewport(Viewport):
         return share_of(scene, self.share) if self.share else scene
 
     @property
+    def titled_scene(self) -> Scene:
+        """`scene` as a picture of its own, under the document's title if there is one."""
+        notes = self.document.scene.annotations
+        return (
+            self.scene.replace(annotations=self._annotations.replace(title=notes.title))
+            if notes and notes.title
+            else self.scene
+        )
+
+    @property
     def _annotations(self) -> Annotations:
         shown = self.document.scene.annotations
         return Annotations(letters=True, scale_bar=True, window=True, color_bar=bool(shown and shown.color_bar))
