@@ -95,3 +95,10 @@ def test_a_refusal_names_its_cause(line, cause, capsys):
     Path("names.csv").write_text("index,name\n1,liver\n")
     assert main(["measure", *line.split()]) == 1
     assert cause in capsys.readouterr().err
+
+
+def test_a_table_says_that_cut_labels_are_measured_whole(capsys):
+    vv.scene_of("labels.nii", cuts=[vv.Cut(shape=vv.Box(center=(3, 3, 3), size=(4, 4, 4)))]).save("cut.json")
+    rows = table("cut.json", capsys)
+    assert column(rows, "volume (mm3)") == [64, 48]
+    assert "measured whole" in rows[0]["note"]

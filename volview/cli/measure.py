@@ -71,7 +71,7 @@ def run(options: argparse.Namespace) -> None:
     notes = dict.fromkeys(
         f"{each.get('label layer', each['name'])}: {each['note']}" for each in records if "note" in each
     )
-    if all("note" in each for each in records):
+    if all("note" in each and not each.get("count") for each in records):
         raise VolviewError(next(iter(notes)))
     for note in notes:
         warnings.warn(note, VolviewWarning, stacklevel=1)

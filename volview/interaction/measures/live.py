@@ -9,7 +9,7 @@ from volview.caching import LruCache
 from volview.interaction.document import Document
 from volview.interaction.measures.plot import Plot
 from volview.interaction.measures.questions import Question, or_message
-from volview.interaction.measures.tables import scans_of
+from volview.interaction.measures.tables import MEASURED_WHOLE, is_cut, scans_of
 from volview.interaction.measures.wording import Sheet, label_sheet, region_sheet, remark, sentence
 from volview.interaction.scheduling.worker import Priority, Worker
 from volview.measuring.series import profile, time_curve
@@ -161,7 +161,7 @@ class Measures:
         scan = _Voxels.of(document.values_layer) if document.has_values else None
         title = next((title for title, each in scans_of(self._document.scene) if scan and each is scan.layer), "")
         work = partial(_sheet_of_labels, self._of_labels, layers, scan, title)
-        details = [(_Voxels.of(each), each.names, each.hidden, _is_cut(each)) for each in layers], scan, title
+        details = [(_Voxels.of(each), each.names, each.hidden, is_cut(each)) for each in layers], scan, title
         self.labels.ask((scan and scan.layer.volume, len(layers)), details, work, is_final)
 
 
@@ -185,13 +185,9 @@ def _sheet_of_labels(
             for label in sorted({*sizes} - {*layer.hidden}):
                 name = layer.name_of(label)
                 rows.append((name + origin * (name == f"Label {label}"), sizes[label].volume, found[label]))
-    if any(map(_is_cut, layers)):
-        notes.append("Labels are measured whole, with what is cut or masked away.")
+    if any(map(is_cut, layers)):
+        notes.append(sentence(MEASURED_WHOLE))
     if scan and rows:
         units = scan.layer.volume.about.units
         notes.insert(0, f"The statistics are of {title}{units and f', in {units}'}.")
     return label_sheet(rows, layers[0].volume.about.length_unit, notes)
-
-
-def _is_cut(layer: LabelLayer) -> bool:
-    return bool(layer.cuts or layer.masks or layer.crop or layer.clip)

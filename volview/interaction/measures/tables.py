@@ -16,6 +16,7 @@ from volview.scene.markups import Angle, Circle, Curve, Markup, Polygon, Ruler, 
 from volview.scene.regions import Box, Ellipsoid
 from volview.scene.scene import Scene
 from volview.spreadsheets import Cell
+from volview.volume.about import printable
 
 Record = dict[str, Cell]
 Subjects = list[tuple[str, Markup | Box | Ellipsoid]]
@@ -24,12 +25,13 @@ STATISTICS = (
     "count", "mean", "std", "min", "max", "peak", "units", "note",
 )  # fmt: skip
 PROFILES = ("name", "layer", "frame", "time", "distance", "value", "units", "note")
+MEASURED_WHOLE = "labels are measured whole, with what is cut or masked away"
 _POWERS = {"length": "", "diameter": "", "distance": "", "area": "2", "volume": "3"}
 
 
 def named_markups(scene: Scene) -> Subjects:
     """Return the scene's markups, each with its title."""
-    return [(markup_title(markup, number), markup) for number, markup in enumerate(scene.markups)]
+    return [(printable(markup_title(markup, number)), markup) for number, markup in enumerate(scene.markups)]
 
 
 def rows_of(scene: Scene, columns: tuple[str, ...], records: list[Record]) -> list[list[Cell]]:
@@ -100,6 +102,11 @@ def scans_of(scene: Scene) -> list[tuple[str, Layer]]:
     return [(title, layer) for title, layer in titled if isinstance(layer, Layer)]
 
 
+def is_cut(layer: LabelLayer) -> bool:
+    """Return whether pictures leave out a part of a layer's labels."""
+    return bool(layer.cuts or layer.masks or layer.crop or layer.clip)
+
+
 def _frames(scene: Scene, frame: int | None) -> range:
     return range(max(layer.volume.frames for layer in scene.layers)) if frame is None else range(frame, frame + 1)
 
@@ -144,6 +151,8 @@ def _of_labels(
             found, placed["note"] = dict.fromkeys(sizes, Measurement(0, 0)), str(error)
     if not pair or shown.frame > scan.frame:
         placed |= {"frame": shown.frame, "time": labels.volume.about.time_of(shown.frame)}
+    if is_cut(labels):
+        placed.setdefault("note", MEASURED_WHOLE)
     for label in sorted({*sizes} - {*labels.hidden}):
         named: Record = {"name": labels.name_of(label), "kind": "label", "label": label, "label layer": title}
         yield named | placed | _cells(found[label]) | {"volume": sizes[label].volume}
