@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from volview.errors import VolviewError
-from volview.volume import About, Label, StreamedVoxels, Volume
+from volview.volume import MAX_VOXELS, About, Label, StreamedVoxels, Volume
+from volview.volume.couch_removal import cell_means
 from volview.volume.levels import scaling
 
 MOST_VOXELS = 2**28  # in the box that is worked on
@@ -37,6 +38,16 @@ class Grid:
         grid.shape, grid.spacing = -((first - self.shape) // stride), self.spacing * stride
         grid.affine = self.affine @ scaling(stride[::-1], first[::-1])
         return grid
+
+    def averaged(self, side: float, most_cells: int) -> tuple[Self, NDArray[np.float32]]:
+        """Return a grid of whole blocks of voxels, about `side` mm wide if that gives few enough, and their means."""
+        if np.prod(self.shape, dtype=float) > MAX_VOXELS:
+            raise VolviewError(f"this scan is too large to search: it has more than {MAX_VOXELS:,} voxels")
+        while np.prod(self.shape / (block := np.rint(side / self.spacing).clip(1, self.shape).astype(int))) > most_cells:
+            side *= 1.05
+        grid = self.thinned(block, np.zeros(3, np.int64))
+        grid.affine = self.affine @ scaling(block[::-1], (block[::-1] - 1) / 2)
+        return grid, cell_means(self.voxels, block[::-1])
 
     def read(self, start: Index, stop: Index) -> NDArray[Any]:
         """Return the real values in a box, which must not be changed. Padding is NaN."""

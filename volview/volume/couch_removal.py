@@ -74,7 +74,7 @@ class _MasksSpec:
             pitch *= 1.05
         # Transposed, because a scan's first index is its fastest.
         cell = (spacing * block)[::-1]
-        kept = _patient(_cell_means(StreamedVoxels.of(voxels, spacing), block), cell)
+        kept = _patient(cell_means(StreamedVoxels.of(voxels, spacing), block), cell)
         if kept is None:
             return None
         # Eroded by the margin, the cells that the skin crosses, and one more to interpolate.
@@ -89,7 +89,7 @@ def _skin_steps(spacing: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.asarray(np.maximum(np.rint(SKIN_MM / spacing), 1), np.int64)
 
 
-def _cell_means(voxels: StreamedVoxels, block: NDArray[np.int64]) -> NDArray[np.float32]:
+def cell_means(voxels: StreamedVoxels, block: NDArray[np.int64]) -> NDArray[np.float32]:
     means = np.empty(-(-np.array(voxels.shape) // block), np.float32, order="F")
     for start, stop in voxels.boxes(block):
         means[*map(slice, start // block, -(-stop // block))] = block_means(voxels.read(start, stop).T, block[::-1]).T
@@ -117,7 +117,7 @@ def _patient(values: NDArray[np.float32], spacing: NDArray[np.float64]) -> Cells
         return dilated_cells(cells, np.rint(length / spacing).astype(int))
 
     solid = values > FLESH_HU[0]
-    cores = _Components(~dilated(~solid, SHELL_MM))
+    cores = Components(~dilated(~solid, SHELL_MM))
     is_thick = cores.count(~dilated(~solid, LIMB_MM)) > 0
     is_body = is_thick & (cores.count(values < FLESH_HU[1]) > 0.3 * cores.sizes)
     is_body |= cores.sizes > 0.5 * cores.sizes.sum()  # a dry bone or a phantom
@@ -128,10 +128,10 @@ def _patient(values: NDArray[np.float32], spacing: NDArray[np.float64]) -> Cells
 
     # Blurred skin would join all that touches it, so pieces are told apart beyond it.
     skin, far = dilated_cells(body, _ONE_CELL), ~dilated(body, EAR_MM)
-    loose = _Components((values > FAINT_HU) & ~skin, corners=True)
+    loose = Components((values > FAINT_HU) & ~skin, corners=True)
     foreign = loose.where(loose.count(far) > 0)
     # An ear may lean on a head rest, which is harder.
-    soft = _Components(
+    soft = Components(
         (values > BLURRED_FLESH_HU) & ~skin & ~dilated_cells((values > FLESH_HU[1]) & foreign, _ONE_CELL)
     )
     is_attached = soft.count(dilated_cells(skin, _ONE_CELL) & solid) > 0
@@ -139,7 +139,7 @@ def _patient(values: NDArray[np.float32], spacing: NDArray[np.float64]) -> Cells
     skin = dilated_cells(body, _ONE_CELL)
 
     # What the field of view cuts open is not enclosed. But a lung is denser than air and foam, and gas is a pocket.
-    spaces = _Components(~skin & (values > FLOOR_HU))
+    spaces = Components(~skin & (values > FLOOR_HU))
     is_lung = spaces.count((values > LUNG_HU[0]) & (values < LUNG_HU[1])) > 0.6 * spaces.sizes
     is_lung &= spaces.count(dilated(body, LIMB_MM)) > 0.1 * spaces.sizes
     inner = spaces.where(is_lung | (spaces.count(far) == 0))
@@ -147,7 +147,7 @@ def _patient(values: NDArray[np.float32], spacing: NDArray[np.float64]) -> Cells
     return np.asarray(skin | inner | (margin & ~foreign))
 
 
-class _Components:
+class Components:
     """The connected components of some cells. Number 0 stands for all other cells, and has no size."""
 
     def __init__(self, cells: Cells, corners: bool = False) -> None:
