@@ -27,7 +27,7 @@ def install_pocl() -> None:
 
 if __name__ == "__main__":
     os.chdir(ROOT)
-    install("--all-extras")
+    install("--all-extras", "--no-extra", "brain")  # PyTorch is several GB, and the tests stand in for the model
     install_packages(FOR_THE_TESTS)
     install_pocl()
     # Much of the time is spent in compiling kernels, on one core. A file stays in one process, to share its programs.

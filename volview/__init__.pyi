@@ -9,6 +9,7 @@ from .figures.sheets import Figure as Figure
 from .figures.sheets import render_sheet as render_sheet
 from .figures.slices import slice_scene as slice_scene
 from .fitting.framing import framed_camera as framed_camera
+from .io.label_files import save_labels as save_labels
 from .io.label_tables import with_table as with_table
 from .io.markup_files import load_markups as load_markups
 from .io.markup_files import save_markups as save_markups
@@ -58,10 +59,13 @@ from .scene.regions import Mask as Mask
 from .scene.regions import Plane as Plane
 from .scene.scene import Scene as Scene
 from .scene.transfer import TransferFunction as TransferFunction
+from .selecting.bone import bone_of as bone_of
+from .selecting.brain import brain_of as brain_of
 from .selecting.growing import grown as grown
 from .vessels.centerlines import centerline as centerline
 from .vessels.sections import cross_section as cross_section
 from .vessels.straightening import straightened as straightened
+from .selecting.thresholding import thresholded as thresholded
 from .volume import About as About
 from .volume import SparseVoxels as SparseVoxels
 from .volume import Tiles as Tiles

@@ -25,6 +25,7 @@ VALUES = {
     "--overlay-preset": "angio", "--overlay-threshold": "5", "--overlay-level": "70", "--overlay-colormap": "hot",
     "--overlay-window": "1 9", "--overlay-opacity": "0.5",
     "--kind": "labels", "--label-table": "table.txt", "--labels": "1", "--label-opacity": "0.5", "--tint": "",
+    "--remove-bone": "", "--brain": "", "--bone": "", "--low": "60", "--high": "70", "--bridge": "2", "--name": "A",
     "--remove-table": "", "--mask": "labels.nii 1", "--mask-out": "labels.nii 1", "--crop": "0 9 0 9 0 9",
     "--clip": "left", "--erase": "box 0 9 0 9 0 9", "--keep": "box 0 9 0 9 0 9", "--spare-overlays": "",
     "--lights": "soft", "--occlusion": "", "--shadows": "", "--bounces": "2", "--anisotropy": "0.5", "--surface": "0.5",

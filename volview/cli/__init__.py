@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import NoReturn
 
-from volview.cli import batch, devices, info, measure, mesh, movie, render, view
+from volview.cli import batch, devices, info, measure, mesh, movie, render, select, view
 from volview.cli.inputs import within_memory
 from volview.errors import VolviewError, VolviewWarning
 from volview.leftovers import remove_on_signals
@@ -22,6 +22,7 @@ COMMANDS = {
     "movie": movie,
     "mesh": mesh,
     "measure": measure,
+    "select": select,
     "batch": batch,
     "info": info,
     "devices": devices,

@@ -1,7 +1,7 @@
 """The options that take parts of a scene away."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from volview.choices import VIEWS
@@ -25,6 +25,8 @@ def add_cut_options(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="hide the table, head rest and blankets of a CT in 3D (default: only what is surely a table)",
     )
+    group.add_argument("--remove-bone", action="store_true", help="hide the bone of a CT, and keep its vessels")
+    group.add_argument("--brain", action="store_true", help="show only the brain of a head MR; needs the brain extra")
     mask: dict[str, Any] = {"nargs": "+", "action": "append", "default": [], "metavar": ("FILE", "LABEL")}
     group.add_argument("--mask", **mask, help="show the first input only inside a mask, or some of its labels")
     group.add_argument("--mask-out", **mask, help="hide it there")
@@ -51,7 +53,7 @@ def with_cut_options(scene: "Scene", options: argparse.Namespace) -> "Scene":
         raise VolviewError("--spare-overlays needs --crop, --clip, --erase or --keep")
     first = scene.reference_layer
     masks = [_mask(words, keeps) for keeps, each in ((True, options.mask), (False, options.mask_out)) for words in each]
-    scene = scene.with_layer(masks=[*first.masks, *masks])
+    scene = scene.with_layer(masks=[*first.masks, *masks, *_found_masks(first, options)])
     if options.remove_table is not None:
         scene = _with_table_choice(scene, options.remove_table)
     planes = [_plane(words, first) for words in options.clip]
@@ -81,6 +83,15 @@ def _with_table_choice(scene: "Scene", removes: bool) -> "Scene":
     for number in scans:
         scene = scene.with_layer(number, remove_table=removes)
     return scene
+
+
+def _found_masks(scan: "AnyLayer", options: argparse.Namespace) -> Iterator["Mask"]:
+    import volview as vv
+
+    if options.remove_bone:
+        yield vv.Mask(volume=vv.bone_of(scan.volume, scan.frame), keeps=False)
+    if options.brain:
+        yield vv.Mask(volume=vv.brain_of(scan.volume, scan.frame))
 
 
 def _mask(words: Sequence[str], keeps: bool) -> "Mask":

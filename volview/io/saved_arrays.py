@@ -31,7 +31,8 @@ def write_volume(volume: Volume, scene_path: Path) -> Path:
         arrays |= {f"{frame}/{name}": np.asarray(value) for name, value in _fields(volume.voxels(frame)).items()}
     path = _named_by_content(arrays, scene_path, SUFFIX)
     with written_whole(path) as draft:
-        np.savez(draft, allow_pickle=False, **arrays)
+        save = np.savez_compressed if volume.about.kind == "labels" else np.savez  # a scan gains too little
+        save(draft, allow_pickle=False, **arrays)
     return path
 
 

@@ -66,7 +66,11 @@ class Grid:
         first = np.add(start, [each.start for each in box])
         place = {each: getattr(self.about, each) for each in ("length_unit", "anatomical", "up", "front", "pages")}
         about = About(name, "labels", labels={1: Label(name)}, **place)
-        return Volume(np.array(cells[box], np.uint8, order="C").T, self.affine @ scaling((1, 1, 1), first[::-1]), about)
+        return Volume(np.array(cells[box], np.uint8, order="C").T, self.affine_from(first), about)
+
+    def affine_from(self, start: Index) -> NDArray[np.float64]:
+        """Return the affine of a box that begins at the voxel `start`."""
+        return self.affine @ scaling((1, 1, 1), start[::-1])
 
     def in_words(self, value: float) -> str:
         """Return a value with its unit."""
