@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy import ndimage
 from tables import SAMPLE, heading, parser_for, row
 
 import volview as vv
@@ -64,12 +65,23 @@ def straightening(scan):
     return partial(vv.straightened, scan.layer, centre_line(scan)())
 
 
+def growing(scan, **settings):
+    """From the middle of the thickest soft tissue, which in a body is the liver."""
+    coarse = ndimage.uniform_filter(scan.volume.to_numpy()[::4, ::4, ::2].astype("f4"))
+    depths = ndimage.distance_transform_edt(np.pad(abs(coarse - 60) < 40, 1), scan.volume.spacing * (4, 4, 2))
+    index = (np.array(np.unravel_index(depths.argmax(), depths.shape)) - 1) * (4, 4, 2)
+    return partial(vv.grown, scan.volume, scan.volume.affine[:3] @ [*index, 1], **settings)
+
+
 # By name: the aim in milliseconds, and a function that prepares with a `LoadedScan` and returns the call to time.
 ROWS = {
     "Statistics of a dragged sphere, 50 mm across": (50, partial(dragged_sphere, diameter=50)),
     "Statistics of a dragged sphere, 150 mm across": (50, partial(dragged_sphere, diameter=150)),
     "A double-oblique slice while the crosshair is turned": (16, turned_crosshair),
     "Statistics of up to 1,000 labels that fill the body": (None, labels_of_the_body),
+    "Growing the liver, and finding its range": (1000, growing),
+    "Growing the liver in a given range": (1000, partial(growing, low=20, high=100)),
+    "Removing the bone": (5000, lambda scan: partial(vv.bone_of, scan.volume)),
     "A centre line": (1000, centre_line),
     "Straightening along it": (None, straightening),
 }

@@ -11,6 +11,7 @@ from qtpy.QtWidgets import QMenu, QToolButton
 from volview.choices import View as Side
 from volview.fitting.windows import CT_WINDOWS
 from volview.interaction.cut_edits import TABLE_TIP, has_ct, is_table_removed, toggle_table
+from volview.interaction.found_masks import FOUND_MASKS, FoundMask
 from volview.interaction.markup_edits import remove_markup
 from volview.interaction.sides import is_anatomical, side_name
 from volview.interaction.slice_edits import ct_number, set_ct_window, snap_to_acquisition
@@ -120,6 +121,7 @@ class Menus(QObject):
         self.add(menu, "Export the &panes…", saver.export_panes, ["Ctrl+Alt+E"], "view-grid-outline")
         self.add(menu, "Expor&t movie…", saver.export_movie, picture="movie-outline")
         self.add(menu, "Export mes&h…", saver.export_mesh, ["Ctrl+Shift+E"], "cube-outline")
+        self.add(menu, "Export la&bels…", saver.export_labels, when=lambda: saver.labels is not None)
         menu.addSeparator()
         document, markups = window.document, window.markup_files
         self.add(menu, "&Import markups…", markups.ask_to_import)
@@ -217,6 +219,8 @@ class Menus(QObject):
         table.setToolTip(f"{table.toolTip()}\n{TABLE_TIP}")
         table.setCheckable(True)
         document.changed.connect(lambda _: table.setChecked(is_table_removed(document)))
+        for found in FOUND_MASKS:
+            self.add(menu, found.title, partial(self._find, found), when=partial(found.applies, document))
         clear = self.add(
             menu,
             "Delete the markup",
@@ -225,6 +229,10 @@ class Menus(QObject):
             when=lambda: document.is_open and document.state.markup is not None,
         )
         self._keep_to_views(clear)
+
+    def _find(self, found: FoundMask) -> None:
+        window = self._window
+        window.task.run(f"Finding the {found.name.lower()}", window.file_thread, found, *found.job(window.document))
 
     def _keep_to_views(self, action: QAction) -> None:
         """Let an action's key work only in the views, as sliders, lists and the editor need it too."""

@@ -19,13 +19,15 @@ from volview.interaction.pane_figure import PaneFigure
 from volview.interaction.recipes import Export, MovieExport, command_for, python_for
 from volview.interaction.scheduling.worker import Worker
 from volview.io.image_files import check_output
+from volview.io.label_files import save_labels, scan_under
 from volview.progress import Progress
 from volview.rendering.picture import Picture
+from volview.scene.label_layer import LabelLayer
 from volview.scene.markups import Curve
 from volview.scene.scene import AnyLayer, Scene
 
 from .dialogs.export import ExportDialog, MovieDialog, PanesDialog
-from .dialogs.files import FIGURES, MESHES, MOVIES, PICTURES, SCENES, FileDialogs
+from .dialogs.files import FIGURES, LABELS, MESHES, MOVIES, PICTURES, SCENES, FileDialogs
 from .dialogs.mesh import MeshDialog
 from .dialogs.questions import ask
 from .images import as_image
@@ -208,6 +210,26 @@ class Saver(QObject):
             return True
 
         self._export(self._files, path, work)
+
+    @property
+    def labels(self) -> LabelLayer | None:
+        """The layer that `export_labels` saves: the active one if it holds labels, or else the last that does."""
+        layers = (self._document.layer, *self._document.scene.layers[::-1]) if self._document.is_open else ()
+        return next((each for each in layers if isinstance(each, LabelLayer)), None)
+
+    def export_labels(self) -> None:
+        """Ask for a file, and save a layer of labels on the grid of its scan."""
+        layer, scene = self.labels, self._document.scene
+        assert layer
+
+        def write(path: Path, _: Progress) -> bool:
+            save_labels(layer, path, scan_under(layer, scene))
+            return True
+
+        def export(path: Path) -> None:
+            self._export(self._files, path, partial(write, path))
+
+        self._dialogs.ask_to_write("Export the labels", LABELS, Path("labels.seg.nrrd"), export)
 
     def copy_picture(self) -> None:
         """Put the picture on the clipboard. That of a comparison has all of its panes."""

@@ -19,6 +19,7 @@ from volview.interaction.tools import (
     Light,
     Measure,
     Scalpel,
+    Select,
     Tool,
     all_tools,
 )
@@ -102,8 +103,7 @@ class Window(QMainWindow):
         self.saver.fell_short.connect(lambda text: self.message.show_warning(f"{text}, but {notices.last}"))
         self.opener.added.connect(lambda: self.side.bring_forward(self.side.layer))
         self.side.cutting.tool_wanted.connect(lambda name: self.menus.actions[name].trigger())
-        for viewport in self.panes.viewports:
-            viewport.tissue_picked.connect(self.side.add_tissue_at)
+        next(each for each in self.tools if isinstance(each, Select)).seeded.connect(self.side.selection.click)
         self._connect_markups()
         self._connect_curves()
         self.document.opened.connect(self._show_document)
@@ -151,10 +151,11 @@ class Window(QMainWindow):
         self.side.markups.show_kind(tool.kind if isinstance(tool, Measure) else None)
         if isinstance(tool, Light | Focus):
             self.side.bring_forward(self.side.look)
-        if isinstance(tool, Crop | Scalpel):
+        if isinstance(tool, Crop | Scalpel | Select):
             self.side.bring_forward(self.side.cutting)
         for viewport in self.panes.viewports:
             viewport.use_tool(tool)
+        self.side.cutting.refresh()
 
     def show_side_panel(self, is_wanted: bool) -> None:
         """Show or hide the side panel. An empty window has none."""

@@ -62,10 +62,10 @@ from .scene.transfer import TransferFunction as TransferFunction
 from .selecting.bone import bone_of as bone_of
 from .selecting.brain import brain_of as brain_of
 from .selecting.growing import grown as grown
+from .selecting.thresholding import thresholded as thresholded
 from .vessels.centerlines import centerline as centerline
 from .vessels.sections import cross_section as cross_section
 from .vessels.straightening import straightened as straightened
-from .selecting.thresholding import thresholded as thresholded
 from .volume import About as About
 from .volume import SparseVoxels as SparseVoxels
 from .volume import Tiles as Tiles

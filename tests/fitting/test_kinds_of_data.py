@@ -14,7 +14,6 @@ from volview.interaction.transfer.presets import built_in
 from volview.scene.colormaps import colormap
 from volview.scene.presets import fitting_preset
 from volview.scene.transfer_edits import active_span
-from volview.volume.tissues import connected_tissue
 
 RANDOM = np.random.default_rng(0)
 NOISE = RANDOM.normal(size=(40, 40, 40))
@@ -158,16 +157,6 @@ def test_the_subject_stands_between_the_legend_and_the_bar(renderer):
 def test_instances_get_no_legend():
     cells = vv.LabelLayer(volume=placed(np.arange(1000).reshape(10, 10, 10)))
     assert not overlay(vv.Scene(layers=[cells], annotations=vv.Annotations(legend=True)), (400, 400))
-
-
-def test_a_picked_tissue_leaves_out_its_like_beyond_a_neck():
-    first, second = ((X - at) ** 2 + Y**2 + Z**2 < 50**2 for at in (-58, 58))
-    volume = scan(100 * (first | second | (Y**2 + Z**2 < 13**2)) + 3 * NOISE)
-    found = connected_tissue(volume, (50, 110, 120), label=3).to_numpy() == 3
-    assert not found[second].any()
-    assert found[gaussian_filter(1.0 * first, 1) > 0.9].all()
-    with pytest.raises(vv.VolviewError, match="no data"):
-        connected_tissue(volume, (900, 0, 0))
 
 
 def test_a_slab_shows_its_slice_until_something_is_laid_in_it(renderer):

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from phantom_scan import BONE, BONE_RADIUS, IN_BONE
 
+import volview as vv
 from volview.interaction.cut_edits import add_plane
 from volview.interaction.overlay import Dot, Line
 from volview.interaction.pointer import Modifiers, Pixel
+from volview.interaction.poses import rotation
 from volview.interaction.removals import removals_in
-from volview.interaction.tools import Crop, CutSettings, PickTissue, Scalpel, all_tools
-from volview.interaction.tools.pick_tissue import add_tissue
+from volview.interaction.tools import Crop, CutSettings, Scalpel, all_tools
 
 AROUND_BONE = [BONE + np.array([x, 0, z]) for x, z in ((-30, -15), (30, -15), (0, 30))]
 
@@ -18,7 +19,7 @@ def drag_through(user, viewport, *points):
 
 def test_each_tool_has_its_own_name_and_key():
     tools = all_tools(CutSettings())
-    assert len({tool.name for tool in tools}) == len({tool.key for tool in tools}) == len(tools) == 8
+    assert len({tool.name for tool in tools}) == len({tool.key for tool in tools}) == len(tools) == 9
 
 
 @pytest.mark.parametrize("one_layer", [False, True])
@@ -99,20 +100,51 @@ def test_ctrl_drags_the_window_in_a_slice_and_the_function_in_3d(user):
     assert drags == [(1 / 3, 0.6, False), (1 / 3, 0.6, True)]
 
 
-def test_picking_a_tissue_reports_its_point_and_leaves_the_crosshair(user):
-    points = []
-    user.axial.tissue_picked.connect(points.append)
-    user.use(PickTissue())
-    drag_through(user, user.axial, BONE)
-    assert (points, user.document.state.crosshair) == ([pytest.approx(BONE)], (0, 0, 0))
+def with_cut(user, shape):
+    user.document.edit_layer(cuts=[vv.Cut(shape=shape)])
+    user.use(Scalpel(CutSettings()))
 
 
-def test_a_picked_tissue_becomes_a_layer_that_undo_takes_away(user):
-    document, point = user.document, user.document.state.crosshair
-    before = document.scene
-    add_tissue(document, user.thread, point)
-    user.thread.loop.run_until(lambda: document.scene is not before)
-    assert document.scene.layers[:-1] == before.layers
-    assert document.layer.volume.sample(point) > 0
-    document.undo()
-    assert document.scene == before
+@pytest.mark.parametrize("view", ["volume", "axial"])
+@pytest.mark.parametrize(
+    "shape", [vv.Box(center=BONE, size=(24, 24, 24)), vv.Ellipsoid(center=BONE, radii=(12, 12, 12))]
+)
+def test_a_shape_is_moved_and_resized_in_one_step_each(user, view, shape):
+    with_cut(user, shape)
+    viewport, left = getattr(user, view), BONE - (30, 0, 0)
+    assert user.shade_at(IN_BONE) == 0
+    drag_through(user, viewport, BONE, BONE - (10, 0, 0), left)
+    assert user.document.layer.cuts[0].shape.center == pytest.approx(left)
+    assert user.shade_at(IN_BONE) > 0
+    drag_through(user, viewport, left - (12, 0, 0), left - (20, 0, 0))
+    (cut,) = user.document.layer.cuts
+    size = cut.shape.size if shape.kind == "box" else np.multiply(cut.shape.radii, 2)
+    assert (*cut.shape.center, *size, cut.is_draft) == pytest.approx((*left - (4, 0, 0), 32, 24, 24, False))
+    user.document.undo()
+    user.document.undo()
+    assert user.document.layer.cuts == (vv.Cut(shape=shape),)
+
+
+def test_a_slice_outlines_the_section_of_a_turned_shape_and_shows_nothing_of_one_that_it_misses(user):
+    axes, centre = rotation(np.array([20, 30, 40])), np.array([0, 0, 4])
+    for shape, norm in ((vv.Ellipsoid(center=centre, radii=(9, 14, 20), axes=axes), 2),
+                        (vv.Box(center=centre, size=(18, 28, 40), axes=axes), np.inf)):  # fmt: skip
+        with_cut(user, shape)
+        (line,) = (
+            each for each in user.axial.tool.overlay_in_slice(user.axial, user.axial.camera) if isinstance(each, Line)
+        )
+        own = (np.array([user.axial.unproject(each) for each in line.points]) - centre) @ axes.T / (9, 14, 20)
+        assert np.linalg.norm(own, norm, axis=1) == pytest.approx(1)
+        with_cut(user, shape.replace(center=(0, 0, 40)))
+        assert user.axial.tool.overlay_in_slice(user.axial, user.axial.camera) == []
+
+
+def test_a_lasso_is_moved_by_its_middle(user):
+    user.use(Scalpel(CutSettings()))
+    drag_through(
+        user, user.axial, *(BONE + np.array([x, y, 0]) for x, y in ((-12, -12), (12, -12), (12, 12), (-12, 12)))
+    )
+    assert user.shade_at(IN_BONE) == 0
+    drag_through(user, user.axial, BONE, BONE - (30, 0, 0))
+    assert len(user.document.layer.cuts) == 1
+    assert (user.shade_at(IN_BONE) > 0, user.shade_at(IN_BONE - (30, 0, 0))) == (True, 0)

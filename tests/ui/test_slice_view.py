@@ -84,17 +84,6 @@ def test_the_readout_gives_the_value_and_the_place(user):
     assert [float(word) for word in place.split()[1::2]] == pytest.approx(BONE, abs=0.2)
 
 
-def test_picking_a_tissue_makes_it_visible(user):
-    scan = user.document.layer
-    user.key(Key.Key_P)
-    user.click(user.axial, user.place(user.axial, SOFT))
-    user.until(lambda: user.document.layer.kind == "labels")
-    assert user.document.scene.layers[0] == scan
-    assert user.document.layer.volume.sample(SOFT) > 0
-    assert user.window.side.layer.isVisible()
-    assert user.document.state.crosshair == (0, 0, 0)
-
-
 def test_a_double_click_fills_the_window_and_leaves_the_crosshair(user):
     small = user.axial.size()
     user.double_click(user.axial, QPoint(30, 30))

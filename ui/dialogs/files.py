@@ -14,6 +14,7 @@ FIGURES = ["PNG (*.png)", "TIFF (*.tif *.tiff)", "JPEG (*.jpg *.jpeg)", "WebP (*
 PICTURES = [*FIGURES, "OpenEXR (*.exr)"]
 MOVIES = ["MP4 (*.mp4)", "WebP (*.webp)", "GIF (*.gif)", "A PNG for each frame (*.png)"]
 MESHES = ["STL (*.stl)", "PLY (*.ply)", "glTF (*.glb)"]
+LABELS = ["Slicer segmentation (*.seg.nrrd)", "NIfTI (*.nii.gz)"]
 PANORAMAS = ["Radiance panoramas (*.hdr *.pic)", "All files (*)"]
 LABEL_TABLES = ["Label tables (*.ctbl *.txt *.csv *.tsv *.label *.lut)", "All files (*)"]
 TRANSFORMS = ["Transforms (*.tfm *.mat *.txt *.h5)", "All files (*)"]

@@ -1,4 +1,4 @@
-"""The tab for taking parts away: the table, a crop box, clip planes and the scalpel."""
+"""The tab for taking parts away: the table, a crop box, clip planes, the scalpel and what is selected."""
 
 from functools import partial
 
@@ -10,13 +10,15 @@ from volview.interaction.cut_edits import add_plane, toggle_crop_box
 from volview.interaction.forms.cut import box_rows, clips_slices_row, cut_face_row, scalpel_rows, target_rows
 from volview.interaction.forms.rows import Heading
 from volview.interaction.removals import Removal, removals_in
+from volview.interaction.selection import Selection
 from volview.interaction.sides import side_name
-from volview.interaction.tools import Crop, CutSettings, Scalpel
+from volview.interaction.tools import Crop, CutSettings, Scalpel, Select
 from volview.interaction.viewports.volume import VolumeViewport
 from volview.scene.regions import Box
 
 from ..controls import button
 from .form import Form
+from .selecting import SelectingPanel
 
 ROWS_IN_VIEW = 6
 
@@ -30,16 +32,21 @@ class CuttingPanel(Form):
 
     tool_wanted = Signal(str)
 
-    def __init__(self, viewport: VolumeViewport, settings: CutSettings) -> None:
+    def __init__(self, viewport: VolumeViewport, settings: CutSettings, selection: Selection) -> None:
         super().__init__(document := viewport.document)
         self._viewport, self._settings = viewport, settings
         self._removals: list[Removal] = []
+        self.selecting = SelectingPanel(document, selection)
+        self.add("Select", self.selecting, self.selecting.refresh, self._is_selecting, is_wide=True)
         self.add_rows(*target_rows(document, settings, self._set), cut_face_row(document), Heading("Crop and clip", ""))
         self._add_clipping_buttons()
         self.add_rows(*box_rows(document, settings), *scalpel_rows(settings, self._set_for_scalpel))
         self.add_rows(Heading("Taken away", ""))
         self._add_list()
         self.add_rows(clips_slices_row(document))
+
+    def _is_selecting(self) -> bool:
+        return isinstance(self._viewport.tool, Select) and self.document.has_values
 
     def _set(self, setting: str, value: object) -> None:
         setattr(self._settings, setting, value)

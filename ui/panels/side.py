@@ -11,9 +11,8 @@ from volview.interaction.forms.channel import is_channel
 from volview.interaction.forms.slices import slice_rows
 from volview.interaction.layer_edits import apply_look
 from volview.interaction.scheduling.worker import Priority, Worker
-from volview.interaction.state import Point
+from volview.interaction.selection import Selection
 from volview.interaction.tools import CutSettings
-from volview.interaction.tools.pick_tissue import add_tissue
 from volview.progress import Progress
 from volview.scene.layer import Layer
 from volview.scene.scene import Scene
@@ -49,7 +48,8 @@ class SidePanels(QTabWidget):
         self.look, self.slices = LookPanel(view.viewport, files, task, dialogs), Form(self._document)
         self.slices.add_rows(*slice_rows(self._document))
         self.layer = LayerPanel(self._document, files, task, dialogs)
-        self.cutting = CuttingPanel(view.viewport, cut_settings)
+        self.selection = Selection(self._document, files)
+        self.cutting = CuttingPanel(view.viewport, cut_settings, self.selection)
         self.markups, self._is_measuring = MarkupsPanel(self._document), False
         self.measures = MeasureRows(self.markups, files, task, dialogs)
         self.tabBar().setDrawBase(False)
@@ -102,12 +102,6 @@ class SidePanels(QTabWidget):
 
     def _tab_of(self, panel: QWidget) -> int:
         return next(n for n in range(self.count()) if (page := self.widget(n)) and page.isAncestorOf(panel))
-
-    def add_tissue_at(self, point: Point) -> None:
-        """Add the tissue at a world point as a layer of its own, and show its tab."""
-        if self._document.has_values:
-            self.bring_forward(self.layer)
-            add_tissue(self._document, self._files, point)
 
     def _edit(self, layer: Layer, is_final: bool) -> None:
         apply_look(self._document, layer, is_final)

@@ -16,6 +16,7 @@ from volview.scene.layer import Layer
 from volview.scene.preset_files.saved import look_in
 from volview.scene.regions import Mask
 from volview.scene.scene import AnyLayer, Scene
+from volview.volume import Volume
 
 
 def apply_look(document: Document, styled: Layer, is_final: bool) -> None:
@@ -120,6 +121,12 @@ def use_as_mask(document: Document, number: int, keeps: bool, labels: Sequence[i
     document.revise(
         lambda scene: scene.with_layer(number, masks=masks).with_layer(document.active_layer, visible=False)
     )
+
+
+def with_mask(scene: Scene, scan: Volume, mask: Mask) -> Scene:
+    """Return the scene with one more mask on each layer that shows a volume."""
+    layers = [each.replace(masks=[*each.masks, mask]) if each.volume is scan else each for each in scene.layers]
+    return scene.replace(layers=layers)
 
 
 def labels_matching(layer: LabelLayer, labels: list[int], search: str) -> list[int]:

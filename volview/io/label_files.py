@@ -92,7 +92,7 @@ def writer_for(path: Path) -> Callable[[_LabelMap, Path], None]:
     raise VolviewError(f"labels are saved as .seg.nrrd, .nii or .nii.gz, and {path.name} is none of these")
 
 
-def _resampled(values: NDArray[Any], own_from_new: NDArray[np.float64], shape: tuple[int, ...]) -> NDArray[Any]:
+def _resampled(values: NDArray[Any], own_from_new: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     """Return the nearest label at each voxel of another grid. Only the box that the labels cover is visited."""
     from scipy import ndimage
 

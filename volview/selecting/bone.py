@@ -29,6 +29,8 @@ AIR_HU = -500
 LEAST_ML = 0.3  # of a bone, or of the core of an even body
 PLAQUE_ML = 2  # the most of a calcification in a vessel's wall
 TUBE_MM2, TUBE_MM = 60, 25  # the largest cross-section of a thin vessel with a cell around it, and its least length
+SLAB_MM = 30  # a thinner scan shows no closed cortex across its slices
+MARROW_ML = 1  # the least that tells a bone from uneven contrast
 MARROW_MM2 = 2500  # the largest cross-section, as of a vertebra. The inside of a skull is larger.
 Values = NDArray[np.float32]
 
@@ -50,7 +52,9 @@ def bone_of(volume: Volume, frame: int = 0) -> Volume:
     grid, values = grid.averaged(CELL_MM, MOST_CELLS)
     if (is_bright := values > VESSEL_HU).any():
         box = box_around(is_bright, 8)
-        bone = _bone(np.ascontiguousarray(values[box]), grid.spacing)
+        bone = _bone(np.pad(values[box], 1, "edge"), grid.spacing)[
+            1:-1, 1:-1, 1:-1
+        ]  # so that every cell has neighbours
         if bone.any():
             return grid.labels(bone, "Bone", [each.start for each in box])
     raise VolviewError("no bone was found in this CT")
@@ -63,19 +67,25 @@ def _bone(values: Values, spacing: NDArray[np.float64]) -> Cells:
     ml, bright = spacing.prod() / 1000, values > BRIGHT_HU
     soft, maybe_soft, marrow = _even_bodies(values, bright, ml, steps(4))
     blood = float(np.quantile(values[soft], 0.9)) if soft.any() else 0.0
-    if blood > VESSEL_HU:  # undiluted contrast and stents are as hard as bone, but have thick links to the blood
-        soft |= pieces_with(eroded(values > max(0.6 * blood, VESSEL_HU), ONE_STEP), soft)
-    hard = ((values > max(blood + HARDER_HU, HARD_HU)) | marrow) & ~dilated_cells(soft, steps(4.5))
+    hard = values > max(blood + HARDER_HU, HARD_HU)
+    if blood > VESSEL_HU:
+        soft |= _linked_contrast(values > max(0.6 * blood, VESSEL_HU), soft, hard, marrow, spacing)
+    hard = (hard | marrow) & ~dilated_cells(soft, steps(4.5))  # which spares stents and plaque
     is_far = ~dilated_cells(hard, steps(4.5))
     soft |= (maybe_soft & is_far) | _thin_vessels(bright, (values > VESSEL_HU) & is_far, spacing)
     sides = watershed(-values, hard + np.int32(2) * soft, mask=bright)
-    pieces, kept = Components(sides == 1), sides == 2
-    is_in_air = pieces.count(dilated_cells(values < AIR_HU, np.rint(4 / spacing).astype(np.int64))) > 0.9 * pieces.sizes  # as a table is
+    # What stands alone is bone if it is brighter than blood, as a rib is whose root lies outside the scan.
+    alone = pieces_with(bright & (sides == 0), values > max(blood, VESSEL_HU) + HARDER_HU)
+    pieces, kept = Components((sides == 1) | alone), sides == 2
+    is_in_air = (
+        pieces.count(dilated_cells(values < AIR_HU, np.rint(4 / spacing).astype(np.int64))) > 0.9 * pieces.sizes
+    )  # as a table is
     least = np.where(pieces.count(dilated_cells(kept, ONE_STEP)) > 0, PLAQUE_ML, LEAST_ML)
     bone = pieces.where((pieces.sizes * ml >= least) & ~is_in_air)
     closed = dilated_cells(bone, steps(3))
-    # A cortex has gaps, so marrow is what it encloses in two of the three planes.
-    filled = eroded(closed | (_small_sections(~closed, MARROW_MM2, spacing) >= 2), steps(3)) | bone
+    # A cortex has gaps, so marrow is what it encloses in two of the three planes, or in the one of a slab.
+    planes = 2 if min(values.shape * spacing) > SLAB_MM else 1
+    filled = eroded(closed | (_small_sections(~closed, MARROW_MM2, spacing) >= planes), steps(3)) | bone
     filled, pieces = dilated_cells(filled, ONE_STEP), Components(kept)
     return filled & ~pieces.where(pieces.count(filled) < 0.7 * pieces.sizes)
 
@@ -112,20 +122,35 @@ def _even_bodies(values: Values, bright: Cells, ml: float, reach: Index) -> tupl
     return soft, maybe_soft, marrow
 
 
+def _linked_contrast(strong: Cells, soft: Cells, hard: Cells, marrow: Cells, spacing: NDArray[np.float64]) -> Cells:
+    """Return the uneven contrast that has thick links to the blood, as in a vein. A shell around marrow is none."""
+    linked = pieces_with(eroded(strong, ONE_STEP), soft)
+    hollows = Components(marrow | ((_small_sections(~hard, MARROW_MM2, spacing) > 0) & ~strong))
+    marrow = hollows.where(hollows.sizes * spacing.prod() / 1000 > MARROW_ML)
+    beyond = linked & ~dilated_cells(soft, 2 * ONE_STEP)
+    return linked & ~pieces_with(beyond, dilated_cells(marrow, 3 * ONE_STEP))
+
+
 def _thin_vessels(bright: Cells, allowed: Cells, spacing: NDArray[np.float64]) -> Cells:
     """Return the allowed cells that make long tubes, which stand free of other bright cells."""
-    numbers = ndimage.label((_small_sections(dilated_cells(bright, ONE_STEP), TUBE_MM2, spacing) > 0) & allowed, np.ones((3, 3, 3)))[0]
-    lengths = [np.linalg.norm([each.stop - each.start for each in box] * spacing) for box in ndimage.find_objects(numbers)]
-    return np.asarray(np.greater([0, *lengths], TUBE_MM)[numbers])
+    numbers = ndimage.label(
+        (_small_sections(dilated_cells(bright, ONE_STEP), TUBE_MM2, spacing) > 0) & allowed, np.ones((3, 3, 3))
+    )[0]
+    lengths = [
+        np.linalg.norm([each.stop - each.start for each in box] * spacing) for box in ndimage.find_objects(numbers)
+    ]
+    return np.asarray((np.append(0, lengths) > TUBE_MM)[numbers])
 
 
 def _small_sections(cells: Cells, area: float, spacing: NDArray[np.float64]) -> NDArray[np.uint8]:
-    """Return for each cell in how many of the three planes it is part of a piece of at most an area in mm²."""
+    """Return for each cell in how many of the three planes it lies in a whole piece of at most an area in mm²."""
     counts = np.zeros(cells.shape, np.uint8)
     for axis in range(3):
         most = area * spacing[axis] / spacing.prod()
         for plane, counted in zip(np.moveaxis(cells, axis, 0), np.moveaxis(counts, axis, 0), strict=True):
             if plane.any():
                 pieces = ndimage.label(plane, np.ones((3, 3)))[0]
-                counted += (np.bincount(pieces.ravel()) <= most)[pieces] & plane
+                is_small = np.bincount(pieces.ravel()) <= most
+                is_small[0] = is_small[pieces[[0, -1]]] = is_small[pieces[:, [0, -1]]] = False
+                counted += is_small[pieces]
     return counts

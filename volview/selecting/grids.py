@@ -43,7 +43,9 @@ class Grid:
         """Return a grid of whole blocks of voxels, about `side` mm wide if that gives few enough, and their means."""
         if np.prod(self.shape, dtype=float) > MAX_VOXELS:
             raise VolviewError(f"this scan is too large to search: it has more than {MAX_VOXELS:,} voxels")
-        while np.prod(self.shape / (block := np.rint(side / self.spacing).clip(1, self.shape).astype(int))) > most_cells:
+        while (
+            np.prod(self.shape / (block := np.rint(side / self.spacing).clip(1, self.shape).astype(int))) > most_cells
+        ):
             side *= 1.05
         grid = self.thinned(block, np.zeros(3, np.int64))
         grid.affine = self.affine @ scaling(block[::-1], (block[::-1] - 1) / 2)

@@ -131,9 +131,7 @@ def _patient(values: NDArray[np.float32], spacing: NDArray[np.float64]) -> Cells
     loose = Components((values > FAINT_HU) & ~skin, corners=True)
     foreign = loose.where(loose.count(far) > 0)
     # An ear may lean on a head rest, which is harder.
-    soft = Components(
-        (values > BLURRED_FLESH_HU) & ~skin & ~dilated_cells((values > FLESH_HU[1]) & foreign, _ONE_CELL)
-    )
+    soft = Components((values > BLURRED_FLESH_HU) & ~skin & ~dilated_cells((values > FLESH_HU[1]) & foreign, _ONE_CELL))
     is_attached = soft.count(dilated_cells(skin, _ONE_CELL) & solid) > 0
     body |= soft.where(is_attached & (soft.count(far) == 0) & (soft.count(solid) > 0.4 * soft.sizes))
     skin = dilated_cells(body, _ONE_CELL)

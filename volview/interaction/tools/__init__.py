@@ -7,8 +7,8 @@ from volview.interaction.tools.cut_settings import CutSettings
 from volview.interaction.tools.focus import Focus
 from volview.interaction.tools.light import Light
 from volview.interaction.tools.measure import Measure
-from volview.interaction.tools.pick_tissue import PickTissue
 from volview.interaction.tools.scalpel import Scalpel
+from volview.interaction.tools.select import Select
 from volview.interaction.tools.tool import Tool
 
 __all__ = [
@@ -21,8 +21,8 @@ __all__ = [
     "Focus",
     "Light",
     "Measure",
-    "PickTissue",
     "Scalpel",
+    "Select",
     "Tool",
     "all_tools",
 ]
@@ -36,7 +36,7 @@ def all_tools(settings: CutSettings) -> tuple[Tool, ...]:
         NAVIGATE,
         CONTRAST,
         Measure(),
-        PickTissue(),
+        Select(),
         Crop(settings),
         Scalpel(settings),
         Light(),

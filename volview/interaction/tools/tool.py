@@ -24,7 +24,7 @@ class Tool:
         key: The key that chooses the tool.
         hint: A line that tells how to use it.
         cursor: The pointer's shape.
-        has_overlay: Whether `overlay_in_volume` draws anything, and so must be called again after each edit.
+        has_overlay: Whether the tool draws over the views, which must then be done again after each edit.
         edits_markups: Whether the selected markup shows its handles.
         is_in_bar: Whether a tool bar shows it.
         is_often_used: Whether a tool bar shows its name beside its icon.
@@ -81,4 +81,8 @@ class Tool:
 
     def overlay_in_volume(self, viewport: "VolumeViewport", camera: Camera) -> list[Primitive]:
         """Return what to draw over a frame of the 3D view that was rendered through `camera`."""
+        return []
+
+    def overlay_in_slice(self, viewport: "SliceViewport", camera: Camera) -> list[Primitive]:
+        """Return the same for a slice."""
         return []

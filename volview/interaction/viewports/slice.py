@@ -283,7 +283,7 @@ class SliceViewport(Viewport):
         primitives: list[Primitive] = [*crosshair_lines(self, camera)] if self._shows_crosshair else []
         if self._pointer and (arm := self._arm_at(self.tool, self._pointer)):
             primitives += turning_handles(arm, self._pointer)
-        return primitives
+        return [*primitives, *self.tool.overlay_in_slice(self, camera)]
 
     def _forget(self) -> None:
         self._camera, self._is_steered, self._framed_for, self._inputs = None, False, None, None

@@ -44,12 +44,10 @@ class Viewport(ABC):
         share: Which of the layers it shows as a pane of a comparison, or None if it shows all.
         overlay_changed: Emitted when `overlay()` has changed without a new frame.
         cursor_changed: Emitted with the `Cursor` that the pointer should have.
-        tissue_picked: Emitted with the world point of a tissue to add to the scene.
     """
 
     overlay_changed = Signal()
     cursor_changed = Signal(str)
-    tissue_picked = Signal(object)
 
     def __init__(self, document: Document, thread: RenderThread, scheduler: FrameScheduler) -> None:
         self.document, self.render_thread, self.scheduler = document, thread, scheduler
@@ -242,7 +240,7 @@ class Viewport(ABC):
             state = self.document.state
             if (
                 overlaid := (state.crosshair, state.scene.oblique, state.scene.markups, state.markup)
-            ) != self._overlaid:
+            ) != self._overlaid or self.tool.has_overlay:
                 self._overlaid = overlaid
                 self.overlay_changed.emit()
 

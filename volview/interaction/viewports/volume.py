@@ -163,8 +163,6 @@ class VolumeViewport(Viewport):
         self.scheduler.request(self._request(), is_final)
         if is_final:
             self._find_default_window()
-        if self.tool.has_overlay:
-            self.overlay_changed.emit()
 
     def _primitives(self, camera: Camera) -> list[Primitive]:
         primitives = self.tool.overlay_in_volume(self, camera)
