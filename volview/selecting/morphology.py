@@ -8,6 +8,7 @@ from volview.selecting.grids import Cells, Index
 from volview.volume.couch_removal import dilated_cells
 
 ONE_STEP = np.ones(3, np.int64)
+MOST_FINE_STEPS = 4
 _RIM = 2  # steps across faces, for each of an erosion, that bring back a rounded edge in every direction
 
 
@@ -56,18 +57,41 @@ def body_at(cells: Cells, centre: Index, steps: Index) -> Cells:
     The cores that it leaves flood outward through ever weaker erosions, as in a watershed. So the body keeps
     its edges, and every thin part that leads to no other body.
     """
-    cores = eroded(cells, steps)
-    cores[*centre] = True
-    own = piece_at(cores, centre)
-    others = cores & ~own
+    return _parted(cells, centre, steps)[0]
+
+
+def _parted(cells: Cells, centre: Index, steps: Index) -> tuple[Cells, Cells]:
+    """Return the body around `centre`, and the other bodies."""
+    if steps.max() > MOST_FINE_STEPS:  # thick cores are parted as well on a coarser grid, and far sooner
+        stride, fine = np.where(steps > 2, 2, 1), np.minimum(steps, 1)
+        cores = eroded(cells, fine)
+        cores[*centre] = True
+        coarse = np.ascontiguousarray(cores[*map(slice, centre % stride, cores.shape, stride)])
+        parts = _parted(coarse, centre // stride, (steps - fine) // stride)
+        own, others = (_enlarged(each, stride, cells.shape) & cores for each in parts)
+        own[*centre], others[*centre], steps = True, False, fine
+        own, others = shared_out(cores, own, others, stride - 1)
+    else:
+        cores = eroded(cells, steps)
+        cores[*centre] = True
+        own = piece_at(cores, centre)
+        others = cores & ~own
     while steps.any():
         before, steps = steps, steps // 2
         cores = eroded(cells, steps)
         own, others = shared_out(cores, own, others, _RIM * (before - steps))
-        free = cores & ~own & ~others
-        own |= pieces_with(free, *(dilated_cells(each, ONE_STEP) for each in (own, others)))
+        own |= pieces_with(cores & ~own & ~others, *(dilated_cells(each, ONE_STEP) for each in (own, others)))
         others = cores & ~own
-    return own
+    return own, others
+
+
+def _enlarged(cells: Cells, stride: Index, shape: tuple[int, ...]) -> Cells:
+    large = np.zeros(shape, bool)
+    for first in np.ndindex(*stride):
+        part = large[*map(slice, first, shape, stride)]
+        common = tuple(map(slice, np.minimum(part.shape, cells.shape)))
+        part[common] = cells[common]
+    return large
 
 
 def erosion_steps(width: float, spacing: NDArray[np.float64]) -> Index:

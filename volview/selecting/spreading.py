@@ -41,7 +41,7 @@ def box_near(grid: Grid, seed: Index) -> tuple[Index, Index]:
 def cells_in(values: NDArray[Any], low: float, high: float, *, fills_specks: bool = True) -> Cells:
     """Return the voxels that a structure may spread through."""
     cells = within(values, low, high)
-    return without_pinholes(cells) & ~np.isnan(values) if fills_specks else cells
+    return without_pinholes(without_pinholes(cells)) & ~np.isnan(values) if fills_specks else cells
 
 
 def ball_at(grid: Grid, seed: Index, low: float, high: float) -> Ball:
