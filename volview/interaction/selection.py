@@ -26,7 +26,7 @@ from volview.selecting.thresholding import thresholded
 from volview.volume import Volume
 
 PREVIEW_NAME, LABELS_NAME = "Selection", "Labels"
-PREVIEW_COLOR = (1.0, 0.85, 0.2, 0.9)
+PREVIEW_COLOR = (0.1, 0.8, 0.35, 0.9)
 Use = Literal["keep", "remove", "label", "discard"]
 
 
