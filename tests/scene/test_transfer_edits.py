@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -79,3 +82,8 @@ def test_simplifying_keeps_the_rows_that_matter_most():
     curve = np.array([[0, 0], [1, 0.51], [2, 1], [3, 0.5], [4, 0]])
     assert simplified(curve, 0.02)[:, 0].tolist() == simplified(curve, 0, most=3)[:, 0].tolist() == [0, 2, 4]
     assert simplified(curve, 0.001)[:, 0].tolist() == [0, 1, 2, 4]
+
+
+def test_a_colour_map_that_several_collections_have_loads_in_silence():
+    code = "from volview.scene.colormaps import colormap; colormap('coolwarm')"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""

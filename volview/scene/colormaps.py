@@ -1,5 +1,6 @@
 """Colour maps by name, and decoding their sRGB."""
 
+import logging
 import re
 import warnings
 from functools import lru_cache
@@ -27,8 +28,9 @@ def colormap(name: str) -> NDArray[np.float64]:
         return stops if len(stops) > 1 else stops * [[0], [1]]
     import cmap
 
+    logging.getLogger("cmap").setLevel(logging.ERROR)  # it logs, or warns, that several collections have a name
     try:
-        with warnings.catch_warnings(action="ignore"):  # that several collections have the name
+        with warnings.catch_warnings(action="ignore"):
             return np.asarray(cmap.Colormap(name)(np.linspace(0, 1, 64)), float)[:, :3]
     except ValueError:
         raise VolviewError(
