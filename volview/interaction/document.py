@@ -213,6 +213,12 @@ class Document:
         """Change fields of the scene."""
         self.revise(lambda scene: scene.replace(**changes), is_final)
 
+    def amend_scene(self, edited: Scene, **changes: Any) -> None:
+        """Add changes to the undo step that made the scene `edited`, unless the scene has changed since."""
+        if self.scene is edited:
+            self._state = self._settled = replace(self.state, scene=edited.replace(**changes))
+            self.changed.emit(True)
+
     def edit_layer(self, is_final: bool = True, **changes: Any) -> None:
         """Change fields of the active layer."""
         self.revise(lambda scene: scene.with_layer(self.active_layer, **changes), is_final)

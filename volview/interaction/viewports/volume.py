@@ -97,7 +97,10 @@ class VolumeViewport(Viewport):
     def look_from(self, side: Side | None = None) -> None:
         """Frame what is visible from a named side, by default the scene's own."""
         scene, aspect, is_orthographic = self.document.scene, self.width / self.height, bool(self.camera.height)
-        self._move_beside_keys(lambda: scene.replace(camera=scene.framed(aspect, side, orthographic=is_orthographic)))
+        self._move_beside_keys(
+            lambda: scene.replace(camera=scene.framed(aspect, side, orthographic=is_orthographic)),
+            lambda camera: self.set_camera(camera, True),
+        )
 
     def set_orthographic(self, is_wanted: bool) -> None:
         """Switch between an orthographic and a perspective camera. What is at the target keeps its size."""
@@ -143,18 +146,14 @@ class VolumeViewport(Viewport):
         thread.submit(channel, lambda _: thread.renderer.pick(scene, size, pixel), use, Priority.PREVIEW)
 
     def _make_room(self) -> None:
-        scene = self.scene
+        scene, edited = self.scene, self.document.scene
         if self.share != "second" and scene.annotations and (scene.annotations.legend or scene.annotations.color_bar):
-            self._move_beside_keys(lambda: scene)
+            self._move_beside_keys(lambda: scene, lambda camera: self.document.amend_scene(edited, camera=camera))
 
-    def _move_beside_keys(self, aimed: Callable[[], Scene]) -> None:
-        """Take the camera of a scene that the render thread makes, moved clear of the legend and the colour bars."""
+    def _move_beside_keys(self, aimed: Callable[[], Scene], use: Callable[[Camera], object]) -> None:
+        """Give `use` the camera of a scene that the render thread makes, clear of the legend and the colour bars."""
         size, ratio = self.pixel_size, self.pixel_ratio
-        self.render_thread.submit(
-            (self, "camera"),
-            lambda _: camera_beside_keys(aimed(), size, ratio),
-            lambda camera: self.set_camera(camera, True),
-        )
+        self.render_thread.submit((self, "camera"), lambda _: camera_beside_keys(aimed(), size, ratio), use)
 
     def _request_frame(self, is_final: bool) -> None:
         if self._crosshair not in (None, self.document.state.crosshair):
