@@ -4,7 +4,7 @@ import numpy as np
 from qtpy.QtCore import QEvent, QPoint, QPointF, Qt
 from qtpy.QtGui import QImage, QWheelEvent
 from qtpy.QtTest import QTest
-from qtpy.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+from qtpy.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QMenu
 
 LEFT, MIDDLE, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton, Qt.MouseButton.RightButton
 PLAIN, SHIFT, CTRL = (
@@ -122,6 +122,18 @@ class Driver:
         QTest.keyClick(box.view(), Qt.Key.Key_Return)
         self.settle()
 
+    def pick(self, action):
+        """Opens the menu that holds an action, and clicks it."""
+        menu = next(each for each in action.associatedObjects() if isinstance(each, QMenu))
+        if not menu.isVisible():
+            menu.popup(self.window.mapToGlobal(QPoint(40, 40)))
+        self.click(menu, menu.actionGeometry(action).center())
+
+    def pick_from(self, button, number):
+        """Opens a button's menu, which may be filled only then, and clicks one of its entries."""
+        button.menu().popup(button.mapToGlobal(QPoint()))
+        self.pick([each for each in button.menu().actions() if not each.isSeparator()][number])
+
     def type_in(self, field, text, key=Qt.Key.Key_Return):
         field.selectAll()
         QTest.keyClicks(field, str(text))
@@ -144,6 +156,14 @@ class Driver:
         field.setText(str(path))
         QTest.keyClick(field, Qt.Key.Key_Return)
         self.settle()
+
+    def changes_from(self, before):
+        """The names of the fields that differ, of the scene, its annotations and its layers alike."""
+        after, names = self.document.scene, set()
+        parts = [(before, after), *zip(before.layers, after.layers, strict=False)]
+        for old, new in [*parts, (before.annotations, after.annotations)]:
+            names |= {name for name, value in old if value != getattr(new, name, value)}
+        return names - {"annotations", "layers"}
 
     @property
     def message(self):

@@ -215,3 +215,48 @@ def test_channels_open_together_and_each_has_its_controls(empty, tmp_path):
     first, second = empty.document.scene.layers
     assert (first, second.colormap, second.window) == (before[0], "#ff0000", (before[1].window[0], 2000))
     assert second.transfer.points[-1][:4] == pytest.approx((2000, 1, 0, 0))
+
+
+def test_the_list_selects_hides_and_orders_layers_and_all_labels_go_and_come(labelled):
+    user, layers, labels = labelled, labelled.window.layers, labelled.window.side.layer.labels
+    tinted, white = color_at(user, IN_BONE), [255] * 3
+    for button, color in ((labels.hide_all, white), (labels.show_all, tinted)):
+        user.click(button)
+        assert color_at(user, IN_BONE) == color != (tinted if color is white else white)
+    scan, overlay = (layers.list.visualItemRect(layers.list.item(number)) for number in range(2))
+    user.click(layers.list.viewport(), QPoint(8, overlay.center().y()))
+    assert (user.document.layer.visible, color_at(user, IN_BONE)) == (False, white)
+    user.click(layers.list.viewport(), scan.center())
+    user.click(layers.down)
+    assert ([layer.kind for layer in user.document.scene.layers], user.document.active_layer) == (
+        ["labels", "values"],
+        1,
+    )
+
+
+def test_the_scalpel_and_the_box_work_on_one_layer_and_a_kept_box_is_inverted(labelled):
+    user, panel = labelled, labelled.window.side.cutting
+    user.volume.viewport.hide()  # which spares compiling cuts into two layers
+    for name, text in (("Work on", "The selected layer"), ("Shape", "Box"), ("Inside", "Keep only it")):
+        user.choose(user.control(panel, name), text)
+    user.drag(user.axial, user.place(user.axial, (0, 0, 0)), user.place(user.axial, (10, 20, 0)))
+    (cut,) = user.document.layer.cuts
+    assert (cut.keeps, cut.shape.size) == (True, pytest.approx((20, 40, 30), abs=2))
+    user.click(panel.controls["Invert"])
+    user.click(panel.controls["Crop box"])
+    scene = user.document.scene
+    assert [panel.list.item(row).text() for row in range(2)] == ["Crop box · labels", "Erase box · labels"]
+    assert (scene.crop, scene.layers[0].crop, scene.layers[0].cuts) == (None, None, ())
+    user.click(panel.list.viewport(), QPoint(5, 5))
+    user.click(panel.controls["Delete"])
+    assert (user.document.layer.crop, len(user.document.layer.cuts)) == (None, 1)
+
+
+def test_a_blocky_mesh_of_labels_has_the_volume_of_their_voxels(labelled, tmp_path):
+    import trimesh
+
+    labelled.key(Key.Key_E, CTRL | SHIFT)
+    labelled.choose((dialog := labelled.dialog(MeshDialog)).style_box, "Blocky, as the voxels are")
+    labelled.press(dialog, "Export…")
+    labelled.answer_file_dialog(tmp_path / "bones.stl")
+    assert trimesh.load(tmp_path / "bones.stl").volume == pytest.approx((phantom() == 1000).sum() * 12)

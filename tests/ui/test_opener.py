@@ -40,16 +40,41 @@ def test_opening_by_menu_is_remembered(new_window, scan):
     assert second.document.layer.volume.origin.path == scan
 
 
-def test_dropping_the_slices_of_a_series_opens_it_once_and_never_moves_them(empty, tmp_path):
-    paths = dicom_files.save(tmp_path / "dicom", dicom_files.slices(phantom()[:, :, 12:18]))
+def drop(user, *paths, on=None):
+    """Drops files as a file manager does that offers to move them, and returns what it is told to do."""
     data, actions = QMimeData(), Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
     data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-    drop = QDropEvent(QPointF(50, 50), actions, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
-    for event in (QDragEnterEvent(QPointF(50, 50), actions, data, LEFT, PLAIN), drop):
-        QApplication.sendEvent(empty.window, event)
-    empty.settle()
+    place = QPointF(on.mapTo(user.window, on.rect().center())) if on else QPointF(50, 150)
+    dropping = QDropEvent(place, actions, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
+    for event in (QDragEnterEvent(place, actions, data, LEFT, PLAIN), dropping):
+        QApplication.sendEvent(user.window, event)
+    user.settle()
+    return dropping.dropAction()
+
+
+def test_dropping_the_slices_of_a_series_opens_it_once_and_never_moves_them(empty, tmp_path):
+    paths = dicom_files.save(tmp_path / "dicom", dicom_files.slices(phantom()[:, :, 12:18]))
+    assert drop(empty, *paths) == Qt.DropAction.CopyAction
     assert empty.document.layer.volume.shape == (41, 41, 6)
-    assert drop.dropAction() == Qt.DropAction.CopyAction
+
+
+def test_a_folder_or_a_drop_is_added_or_opened_instead(empty, scan, tmp_path):
+    empty.window.panes.hide()  # which spares compiling a program for each number of layers
+    dicom_files.save(folder := tmp_path / "dicom", dicom_files.slices(phantom()[:, :, 12:18]))
+    empty.press(empty.window.welcome, "Open a folder…")
+    empty.answer_file_dialog(folder)
+    empty.pick_from(empty.window.layers.add_button, 1)
+    empty.answer_file_dialog(folder)
+    drop(empty, scan, on=empty.window.layers.list)
+    drop(empty, scan)
+    empty.press(empty.dialog(QMessageBox), "Add as a layer")
+    assert [layer.volume.shape[2] for layer in empty.document.scene.layers] == [6, 6, 31, 31]
+    drop(empty, scan)
+    empty.press(empty.dialog(QMessageBox), "Open instead")
+    empty.press(empty.dialog(QMessageBox), "Discard")
+    assert (len(empty.document.scene.layers), empty.window.opener.recent) == (1, [scan, folder])
+    empty.pick(empty.window.menus.recent.actions()[-1])
+    assert (empty.window.opener.recent, empty.window.menus.recent.isEnabled()) == ([], False)
 
 
 def test_the_picker_shows_each_series_and_nothing_names_the_patient(empty, tmp_path):

@@ -138,3 +138,19 @@ def test_no_export_replaces_a_mask_or_the_scene_file(empty, scan, tmp_path, monk
         export()
         empty.settle()
         assert ("is the input" in empty.message, (mask.read_bytes(), scene.read_bytes())) == (True, before)
+
+
+def test_a_saved_scene_is_saved_again_unasked_or_under_another_name_and_exported_in_16_bits(user, tmp_path):
+    for name, modifier, exposure in (("first", CTRL, 1), ("second", CTRL | SHIFT, 2), (None, CTRL, 3)):
+        user.document.edit_scene(exposure=exposure)
+        user.key(Key.Key_S, modifier)
+        if name:
+            user.answer_file_dialog(tmp_path / name)
+    assert [vv.scene_of(tmp_path / f"{name}.json").exposure for name in ("first", "second")] == [1, 3]
+    user.key(Key.Key_E, CTRL)
+    dialog = user.dialog(ExportDialog)
+    user.click(dialog.deep, QPoint(6, 8))
+    user.type_in(dialog.columns, 100)
+    user.answer_file_dialog(tmp_path / "deep.tif")
+    deep, height = tifffile.imread(tmp_path / "deep.tif"), round(100 * user.volume.height() / user.volume.width())
+    assert (deep.dtype, deep.shape[:2], len(np.unique(deep)) > 256) == (np.uint16, (height, 100), True)

@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from phantom_scan import phantom, write_scan
+from phantom_scan import IN_BONE, phantom, write_scan
 from qtpy.QtCore import QPoint, Qt
 from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QColorDialog, QLabel
+from small_scenes import write_panorama
 from volview.ui.dialogs.shortcuts import ShortcutsDialog
 from volview.ui.views.screens import opengl_renderer
 from window_driver import CTRL, LEFT, MIDDLE, PATIENCE, PLAIN, RIGHT, SHIFT, on_screen, rgba
@@ -208,3 +209,21 @@ def test_f1_lists_the_gestures(user):
     user.key(Key.Key_F1)
     assert "Orbit" in [label.text() for label in user.dialog(ShortcutsDialog).findChildren(QLabel)]
     user.press(user.dialog(ShortcutsDialog), "Close")
+
+
+def test_a_click_focuses_and_a_panorama_is_chosen_unless_it_is_broken(user, tmp_path):
+    user.key(Key.Key_D)
+    place = user.place(user.axial, IN_BONE)
+    user.volume.viewport.hide()  # which spares compiling `cinematic` with a lens
+    user.click(user.axial, place)
+    scene = user.document.scene
+    assert (scene.mode, scene.focus) == ("cinematic", pytest.approx(IN_BONE, abs=1))
+    (ring,) = user.volume.viewport.tool.overlay_in_volume(user.volume.viewport, user.document.camera)
+    assert ring.center == user.volume.viewport.project(scene.focus)
+    (tmp_path / "broken.hdr").write_text("no")
+    sky = user.control(user.window.side.look, "Sky")
+    for path in (write_panorama(tmp_path / "room.hdr", np.ones((2, 4, 3))), tmp_path / "broken.hdr"):
+        user.choose(sky, "Panorama…")
+        user.answer_file_dialog(path)
+        assert (user.document.scene.lights[-1].image.name, sky.currentText()) == ("room.hdr", "room.hdr")
+    assert "broken.hdr" in user.message

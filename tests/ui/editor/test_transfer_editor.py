@@ -193,6 +193,28 @@ def test_a_colour_map_is_chosen_or_typed(editor, qtbot):
     assert not editor.edits
 
 
+def test_the_list_of_colour_maps_shows_their_colours(editor, qtbot):
+    box = editor.colormaps
+    QTest.mouseClick(box, LEFT, pos=QPoint(box.width() - 6, box.height() // 2))
+    qtbot.waitUntil(lambda: box.itemIcon(box.findText("viridis")).pixmap(44, 12).toImage().pixelColor(0, 6).alpha() > 0)
+    swatch = box.itemIcon(box.findText("viridis")).pixmap(44, 12).toImage()
+    assert swatch.pixelColor(43, 6).getRgbF()[:3] == pytest.approx(colormap("viridis")[-1], abs=0.05)
+    box.hidePopup()
+
+
+def test_a_range_is_typed_and_filled_with_a_ramp_that_can_be_logarithmic(editor):
+    for field, text in ((editor.high, "1100"), (editor.low, "200")):
+        enter(field, text)
+        result(editor)
+    enter(editor.low, "2000")
+    assert ("lower value" in editor.errors.pop(), editor.edits, float(editor.low.text())) == (True, [], 200)
+    QTest.mouseClick(editor.ramp, LEFT)
+    assert result(editor).rgba([200, 1100])[:, :3] == pytest.approx(np.array([[0, 0, 0], [1, 1, 1]]))
+    for is_on in (True, False):
+        QTest.mouseClick(editor.logarithmic, LEFT, pos=QPoint(6, 8))
+        assert (editor.edits[-1][0].logarithmic, editor.logarithmic.isChecked()) == (is_on, is_on)
+
+
 def test_a_picked_tissue_appears_in_the_picture(editor, layer, renderer, qtbot):
     with qtbot.waitSignal(editor.edited):
         editor.add_peak_at((16, 16, 25))
