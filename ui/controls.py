@@ -25,6 +25,7 @@ from volview.interaction.several import Several, greatest, prefix_for
 from .theme import GAP, icon
 
 SLIDER_STEPS = 200
+FARTHEST_STEP = 10**9  # Qt counts in 32 bits
 MORE_DECIMALS = 6
 ROWS_IN_VIEW = (2, 8)
 
@@ -192,6 +193,7 @@ class Slider(QSlider):
     def show_value(self, value: int, last: int, first: int = 0) -> None:
         """Set the value and the range, unless the user holds the handle."""
         if not self.isSliderDown():
+            value, last, first = (min(max(each, -FARTHEST_STEP), FARTHEST_STEP) for each in (value, last, first))
             with QSignalBlocker(self):
                 self.setRange(first, last)
                 self.setValue(value)

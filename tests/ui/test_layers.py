@@ -36,8 +36,10 @@ def test_labels_are_added_hidden_moved_and_removed(labelled):
     assert user.document.layer.hidden == (1,)
     with user.window.showing_warnings():
         user.type_in(user.control(panel, "Move").numbers[0], 182)
-    assert "100 mm apart" in user.message
-    user.key(Key.Key_Z, CTRL)
+        assert "100 mm apart" in user.message
+        user.type_in(user.control(panel, "Move").numbers[0], 10**12)  # more slices than a slider can count
+    assert user.window.panes.counts["sagittal"].text() == "21/41"
+    user.keys("zz", CTRL)
     user.click(user.window.layers.up)
     assert [layer.kind for layer in user.document.scene.layers] == ["labels", "values"]
     user.click(user.window.layers.remove)
