@@ -62,7 +62,8 @@ ELSEWHERE = {
     *("Choose another volume", "Undo", "Redo"),
     *("Copy picture", "Copy the panes", "Copy as command", "Copy as Python"),
     *("3D beside the slices", "Four equal panes", "Two scans side by side", "PET, CT and fusion"),
-    *("Pick tissue", "Crop", "Focus", "Centre line"),
+    *("Select", "Crop", "Focus", "Centre line"),
+    *("Export labels", "Remove bone", "Show only the brain"),
 }
 
 

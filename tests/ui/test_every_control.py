@@ -62,7 +62,7 @@ EDITS = {
 # These edit no field by themselves, or need more than a click. Other tests of this folder work them.
 ELSEWHERE = {
     "layer": {"Show as", "In SUV", "Fixed units", "Labels", "Look", "Load names", "Matrix"},
-    "cutting": {"Work on", "Shape", "Inside", "List"},
+    "cutting": {"Work on", "Shape", "Inside", "List", "Select"},
     "look": {"Quality"},
     "slices": set(),
 }
