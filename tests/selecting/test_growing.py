@@ -64,6 +64,15 @@ def test_the_range_that_is_found_leaves_out_a_larger_neighbour_with_similar_valu
     assert dice(on_grid_of(volume, vv.grown(volume, (-18, 0, 0))), ball(*at)) > 0.9
 
 
+def test_a_wide_bridge_parts_a_small_body_from_a_large_one_that_it_touches_broadly():
+    values = np.zeros((40, 30, 30), "u1")
+    values[4:9, 12:17, 12:17] = values[9:13, 13:16, 13:16] = values[13:38, 2:28, 2:28] = 1
+    volume = vv.Volume(values)
+    assert on_grid_of(volume, vv.grown(volume, (6, 14, 14), 1))[20:].any()
+    found = on_grid_of(volume, vv.grown(volume, (6, 14, 14), 1, bridge=8))
+    assert (found[:9].sum(), found[13:].sum()) == (125, 0)
+
+
 def test_padding_and_nan_are_never_taken():
     stored = np.full((9, 9, 9), 5, "i2")
     stored[4, 4, 4] = -2000

@@ -129,7 +129,7 @@ class Selection:
         if recipe.low is not None and recipe.high is not None and recipe.low > recipe.high:
             (value,) = changes.values()  # one end pushes the other along
             recipe = replace(recipe, low=value, high=value)
-        if self.grows and recipe.seed is None:
+        if self.grows and recipe.seed is None and self.layer is None:
             self._settings = recipe
             self.changed.emit()
         else:
@@ -145,8 +145,7 @@ class Selection:
     def use(self, use: Use) -> None:
         """End the selection: keep only it of its scan, remove it from that, make it a label, or drop it."""
         layer, scan, document = self.layer, self.scan, self._document
-        self._cancel()
-        self._settings, self.finds_range = Recipe(), True
+        self._forget()
         if layer is None:
             self.changed.emit()
         elif use == "label":

@@ -46,7 +46,7 @@ def grown(
         low, high: The least and the greatest value, in the volume's units. One that is left out is open. Without
             both, they are found from the values around the seed.
         bridge: A link to another structure is cut if it is narrower than this, in mm. By default it is about a third
-            of the thickness at the seed, and it counts as at most 80% of that. With 0, all connected voxels in the
+            of the thickness at the seed, and it counts as at most all of that. With 0, all connected voxels in the
             range are taken, and no others.
         frame: The frame of a 4D volume.
         name: The name of the label.

@@ -51,23 +51,24 @@ def pieces_with(cells: Cells, wanted: Cells, unwanted: Cells | None = None) -> C
     return chosen
 
 
-def body_at(cells: Cells, centre: Index, steps: Index) -> Cells:
+def body_at(cells: Cells, centre: Index, steps: Index, *, spares_alike: bool = False) -> Cells:
     """Return the body around `centre`, cut off from others at the bridges that an erosion by `steps` breaks.
 
     The cores that it leaves flood outward through ever weaker erosions, as in a watershed. So the body keeps
-    its edges, and every thin part that leads to no other body.
+    its edges, and every thin part that leads to no other body. An erosion that nearly takes the body itself breaks it into
+    many cores; with `spares_alike`, only those that are thicker count as other bodies.
     """
-    return _parted(cells, centre, steps)[0]
+    return _parted(cells, centre, steps, spares_alike)[0]
 
 
-def _parted(cells: Cells, centre: Index, steps: Index) -> tuple[Cells, Cells]:
+def _parted(cells: Cells, centre: Index, steps: Index, spares_alike: bool) -> tuple[Cells, Cells]:
     """Return the body around `centre`, and the other bodies."""
     if steps.max() > MOST_FINE_STEPS:  # thick cores are parted as well on a coarser grid, and far sooner
         stride, fine = np.where(steps > 2, 2, 1), np.minimum(steps, 1)
         cores = eroded(cells, fine)
         cores[*centre] = True
         coarse = np.ascontiguousarray(cores[*map(slice, centre % stride, cores.shape, stride)])
-        parts = _parted(coarse, centre // stride, (steps - fine) // stride)
+        parts = _parted(coarse, centre // stride, (steps - fine) // stride, spares_alike)
         own, others = (_enlarged(each, stride, cells.shape) & cores for each in parts)
         own[*centre], others[*centre], steps = True, False, fine
         own, others = shared_out(cores, own, others, stride - 1)
@@ -75,7 +76,7 @@ def _parted(cells: Cells, centre: Index, steps: Index) -> tuple[Cells, Cells]:
         cores = eroded(cells, steps)
         cores[*centre] = True
         own = piece_at(cores, centre)
-        others = cores & ~own
+        others = pieces_with(cores & ~own, eroded(cells, steps + 1)) if spares_alike else cores & ~own
     while steps.any():
         before, steps = steps, steps // 2
         cores = eroded(cells, steps)

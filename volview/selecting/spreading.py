@@ -12,7 +12,7 @@ from volview.selecting.morphology import body_at, erosion_steps, thickest_at, wi
 
 NEAR_MM = 45  # around the seed, where its range and thickness are found
 NEAR_VOXELS = (12, 40)  # the least and the most that this may be
-WIDEST_BRIDGE = 0.8  # of the thickness at the seed; a wider one would cut up the structure itself
+SAFE_BRIDGE = 0.8  # of the thickness at the seed; a wider one may cut up the structure itself
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,14 @@ def spread(
     progress: Progress = unwatched,
 ) -> Body:
     """Return the body around a ball, or as much of it as a box of `most_voxels` holds."""
-    most_steps = np.maximum((WIDEST_BRIDGE * ball.diameter / grid.spacing - 1) // 2, 0).astype(np.int64)
-    (start, stop), steps = box_near(grid, ball.centre), np.minimum(erosion_steps(bridge, grid.spacing), most_steps)
+    safe, most = (np.maximum((share * ball.diameter / grid.spacing - 1) // 2, 0) for share in (SAFE_BRIDGE, 1))
+    steps = np.minimum(erosion_steps(bridge, grid.spacing), most if bridge > SAFE_BRIDGE * ball.diameter else safe)
+    (start, stop), steps, is_wide = box_near(grid, ball.centre), steps.astype(np.int64), bool((steps > safe).any())
     while True:
         progress(0)
         values = grid.read(start, stop)
-        cells = body_at(cells_in(values, low, high, fills_specks=bridge > 0), ball.centre - start, steps)
+        cells = cells_in(values, low, high, fills_specks=bridge > 0)
+        cells = body_at(cells, ball.centre - start, steps, spares_alike=is_wide)
         # What lies beyond a face cannot change a body that keeps this far from it.
         box = box_around(cells, steps + 1)
         is_short = np.array([(each.start == 0, each.stop == size) for each, size in zip(box, cells.shape, strict=True)])
