@@ -40,7 +40,9 @@ def count_redraws(user, viewport, renderer, seed):
 
 
 @pytest.mark.parametrize("mode", view_modes())
-def test_the_3d_view_is_redrawn_whenever_its_picture_would_change(drive, renderer, mode):
+def test_the_3d_view_is_redrawn_whenever_its_picture_would_change(drive, renderer, mode, monkeypatch):
+    for budget in ("LIVE_SECONDS", "SHARPENING_SECONDS"):  # previews use them up, and only the last frame is compared
+        monkeypatch.setattr(f"volview.interaction.scheduling.passes.{budget}", 0.005)
     user = drive(rich_scene(mode), size=(40, 32))
     user.axial.hide()
     user.volume.set_quality(Quality(1, 1))
