@@ -185,3 +185,10 @@ def test_a_coarse_head_shows_its_brain_if_the_scalp_is_faint(scalp, preset):
     depth = np.linalg.norm((np.indices((64, 64, 48)).T - (32, 32, 24)) * 3.3 / (66, 84, 56), axis=-1).T
     voxels = np.select([depth < 1, depth < 1.12], [1, scalp]) + np.random.default_rng(0).uniform(0, 0.03, depth.shape)
     assert fitting_preset(vv.Volume((1000 * voxels).astype("i2"), np.diag([3.3, 3.3, 3.3, 1]))) == preset
+
+
+def test_a_brain_within_a_mask_becomes_translucent_around_a_lesion():
+    masks, lesion = [vv.Mask(volume=scan(CEREBRUM.astype("u1")))], scan(inside(9, 9, 9).astype("u1"))
+    alone, around = (vv.scene_of(each, masks=masks).layers[0].transfer for each in (BRAIN, [BRAIN, lesion]))
+    assert around.unit > 10 * alone.unit
+    assert around.replace(unit=alone.unit) == alone

@@ -12,11 +12,13 @@ from volview.scene.layer import Layer
 from volview.scene.preset_files.saved import LOOK_FIELDS
 from volview.scene.presets import fitting_preset, look
 from volview.scene.scene import AnyLayer, Scene
+from volview.scene.transfer_edits import denser
 from volview.volume import DenseVoxels
 from volview.volume.statistics import statistics_of
 from volview.volume.subject import subject_of
 
 _ENCLOSING_DEPTH = 1.2  # the optical depth of an enclosing label, across the volume
+_MASKED_DENSITY = 0.025
 _SMALL = 0.02  # of the scan's box; labels that fill less lie inside it, and do not cover it as an atlas does
 
 
@@ -24,8 +26,9 @@ def revealed(scene: Scene) -> Scene:
     """Return the scene with another look for its first layer, if the default one would hide what there is to see.
 
     A slab or a crop that stands alone has no surface of its own, so it becomes a block with the scan on its faces.
-    A solid MR or brain becomes glass around a map or small labels, unless it is cut open. A look that is not a
-    default stays. In any layer, a label that encloses others, as a body does its organs, becomes translucent.
+    A solid MR or brain becomes glass around a map or small labels, unless it is cut open; within a mask it
+    becomes translucent. A look that is not a default stays.
+    In any layer, a label that encloses others, as a body does its organs, becomes translucent.
     """
     scene = scene.replace(layers=[_seen_into(each, scene) if each.kind == "labels" else each for each in scene.layers])
     scan, *others = scene.layers
@@ -36,12 +39,15 @@ def revealed(scene: Scene) -> Scene:
         return scene
     defaults: tuple[Preset, ...] = fitting, "block"
     present = next((name for name in defaults if _has_look(scan, name)), None)
-    is_opened = scene.clip or scene.crop or scene.slice_planes or scan.clip or scan.crop or scan.cuts or scan.masks
+    is_opened = scene.clip or scene.crop or scene.slice_planes or scan.clip or scan.crop or scan.cuts
+    is_closed = not is_opened and all(mask.keeps for mask in scan.masks)
     wanted: Preset = fitting
     if not others and MODES[scene.mode].classifies_by != "level" and _is_block(scan, fitting):
         wanted = "block"
-    elif fitting in ("mr", "brain") and not is_opened and any(_lies_within(layer, scan) for layer in others):
-        wanted = "glass"
+    elif fitting in ("mr", "brain") and is_closed and any(_lies_within(layer, scan) for layer in others):
+        if scan.masks and present == fitting:  # glass shows the edges of values, and a mask's edge is none
+            return scene.with_layer(transfer=denser(scan.transfer, _MASKED_DENSITY))
+        wanted = fitting if scan.masks else "glass"
     return scene if present in (None, wanted) else scene.replace(layers=[_restyled(scan, present, wanted), *others])
 
 

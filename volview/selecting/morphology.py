@@ -55,8 +55,8 @@ def body_at(cells: Cells, centre: Index, steps: Index, *, spares_alike: bool = F
     """Return the body around `centre`, cut off from others at the bridges that an erosion by `steps` breaks.
 
     The cores that it leaves flood outward through ever weaker erosions, as in a watershed. So the body keeps
-    its edges, and every thin part that leads to no other body. An erosion that nearly takes the body itself breaks it into
-    many cores; with `spares_alike`, only those that are thicker count as other bodies.
+    its edges, and every thin part that leads to no other body. An erosion that nearly takes the body itself breaks it
+    into many cores; with `spares_alike`, only those that are thicker count as other bodies.
     """
     return _parted(cells, centre, steps, spares_alike)[0]
 
