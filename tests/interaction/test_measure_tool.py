@@ -190,3 +190,13 @@ def test_copied_python_makes_the_same_markups(user):
     add_markups(user.document, EVERY_KIND)
     exec(python_for(Export(user.document.scene, (8, 8), 1)).rsplit("vv.Renderer", 1)[0], made := {})
     assert made["scene"].markups == EVERY_KIND
+
+
+def test_a_kind_that_was_just_chosen_is_placed_even_on_another_markup(user):
+    add_markups(user.document, [sphere := vv.Sphere(center=(0, 0, 0), radius=10)])
+    user.axial.tool.choose("arrow")
+    drag(user, (10, 0, 0), (20, 10, 0))
+    assert [each.kind for each in user.document.scene.markups] == ["sphere", "arrow"]
+    assert user.document.scene.markups[0] == sphere
+    drag(user, (-10, 0, 0), (-15, 0, 0))
+    assert user.document.scene.markups[0].radius == pytest.approx(15)

@@ -44,15 +44,21 @@ class Measure(Tool):
         self._click_selected = False
         self._abandoned = 0  # counts drafts that have been given up, so that late picks for them are dropped
         self.choose(kind)
+        self._places_next = False
 
     def choose(self, kind: str) -> None:
-        """Choose the kind of markup to place, and finish one that is being placed."""
+        """Choose the kind of markup to place, and finish one that is being placed.
+
+        The next click or drag places it, also on another markup, as an arrow's tip often is.
+        """
         self._finish()
+        self._places_next = True
         self.kind, self._kind = kind, KINDS[kind]
         self.hint = f"{kind.capitalize()}: {self._kind.hint}"
 
     def deactivate(self, viewport: "Viewport") -> None:
         self._abandoned += 1
+        self._places_next = False
         self._finish()
 
     def hover(self, viewport: "Viewport", position: Pixel) -> None:
@@ -110,6 +116,7 @@ class Measure(Tool):
     def drag_in_slice(self, viewport: "SliceViewport", start: Pixel) -> Drag:
         if grip := self._grip_at(viewport, start):
             return _dragging(viewport, grip, start)
+        self._places_next = False
         if self._points or self._kind.most != 2:
             return self._drawing(viewport, start)
         # In the scene from the start, so that a region's statistics follow it.
@@ -134,7 +141,8 @@ class Measure(Tool):
 
     def _grip_at(self, viewport: "Viewport", position: Pixel) -> Grip | None:
         state = viewport.document.state
-        return grip_at(state, viewport.sight, position) if state.scene.markups and not self._points else None
+        is_placing = self._places_next or self._points
+        return grip_at(state, viewport.sight, position) if state.scene.markups and not is_placing else None
 
     def _drawing(self, viewport: "SliceViewport", start: Pixel) -> Drag:
         """Return the drag that places a point where it ends, and for a curve or a polygon also along its way."""
@@ -168,7 +176,7 @@ class Measure(Tool):
 
     def _place(self, viewport: "Viewport", point: Floats) -> None:
         if not (self._points and np.array_equal(point, self._points[-1])):
-            self._placed = [*self._points, point]
+            self._placed, self._places_next = [*self._points, point], False
             viewport.document.select_markup(None)
             self._show(viewport)
         if len(self._points) == self._kind.most:
