@@ -73,7 +73,7 @@ def _lumen_at_both(scan: Volume | BaseLayer, ends: Points) -> Lumen:
     for lumen, own, other in () if first.labels else ((first, start, end), (second, end, start)):
         # A range ends halfway to the wall, so this much further is nearly the wall's own value.
         if max(lumen.low - other, other - lumen.high) > 0.65 * abs(min(own - lumen.low, lumen.high - own)):
-            words = " and ".join(map(lumen.grid.in_words, (start, end)))
+            words = " and ".join(lumen.grid.in_words(float(f"{each:.3g}")) for each in (start, end))
             raise VolviewError(f"the two points are in different tissues, with values of {words}")
     return Lumen(first.grid, min(first.low, second.low), max(first.high, second.high), first.labels + second.labels)
 
@@ -132,19 +132,35 @@ def _radius_at(lumen: Lumen, seed: Index) -> float:
 
 
 def _cheapest_path(cells: Cells, ends: Index, grid: Grid, radius: float) -> tuple[Points, NDArray[np.float64]]:
+    """Return a path and its distances from the wall. `radius` is that of the vessel at its thicker end."""
     from scipy import ndimage
-    from skimage.graph import MCP_Geometric
+    from scipy.spatial import KDTree
 
     box = box_around(cells)
     first = np.array([each.start for each in box]) - 1
     depths = ndimage.distance_transform_edt(np.pad(cells[box], 1), grid.spacing)
-    # Beyond the ends' own radius, depth gains little, or the path would make detours through any large organ.
-    shares, costs = depths[depths > 0] / radius, np.full(depths.shape, -1.0)
-    costs[depths > 0] = np.maximum(shares**-WALL_POWER, shares**-0.5)
-    search = MCP_Geometric(costs, sampling=tuple(grid.spacing / grid.spacing.min()))
+    voxels = np.argwhere(depths)
+    own = depths[*voxels.T]
+    # At first, depth beyond the ends' own gains little, or the path would make detours through any large organ.
+    costs = np.maximum((own / radius) ** -WALL_POWER, (own / radius) ** -0.5)
+    path = _traced(voxels, costs, ends - first, grid.spacing)
+    # Then it may move to the centre of any ball in the lumen that it touches.
+    away = KDTree(path * grid.spacing).query(voxels * grid.spacing, eps=0.1, distance_upper_bound=1.2 * own.max())[0]
+    is_near = away <= own + grid.spacing.max()
+    path = _traced(voxels[is_near], (own[is_near] / radius) ** -WALL_POWER, ends - first, grid.spacing)
+    return (path + first)[:, ::-1] @ grid.affine[:3, :3].T + grid.affine[:3, 3], depths[*path.T]
+
+
+def _traced(voxels: Index, costs: NDArray[np.float64], ends: Index, spacing: NDArray[np.float64]) -> Index:
+    """Return the cheapest path between two of some voxels `[n, 3]`, each of which has a cost for its length."""
+    from skimage.graph import MCP_Geometric
+
+    first = voxels.min(axis=0)
+    field = np.full(voxels.max(axis=0) - first + 1, -1.0)
+    field[*(voxels - first).T] = costs
+    search = MCP_Geometric(field, sampling=tuple(spacing / spacing.min()))
     search.find_costs([ends[0] - first], [ends[1] - first])
-    voxels = np.array(search.traceback(ends[1] - first))
-    return (voxels + first)[:, ::-1] @ grid.affine[:3, :3].T + grid.affine[:3, 3], depths[*voxels.T]
+    return np.asarray(search.traceback(ends[1] - first) + first)
 
 
 def _without_hooks(path: Points, radii: NDArray[np.float64], ends: Points) -> Points:
