@@ -20,6 +20,7 @@ _WIDTHS_AND_LEVELS = {
     "liver": (150, 90),
     "lung": (1500, -600),
     "bone": (1500, 300),
+    "vessels": (900, 250),
 }
 _FINE_STOPS = np.linspace(0, 1, 129)
 CT_WINDOWS = {name: (level - width / 2, level + width / 2) for name, (width, level) in _WIDTHS_AND_LEVELS.items()}
