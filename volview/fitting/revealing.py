@@ -18,7 +18,7 @@ from volview.volume.statistics import statistics_of
 from volview.volume.subject import subject_of
 
 _ENCLOSING_DEPTH = 1.2  # the optical depth of an enclosing label, across the volume
-_MASKED_DENSITY = 0.025
+_MASKED_DENSITY = 0.005  # of the solid look's, which lets about half of the light through a brain
 _SMALL = 0.02  # of the scan's box; labels that fill less lie inside it, and do not cover it as an atlas does
 
 
@@ -46,7 +46,8 @@ def revealed(scene: Scene) -> Scene:
         wanted = "block"
     elif fitting in ("mr", "brain") and is_closed and any(_lies_within(layer, scan) for layer in others):
         if scan.masks and present == fitting:  # glass shows the edges of values, and a mask's edge is none
-            return scene.with_layer(transfer=denser(scan.transfer, _MASKED_DENSITY))
+            haze = _restyled(scan, fitting, "glass").replace(transfer=denser(scan.transfer, _MASKED_DENSITY))
+            return scene.replace(layers=[haze, *others])
         wanted = fitting if scan.masks else "glass"
     return scene if present in (None, wanted) else scene.replace(layers=[_restyled(scan, present, wanted), *others])
 

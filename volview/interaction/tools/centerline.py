@@ -6,6 +6,7 @@ import numpy as np
 from psygnal import Signal
 
 from volview.interaction.state import Point, as_point
+from volview.interaction.tools.handles import view_direction
 from volview.interaction.tools.tool import Tool
 from volview.modes import MODES
 
@@ -36,10 +37,10 @@ class CenterLine(Tool):
         self._start = None
 
     def click(self, viewport: "Viewport", point: Point) -> None:
-        document, camera = viewport.document, viewport.camera
-        if not MODES[viewport.scene.mode].is_projection:
-            ahead = -camera.axes[2] if camera.height else np.subtract(point, camera.position)
-            point = as_point(point + ahead / np.linalg.norm(ahead) * DEPTH_VOXELS * document.layer.volume.spacing.min())
+        document = viewport.document
+        if not viewport.sight.voxel:
+            inward = view_direction(viewport.camera, np.array(point))
+            point = as_point(point + inward * DEPTH_VOXELS * document.layer.volume.spacing.min())
         document.move_crosshair(point)
         start, self._start = self._start, None
         if start and start[1] == document.openings:

@@ -6,6 +6,7 @@ import numpy as np
 from psygnal import Signal
 
 from volview.interaction.state import Point, as_point
+from volview.interaction.tools.handles import view_direction
 from volview.interaction.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -25,9 +26,6 @@ class Select(Tool):
     seeded = Signal(object, object)
 
     def click(self, viewport: "Viewport", point: Point) -> None:
-        camera, inward = viewport.camera, None
-        if not viewport.sight.voxel:
-            sight = -camera.axes[2] if camera.height else np.subtract(point, camera.position)
-            inward = as_point(sight / np.linalg.norm(sight))
+        inward = None if viewport.sight.voxel else as_point(view_direction(viewport.camera, np.array(point)))
         viewport.document.move_crosshair(point)  # so that every slice shows what was selected
         self.seeded.emit(point, inward)
