@@ -51,6 +51,11 @@ INLINE TableEntry entry_along(const Layer *layer, const Step *step, Floats fract
     return (TableEntry){edge_near((fraction - step->border) * LABEL_BINS, parity), {all_three(0.0f), 0.0f}};
 }
 
+INLINE Mask crosses_a_mask(const Layer *layer, StepEnds ends) {
+    if (!TRAITS_OF(layer).volume_masks || is_labels(layer)) return every_lane(false);
+    return ends.kept > 0.0f && ends.kept < 0.9999f;
+}
+
 // `entries` are those of the batch's samples.
 INLINE void begin_step(const Layer *layer, const Marcher *marcher, const Ray *ray, const TableEntry *entries,
                        Mask is_visible, int number, Step *step) {
@@ -64,7 +69,14 @@ INLINE void begin_step(const Layer *layer, const Marcher *marcher, const Ray *ra
     step->outside = is_labels(layer) ? (OutsideTable){entries[number].integral, entries[number + 1].integral, 0.0f}
                                      : outside_table(layer, layer->table);
     if (is_labels(layer)) step->border = label_border(marcher, number);
-    if (is_labels(layer) || (TRAITS_OF(layer).holes && any_lane(step->ends.coverage < 1.0f))) {
+    Mask crosses_mask = crosses_a_mask(layer, step->ends);
+    if (any_lane(crosses_mask)) {
+        // What a mask hides, such as bone, must not lend its values to the part of the step that is kept.
+        Floats kept_value = marcher->cut_distances[number] > 0.0f ? step->ends.front : step->ends.back;
+        step->ends.front = crosses_mask ? kept_value : step->ends.front;
+        step->ends.back = crosses_mask ? kept_value : step->ends.back;
+    }
+    if (is_labels(layer) || any_lane(crosses_mask || step->ends.coverage < 1.0f)) {
         step->cuts[0] = entry_along(layer, step, 0.0f, number & 1);
         step->cuts[PARTS] = entry_along(layer, step, 1.0f, ~number & 1);
     }
@@ -163,7 +175,8 @@ INLINE bool absorb_thin_batch(const Layer *layer, const LayerMarcher *marchers, 
         StepEnds ends = ends_of_step(layer, marcher, n);
         means[n] = preintegrate(layer, entries[n], entries[n + 1], outside_table(layer, layer->table));
         filled[n] = goes_on ? (marcher->t[n + 1] - marcher->t[n]) * ends.kept : 0.0f;
-        is_special = is_special || means[n].extinction * filled[n] > THICK_TAU || (goes_on && ends.coverage < 1.0f);
+        is_special = is_special || means[n].extinction * filled[n] > THICK_TAU ||
+                     (goes_on && (ends.coverage < 1.0f || crosses_a_mask(layer, ends)));
     }
     if (any_lane(is_special)) return false;
     UNROLLED for (int n = 0; n < STEPS; n++) {

@@ -167,3 +167,11 @@ def test_a_mask_of_chosen_labels_or_of_probabilities(renderer):
         (vv.Mask(volume=chances), 20),
     ]:
         assert left_of(renderer, masks=[mask]) == pytest.approx(length, abs=0.1)
+
+
+def test_what_a_mask_hides_leaves_no_ghost(renderer):
+    distances = np.linalg.norm(np.indices((40, 40, 40)) - 19.5, axis=0)
+    mask = vv.Mask(volume=placed((distances < 9.2).astype("u1"), (1, 0.8, 1.25)), keeps=False)
+    dense = vv.TransferFunction(points=[(0.45, 1, 1, 1, 0), (0.5, 1, 1, 1, 0.9)])
+    layer = SOLID.replace(volume=placed((distances < 8).astype("f4"), (1, 0.8, 1.25)), transfer=dense, masks=[mask])
+    assert seen(renderer, [layer], OBLIQUE, size=(64, 64))[..., 3].max() < 0.01
