@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .window import Window
 
 FIRST_SIZE = (1280, 800)
-SIDE_WIDTH = 372  # which holds all seven tabs
+SIDE_WIDTH = 360
 _SWITCHES = ("Side panel", "Crosshair", "Neurological orientation")
 
 

@@ -36,7 +36,7 @@ QPushButton:disabled {{ color: {DISABLED}; background: {PANEL}; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {DISABLED}; border-radius: 2px; background: {BACKDROP}; }}
 QAbstractItemView::indicator:unchecked {{ border: 1px solid {DISABLED}; border-radius: 2px; background: {BACKDROP}; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {LINE}; }}
-QTabBar::tab {{ color: {QUIET}; padding: 7px 6px; border-bottom: 2px solid transparent; }}
+QTabBar::tab {{ color: {QUIET}; padding: 7px 5px; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT}; }}
 QSlider::groove:horizontal {{ height: 4px; background: {LINE}; border-radius: 2px; }}
 QSlider::handle:horizontal {{ width: 12px; margin: -4px 0; border-radius: 6px; background: {QUIET}; }}

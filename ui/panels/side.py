@@ -53,7 +53,6 @@ class SidePanels(QTabWidget):
         self.markups, self._is_measuring = MarkupsPanel(self._document), False
         self.measures = MeasureRows(self.markups, files, task, dialogs)
         self.tabBar().setDrawBase(False)
-        self.setUsesScrollButtons(False)
         for panel in (self.gallery, self.editor):
             panel.setContentsMargins(GAP, GAP // 2, GAP, GAP // 2)
         self.addTab(self.gallery, "Presets")

@@ -8,7 +8,6 @@ from psygnal import Signal
 from volview.interaction.state import Point, as_point
 from volview.interaction.tools.handles import view_direction
 from volview.interaction.tools.tool import Tool
-from volview.modes import MODES
 
 if TYPE_CHECKING:
     from volview.interaction.viewports.viewport import Viewport
