@@ -61,6 +61,26 @@ class Channel:
 
 
 @dataclass(frozen=True)
+class Coordinate:
+    """What one of the world's axes stands for in the data, such as longitude in degrees or height in km.
+
+    Attributes:
+        name: What the axis is called, such as "longitude".
+        unit: The unit of its values as it is to be shown, such as "°E" or "km". It is empty where none is stated.
+        gain, offset: The value at a point is `gain` times its world coordinate, plus `offset`. A gain may be negative.
+    """
+
+    name: str
+    unit: str = ""
+    gain: float = 1.0
+    offset: float = 0.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", printable(self.name))
+        object.__setattr__(self, "unit", printable(self.unit))
+
+
+@dataclass(frozen=True)
 class Calibration:
     """What a file's calibration did to a volume, where scenes of format version 1 were made without it.
 
@@ -112,6 +132,8 @@ class About:
         channel: Its colours and range, if it is a channel of a microscope's image.
         times: The seconds of the first two or more frames, if the file states them. Later ones follow at the last step.
         why_no_suv: Why a PET that was opened with `suv="auto"` is not in SUV.
+        coordinates: What the world's x, y and z stand for, if the data names its axes: three of `Coordinate`, or none.
+            Axes with ticks show these names, units and values in place of the world's own.
     """
 
     name: str = ""
@@ -132,6 +154,7 @@ class About:
     channel: Channel | None = None
     times: tuple[float, ...] = ()
     why_no_suv: str = ""
+    coordinates: tuple[Coordinate, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", printable(self.name))
@@ -139,6 +162,7 @@ class About:
         object.__setattr__(self, "window", None if self.window is None else tuple(self.window))
         object.__setattr__(self, "window_curve", tuple(map(tuple, self.window_curve)))
         object.__setattr__(self, "times", tuple(self.times))
+        object.__setattr__(self, "coordinates", tuple(self.coordinates))
 
     def time_of(self, frame: int) -> float:
         """Return a frame's time in seconds, or NaN if it is not known."""
