@@ -50,6 +50,9 @@ from .scene.markups import Note as Note
 from .scene.markups import Polygon as Polygon
 from .scene.markups import Ruler as Ruler
 from .scene.markups import Sphere as Sphere
+from .scene.objects import Spheres as Spheres
+from .scene.objects import Triangles as Triangles
+from .scene.objects import Tubes as Tubes
 from .scene.oblique import Oblique as Oblique
 from .scene.regions import Box as Box
 from .scene.regions import Cut as Cut

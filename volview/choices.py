@@ -35,3 +35,4 @@ TONE_MAPS: tuple[ToneMap, ...] = get_args(ToneMap)
 PRESETS: tuple[Preset, ...] = get_args(Preset)
 FINISHES = {"matte": (1.0, 0.0), "dry": (0.65, 0.6), "moist": (0.42, 1.2), "wet": (0.28, 1.5)}  # roughness and gloss
 InSuv = bool | Literal["auto"]  # with "auto", PET is in SUV where its tags allow
+Space = Literal["RAS", "LPS"]

@@ -40,8 +40,14 @@ def camera_beside_keys(scene: Scene, size: tuple[int, int], scale: float = 1.0) 
     if MODES[scene.mode].is_slice:
         points, voxel = scene.reference_layer.corners(), 0
     else:
-        voxel = min(np.linalg.norm(layer.affine[:3, :3], axis=0).max() for layer in scene.layers)
-        points = outline_of(scene.layers, scene.mode, scene.crop, bool(scene.annotations and scene.annotations.box))
+        voxel = min(np.linalg.norm(layer.affine[:3, :3], axis=0).max() for layer in scene.layers_or_stand_in)
+        points = outline_of(
+            scene.layers_or_stand_in,
+            scene.mode,
+            scene.crop,
+            bool(scene.annotations and scene.annotations.box),
+            scene.objects,
+        )
     for _ in range(_ROUNDS):
         columns = camera.project(points, size)[:, 0]
         rim = voxel / 2 * height / camera.height_at_target  # the points are the centres of voxels

@@ -12,7 +12,9 @@ from volview.fitting.masking import table_removal
 from volview.mistakes import explains_mistakes
 from volview.modes import DEFAULT_MODE, MODES, Mode
 from volview.scene.camera import Camera
+from volview.scene.held_arrays import facts_of
 from volview.scene.layer import BaseLayer, Layer, reference_among
+from volview.scene.objects import BaseObject
 from volview.scene.regions import Box, Mask
 from volview.scene.transfer import TransferFunction
 from volview.volume import About
@@ -85,6 +87,7 @@ def framed_camera(
     orthographic: bool = False,
     crop: Box | None = None,
     box: bool = False,
+    objects: Sequence[BaseObject] = (),
 ) -> Camera:
     """Return a camera that frames what is visible in some layers.
 
@@ -98,12 +101,13 @@ def framed_camera(
         orthographic: Whether the camera has no perspective.
         crop: The scene's crop box. Only what is inside it and the layers' own boxes is framed.
         box: Whether the whole box of the first layer is framed, as its edges are drawn.
+        objects: Triangles, spheres and tubes that are framed too.
     """
     layers = [layers] if isinstance(layers, BaseLayer) else layers
     if not layers or not 0 < aspect < np.inf:
         raise VolviewError("a camera frames one layer or more, for a picture whose aspect is above zero")
     aimed = aimed_camera(reference_among(layers).volume.about, view).orbited(azimuth, elevation)
-    points = outline_of(layers, mode, crop, box) @ aimed.axes.T
+    points = outline_of(layers, mode, crop, box, objects) @ aimed.axes.T
     layers = [layer for layer in layers if layer.visible] or layers
     voxel = min(np.linalg.norm(layer.affine[:3, :3], axis=0).max() for layer in layers)
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
@@ -111,9 +115,8 @@ def framed_camera(
     half_heights = (np.maximum(abs(right) / aspect, abs(top)) + voxel) * MARGIN
     distance = np.max(half_heights / np.tan(np.radians(aimed.fov / 2)) + nearness)
     if orthographic:
-        distance = max(
-            distance, 2 * np.linalg.norm(np.ptp(np.concatenate([layer.corners() for layer in layers]), axis=0))
-        )
+        corners = np.concatenate([each.corners() for each in layers] + [each.corners() for each in objects])
+        distance = max(distance, 2 * np.linalg.norm(np.ptp(corners, axis=0)))
     target = centre @ aimed.axes
     return aimed.replace(
         position=target + aimed.axes[2] * distance,
@@ -122,19 +125,32 @@ def framed_camera(
     )
 
 
-def outline_of(layers: Sequence[BaseLayer], mode: Mode, crop: Box | None, box: bool) -> NDArray[np.float64]:
-    """Return world points `[n, 3]` that outline what some layers show in a mode, within a scene's crop box.
+def outline_of(
+    layers: Sequence[BaseLayer], mode: Mode, crop: Box | None, box: bool, objects: Sequence[BaseObject] = ()
+) -> NDArray[np.float64]:
+    """Return world points `[n, 3]` that outline what layers and objects show in a mode, within a scene's crop box.
 
     With `box`, the corners of the first layer are among them, unless it is cropped.
     """
-    shown = [layer for layer in layers if layer.visible] or layers
-    outlines = [_cropped(_visible_points(layer, mode), layer, crop) for layer in shown]
+    outlines = [_cropped(_object_points(each), crop) for each in objects if each.visible]
+    shown = [layer for layer in layers if layer.visible] or (() if outlines else layers)
+    outlines += [_cropped(_visible_points(layer, mode), layer.crop, crop) for layer in shown]
     first = reference_among(layers)
     return np.concatenate([*outlines, first.corners()] if box and not (crop or first.crop) else outlines)
 
 
-def _cropped(points: NDArray[np.float64], layer: BaseLayer, crop: Box | None) -> NDArray[np.float64]:
-    for box in filter(None, (layer.crop, crop)):
+def _object_points(shown: BaseObject) -> NDArray[np.float64]:
+    """Return world points that outline an object: some of its own and the outermost, each widened by its radius."""
+    step = len(shown.own_points) // MOST_POINTS + 1
+    chosen = np.r_[facts_of(shown.own_points).outermost, 0 : len(shown.own_points) : step]
+    points, radii = shown.placed(shown.own_points[chosen]), shown.world_radii(chosen)
+    if not radii.any():
+        return points
+    return np.concatenate([points + radii[:, None] * side for side in (*np.eye(3), *-np.eye(3))])
+
+
+def _cropped(points: NDArray[np.float64], *crops: Box | None) -> NDArray[np.float64]:
+    for box in filter(None, crops):
         own, half = (points - box.center) @ np.transpose(box.axes), np.divide(box.size, 2)
         is_inside = (abs(own) <= half).all(axis=1)
         # Too few points would not outline what a small box leaves, so the others are moved onto its walls.

@@ -260,7 +260,9 @@ def _painted(scene: Scene) -> Scene | None:
         in_use(each, MODES[SLICE_MODE]).model_copy(update={k: v for k, v in whole.items() if hasattr(each, k)})
         for each in scene.layers
     )
-    return Scene.model_construct(layers=layers, mode=SLICE_MODE, camera=scene.camera, view=scene.view)
+    return Scene.model_construct(
+        layers=layers or scene.layers_or_stand_in, mode=SLICE_MODE, camera=scene.camera, view=scene.view
+    )
 
 
 def _is_additive(layer: AnyLayer) -> bool:

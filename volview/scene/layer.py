@@ -32,6 +32,7 @@ def _known_colormap(name: str) -> str:
 
 
 _Row = Annotated[tuple[Number, Number, Number, Number], FromArray]
+Transform = Annotated[tuple[_Row, _Row, _Row, _Row], FromArray, AfterValidator(_invertible)]
 MAX_LEVELS = 8
 OVERLAY_COLORMAP = "inferno"  # of a layer that would be gray over gray
 Span = Annotated[tuple[Number, Number], FromArray]
@@ -58,7 +59,7 @@ class BaseLayer(Part):
     ] = 0
     visible: Annotated[bool, Doc("Whether the layer is drawn.", role="selection")] = True
     transform: Annotated[
-        Annotated[tuple[_Row, _Row, _Row, _Row], FromArray, AfterValidator(_invertible)] | None,
+        Transform | None,
         Doc("A 4 x 4 matrix that moves the volume in the world, as a registration does.", role="data"),
     ] = None
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from volview.choices import RIGS, Rig, SlabValue, ToneMap, Viewpoint
 from volview.errors import VolviewError
@@ -19,6 +19,7 @@ from volview.scene.layer import Layer, reference_among
 from volview.scene.lights import MAX_SUNS, Light, Sky, Sun, rig
 from volview.scene.markups import Markups
 from volview.scene.model import Fraction, FromArray, Part, Point
+from volview.scene.objects import Objects, stand_in_for
 from volview.scene.oblique import Oblique
 from volview.scene.regions import Box, Planes
 from volview.volume.statistics import statistics_of
@@ -58,9 +59,13 @@ class Scene(Part):
 
     layers: Annotated[
         tuple[_TaggedLayer, ...],
-        Field(min_length=1, max_length=MAX_LAYERS),
+        Field(max_length=MAX_LAYERS),
         Doc("The volumes and their looks. In slices and projections, each is laid over those before it."),
-    ]
+    ] = ()
+    objects: Annotated[
+        Objects,
+        Doc("Triangles, spheres and tubes among the volumes. Slices show their outlines.", role="data"),
+    ] = ()
     camera: Annotated[
         Camera | None, Doc("Where the picture is taken from. Without one, what is visible is framed from `view`.")
     ] = None
@@ -176,10 +181,24 @@ class Scene(Part):
         ),
     ] = ()
 
+    @model_validator(mode="after")
+    def _has_something(self) -> Self:
+        if not (self.layers or self.objects):
+            raise ValueError("a scene needs at least one layer or object")
+        return self
+
     @property
     def reference_layer(self) -> AnyLayer:
-        """The layer that gives the scene its upright axis, anatomy, unit of length and slices. It is the first."""
-        return reference_among(self.layers)
+        """The layer that gives the scene its upright axis, anatomy, unit of length and slices.
+
+        It is the first. Without layers, it is a hidden, empty one around the objects.
+        """
+        return reference_among(self.layers) if self.layers else stand_in_for(self.objects)
+
+    @property
+    def layers_or_stand_in(self) -> tuple[AnyLayer, ...]:
+        """The layers, or else just `reference_layer`."""
+        return self.layers or (self.reference_layer,)
 
     def camera_for(self, aspect: float) -> Camera:
         """Return the scene's camera, or else one that frames it in a picture `aspect` times as wide as tall."""
@@ -190,9 +209,10 @@ class Scene(Part):
         fitted: dict[str, Any] = {
             "mode": self.mode,
             "crop": self.crop,
+            "objects": self.objects,
             "box": bool(self.annotations and self.annotations.box),
         }
-        return framed_camera(self.layers, view or self.view, aspect, **fitted | aim)
+        return framed_camera(self.layers_or_stand_in, view or self.view, aspect, **fitted | aim)
 
     def background_in_use(self) -> tuple[float, float, float, float]:
         """Return `background`, or else black, unless a slice or a projection shows faint values as white."""
@@ -217,6 +237,8 @@ class Scene(Part):
     def with_layer(self, number: int = 0, /, **changes: Any) -> Self:
         """Return a copy in which the layer at index `number` has some fields changed."""
         layers = list(self.layers)
+        if not layers:
+            raise VolviewError("the scene has only objects, and no layer to change")
         if number not in range(-len(layers), len(layers)):
             raise VolviewError(f"there is no layer {number!r}: the scene has layers 0 to {len(layers) - 1}")
         layers[number] = layers[number].replace(**changes)
@@ -224,7 +246,7 @@ class Scene(Part):
 
     def at_frame(self, frame: int) -> Self:
         """Return a copy in which every layer shows this frame, or its last if it has fewer."""
-        last = max(layer.volume.frames for layer in self.layers) - 1
+        last = max(layer.volume.frames for layer in self.layers_or_stand_in) - 1
         if frame not in range(last + 1):
             raise VolviewError(f"there is no frame {frame!r}: the scene has frames 0 to {last}")
         moved = [
