@@ -1,4 +1,5 @@
 from .api import render as render
+from .api import scene_of as scene_of
 from .api import view as view
 from .errors import Cancelled as Cancelled
 from .errors import DamageWarning as DamageWarning
@@ -14,7 +15,6 @@ from .io.label_tables import with_table as with_table
 from .io.markup_files import load_markups as load_markups
 from .io.markup_files import save_markups as save_markups
 from .io.opening import layer_of as layer_of
-from .io.opening import scene_of as scene_of
 from .io.scene_files import load_scene as load_scene
 from .io.templates import Template as Template
 from .io.templates import load_template as load_template
@@ -31,6 +31,9 @@ from .movies.motions import slice_sweep as slice_sweep
 from .movies.motions import time_series as time_series
 from .movies.motions import turntable as turntable
 from .movies.saving import save_movie as save_movie
+from .options.keywords import PictureOptions as PictureOptions
+from .options.keywords import SceneOptions as SceneOptions
+from .options.keywords import SheetOptions as SheetOptions
 from .readers import find_volumes as find_volumes
 from .readers import load as load
 from .rendering.picture import Picture as Picture

@@ -1,43 +1,65 @@
-"""From a path or an array to a picture or a window in one call."""
+"""From a path, an image or an array to a scene, a picture or a window in one call."""
 
-from typing import Any
+import inspect
+from typing import TYPE_CHECKING, Any, Unpack, get_args, overload
 
-from volview.fitting.advice import advise
-from volview.fitting.unused_fields import adapted_to_mode
-from volview.io.opening import Showable, is_scene, scene_of
+from volview.io.opening import Showable, is_scene
 from volview.mistakes import explains_mistakes
-from volview.rendering.picture import Picture
-from volview.rendering.renderer import Renderer
+from volview.options.given import OF_SCENES, Options, naming_keywords
+from volview.options.keywords import PictureOptions, SceneOptions, SheetOptions
+from volview.options.scenes import check_for_window, scene_from
+from volview.progress import Progress, unwatched
 from volview.scene.preset_files import PresetChoice
+from volview.scene.scene import Scene
+from volview.volume.budget import memory_limited, stated_budget
+
+if TYPE_CHECKING:
+    from volview.figures.sheets import Figure
+    from volview.rendering.picture import Picture
 
 
 @explains_mistakes
-def render(
+def scene_of(
     source: Showable,
     preset: PresetChoice | None = None,
     *,
-    size: tuple[int, int] = (1024, 1024),
-    samples: int | None = None,
-    seed: int = 0,
-    device: str | int | None = None,
-    **fields: Any,
-) -> Picture:
-    """Return a picture of a scan, a scene, a path to either, or an array.
+    aspect: float = 1.0,
+    progress: Progress = unwatched,
+    **options: Unpack[SceneOptions],
+) -> Scene:
+    """Return a scene that shows `source`. A scene is taken as it is, and a volume gets a look that fits it.
+
+    Args:
+        source: A scene, a volume, an array, or the path of a scan or a scene file. Of a list of these, the first is
+            opened in this way and the others are added as layers.
+        preset: A built-in name, a saved name, FILE or FILE:NAME, for the first layer.
+        aspect: The width over the height of the picture for which options such as `azimuth` and `slice` frame a camera.
+        progress: Called with the fraction that is loaded.
+        **options: See `SceneOptions`. `frame` and `suv="auto"` apply to every layer.
+    """
+    with naming_keywords():
+        return scene_from(source, Options({"preset": preset, **options}, OF_SCENES), aspect, progress)
+
+
+@overload
+def render(source: Showable, preset: PresetChoice | None = None, **options: Unpack[PictureOptions]) -> "Picture": ...
+@overload
+def render(source: Showable, preset: PresetChoice | None = None, **options: Unpack[SheetOptions]) -> "Figure": ...
+@explains_mistakes
+def render(source: Showable, preset: PresetChoice | None = None, **options: Unpack[SheetOptions]) -> "Picture | Figure":
+    """Return the picture that `volview render` makes with the same options, or with `sheet` its figure.
 
     Args:
         source: What to show, as for `scene_of`.
         preset: The name of a preset, or a preset file. By default, the one that fits the data.
-        size: The width and height in pixels.
-        samples: The samples for each pixel. By default, the mode's.
-        seed: Chooses the random numbers.
-        device: The OpenCL device, by its number, by part of its name, or as "gpu" or "cpu".
-        **fields: As for `scene_of`. Outside slices and projections, `window`, `colormap` and `opacity` reshape the
-            transfer function. A field that has no effect in the mode gets a warning.
+        **options: See `SceneOptions`, `PictureOptions` and `SheetOptions`. Outside slices and projections, `window`,
+            `colormap` and `opacity` reshape the transfer function. One that has no effect in the mode gets a warning.
     """
-    given = [name for name, value in {"preset": preset, **fields}.items() if value is not None]
-    scene = adapted_to_mode(scene_of(source, preset, **fields), given)
-    advise(scene)
-    return Renderer.for_scene(scene, device).render(scene, size, samples, seed)
+    from volview.options.pictures import drawn, scene_to_draw
+
+    given = Options({"preset": preset, **options})
+    with naming_keywords(), memory_limited(given.memory or stated_budget()):
+        return drawn(scene_to_draw(source, given, unwatched), given, unwatched)
 
 
 @explains_mistakes
@@ -46,23 +68,43 @@ def view(
     preset: PresetChoice | None = None,
     *,
     device: str | int | None = None,
-    **fields: Any,
+    memory: str | int | None = None,
+    **options: Unpack[SceneOptions],
 ) -> None:
     """Open the window, and return when it is closed.
 
     Args:
         source: What to show, as for `scene_of`. Without it, the window opens empty.
         preset: The name of a preset, or a preset file. By default, the one that fits the data.
-        device: The OpenCL device, as for `render`.
-        **fields: As for `scene_of`. PET files open in SUV, unless `suv`, a preset or a value of the look is given.
+        device, memory: As in `PictureOptions`.
+        **options: See `SceneOptions`. PET files open in SUV, unless `suv`, a preset or a value of the look is given.
     """
     import volview.ui as ui  # noqa: TID251
     from volview.interaction.opening import Opening, states_values
 
-    if source is None:
-        ui.run(None, device)
-    else:  # loaded first, so that a script's mistake raises in the script
-        has_mode = is_scene(source) or "mode" in fields
-        if not states_values({"preset": preset, **fields}):
-            fields.setdefault("suv", "auto")
-        ui.run(Opening([scene_of(source, preset, **fields)], has_chosen_mode=has_mode), device)
+    given = {"preset": preset, **options}
+    with naming_keywords():
+        check_for_window(
+            [name for name, value in Options(given, OF_SCENES).given.items() if value is not None], source is not None
+        )
+    with memory_limited(memory or stated_budget()):
+        if source is None:
+            ui.run(None, device)
+        else:  # loaded first, so that a script's mistake raises in the script
+            if not states_values(given):
+                options.setdefault("suv", "auto")
+            has_mode = is_scene(source) or "mode" in options
+            ui.run(Opening([scene_of(source, preset, **options)], has_chosen_mode=has_mode), device)
+
+
+def _with_keywords_spelled_out(function: Any) -> None:
+    """List the keywords in a function's signature, as notebooks complete from that and not from `Unpack`."""
+    signature = inspect.signature(function)
+    *named, rest = signature.parameters.values()
+    names = get_args(rest.annotation)[0].__annotations__
+    keywords = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in names]
+    function.__signature__ = signature.replace(parameters=[*named, *keywords])
+
+
+for _one_liner in (scene_of, render, view):
+    _with_keywords_spelled_out(_one_liner)

@@ -36,3 +36,6 @@ PRESETS: tuple[Preset, ...] = get_args(Preset)
 FINISHES = {"matte": (1.0, 0.0), "dry": (0.65, 0.6), "moist": (0.42, 1.2), "wet": (0.28, 1.5)}  # roughness and gloss
 InSuv = bool | Literal["auto"]  # with "auto", PET is in SUV where its tags allow
 Space = Literal["RAS", "LPS"]
+ANNOTATIONS = ("letters", "marker", "box", "scale-bar", "color-bar", "legend", "window")  # those of `Annotations`
+BOUNDS = ("X0", "X1", "Y0", "Y1", "Z0", "Z1")
+OF_VALUES = ("preset", "colormap", "window", "threshold", "level", "opacity")  # the options for each overlay

@@ -1,5 +1,6 @@
 """Turning a caller's wrong argument into an error that names it."""
 
+import difflib
 import inspect
 import numbers
 import os
@@ -7,10 +8,10 @@ import reprlib
 import types
 import typing
 from collections import abc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, Unpack, cast
 
 from volview.errors import VolviewError
 
@@ -22,7 +23,21 @@ _WAYS_TO_GET = {
     "LabelLayer": 'vv.layer_of(volume, kind="labels") makes one',
     "Template": "vv.load_template(path) or vv.Template.of(scene) makes one",
 }
+# What matplotlib, nilearn, napari and PyVista call some of our keywords.
+_ELSEWHERE = {
+    "cmap": "colormap", "clim": "window", "vmin": "window", "vmax": "window", "contrast_limits": "window",
+    "alpha": "opacity", "scale": "spacing", "rendering": "mode", "iso_threshold": "level", "isosurfaces": "level",
+    "scalars": "select", "log_scale": "logarithmic", "window_size": "size", "figsize": "size", "colorbar": "annotate",
+    "display_mode": "slice", "cut_coords": "at", "channel_axis": "axes", "azim": "azimuth", "elev": "elevation",
+}  # fmt: skip
 _WIDER: dict[Any, Any] = {int: numbers.Integral, float: numbers.Real, bool: object}
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Return the end of a message that offers the known names which are most like a wrong one, if any is."""
+    names, ours = list(known), _ELSEWHERE.get(name)
+    alike = [ours] if ours and ours in names else difflib.get_close_matches(name, names, 3, 0.7)
+    return f"; did you mean {' or '.join(alike)}?" if alike else ""
 
 
 def explains_mistakes(function: Function) -> Function:
@@ -58,10 +73,14 @@ def _mistake(function: Callable[..., Any], arguments: tuple[Any, ...], keywords:
         given = signature.bind(*arguments, **keywords).arguments
     except TypeError as error:
         return f"{error}; it takes {', '.join(name for name in signature.parameters if name != 'self')}"
+    hints = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+    for name in [name for name in given if signature.parameters[name].kind == inspect.Parameter.VAR_KEYWORD]:
+        typed = typing.get_args(hints[name])[0].__annotations__ if typing.get_origin(hints[name]) is Unpack else {}
+        given |= {key: value for key, value in given.pop(name).items() if key in typed and value is not None}
+        hints |= typed
     for name, value in given.items():
-        parameter = signature.parameters[name]
-        if parameter.kind != parameter.VAR_KEYWORD and not _fits(value, parameter.annotation):
-            wanted = _described(parameter.annotation)
+        if not _fits(value, hints[name]):
+            wanted = _described(hints[name])
             way = next((f"; {_WAYS_TO_GET[word]}" for word in wanted.split() if word in _WAYS_TO_GET), "")
             shown = reprlib.repr(value) if isinstance(value, str | numbers.Real | tuple | None) else None
             return f"{name} must be {wanted}, not {shown or f'of type {type(value).__name__}'}{way}"
@@ -94,6 +113,8 @@ def _described(hint: Any) -> str:
     if kind in (tuple, abc.Sequence, abc.Iterable):
         return f"{len(parts) if kind is tuple else 'several'} items, each {_described(parts[0])}"
     kind = kind or hint
+    if not isinstance(kind, type) or kind is Any:
+        return "anything"
     if issubclass(kind, os.PathLike):
         return "a path"
     plain = {int: "a whole number", float: "a number", str: "text", abc.Callable: "a function"}

@@ -43,7 +43,7 @@ MISTAKES = [
     (lambda: vv.framed_camera(LAYER, "front"), "anterior"),
     (lambda: vv.slice_scene(VOLUME, "axial"), "vv.scene_of"),
     (lambda: vv.slice_scene(SCENE, "axial", 12), "through"),
-    (lambda: vv.render(ARRAY, size=512), "width and a height"),
+    (lambda: vv.render(ARRAY, size=(512,)), "width and a height"),
     (lambda: vv.render(ARRAY, size=(8, 8), seed="a"), "seed"),
     (lambda: vv.render(ARRAY, size=(8, 8)).save(5), "path"),
     (lambda: vv.Renderer().render(VOLUME), "vv.scene_of"),

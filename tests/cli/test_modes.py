@@ -8,7 +8,7 @@ from small_scenes import lumps
 
 import volview as vv
 from volview import cli
-from volview.cli.scene_options import _ANNOTATIONS
+from volview.choices import ANNOTATIONS
 from volview.modes import MODES
 
 
@@ -40,4 +40,4 @@ def test_a_new_mode_is_drawn_and_takes_the_options_that_its_declaration_implies(
 
 def test_every_switch_of_the_annotations_is_offered():
     switches = {name for name, field in vv.Annotations.model_fields.items() if field.annotation is bool}
-    assert {name.replace("-", "_") for name in _ANNOTATIONS} == switches
+    assert {name.replace("-", "_") for name in ANNOTATIONS} == switches

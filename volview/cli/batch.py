@@ -11,12 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from volview.choices import PRESETS
+from volview.choices import OF_VALUES, PRESETS
 from volview.cli.batch_options import check_panels, check_reading, check_requests, refuse
 from volview.cli.devices import add_device_option
 from volview.cli.info import details_of
 from volview.cli.inputs import reading_options
-from volview.cli.layer_options import OF_VALUES
 from volview.cli.render import default_samples_help, picture_size
 from volview.cli.scene_options import add_scene_options, scene_from
 from volview.errors import VolviewError
@@ -122,6 +121,7 @@ def _style(options: argparse.Namespace, folder: Path) -> tuple["Style", str]:
     from volview.batch.tasks import Style
     from volview.figures.sheets import DEFAULT_PANELS
     from volview.io.templates import load_template
+    from volview.scene.colors import rgba_of
     from volview.scene.layer import Layer
     from volview.volume import Volume
 
@@ -129,6 +129,7 @@ def _style(options: argparse.Namespace, folder: Path) -> tuple["Style", str]:
     check_panels(_given(options), options.panels or DEFAULT_PANELS)
     template = options.template and load_template(options.template)
     colors = {"colormap": options.colormap} if options.colormap else {}
+    rgba_of(options.background or "black")
     Layer.from_preset(Volume(np.arange(8.0).reshape(2, 2, 2)), options.preset, **colors)
     of_the_run = ("run", "inputs", "output", "template", "memory", *_WORKER_OPTIONS)
     given = {name: value for name, value in sorted(vars(options).items()) if name not in of_the_run}
@@ -161,9 +162,9 @@ def _files_of_the_look(options: argparse.Namespace, template: "Template | None")
     assets = assets_in([*template.scene.values()] if template else [])
     files = [
         *(file_and_name(name)[0] for name in presets if name and name not in PRESETS),
-        *(light["image"] for light in (options.lights if isinstance(options.lights, list) else ())),
+        isinstance(options.lights, Path) and options.lights,
         *(file for asset in assets for file in source_files(asset)),
-        *(words[0] for words in [*options.mask, *options.mask_out]),
+        *(words[0] for words in [*(options.mask or ()), *(options.mask_out or ())]),
         *(words[0] for words in options.overlay_transform or () if len(words) == 1),
         *(options.label_table or ()),
     ]

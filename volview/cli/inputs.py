@@ -2,9 +2,12 @@
 
 import argparse
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from volview.choices import AXES
+
+if TYPE_CHECKING:
+    from volview.options.given import Options
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +39,15 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
 def number_or_name(text: str) -> int | str:
     """Return an argument as an integer if it is all digits, and else as it is."""
     return int(text) if text.isdecimal() else text
+
+
+def given_options(options: argparse.Namespace) -> "Options":
+    """Return a command's options as the keywords of the one-liners."""
+    from volview.options.given import OF_PICTURES, Options
+
+    # An option that takes any number of words and was given none is a switch.
+    given = {name: True if value == [] else value for name, value in vars(options).items() if name in OF_PICTURES}
+    return Options({name: value for name, value in given.items() if value is not None})
 
 
 def within_memory(size: str | None) -> AbstractContextManager[None]:

@@ -5,9 +5,9 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from volview.cli.cut_options import BOUNDS, shape_within
-from volview.cli.inputs import add_input_options
-from volview.cli.layer_options import add_label_options, add_overlay_options, layered_scene
+from volview.choices import BOUNDS
+from volview.cli.inputs import add_input_options, given_options
+from volview.cli.layer_options import add_label_options, add_overlay_options
 from volview.cli.outputs import check_outputs
 from volview.cli.progress_bar import progress_bar
 from volview.errors import VolviewError, VolviewWarning
@@ -31,7 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_overlay_options(parser, with_look=False)
     add_label_options(parser, with_look=False)
     add_input_options(parser)
-    parser.set_defaults(preset=None)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -39,6 +38,8 @@ def run(options: argparse.Namespace) -> None:
     from volview.files import check_not_inputs
     from volview.interaction.measures import tables
     from volview.io.markup_files import load_markups
+    from volview.options.cuts import shape_within
+    from volview.options.layers import layered_scene
     from volview.scene.markups import Ruler, Sphere
     from volview.spreadsheets import csv_text, write_csv
 
@@ -49,7 +50,8 @@ def run(options: argparse.Namespace) -> None:
     markups += [Ruler(points=[numbers[:3], numbers[3:]]) for numbers in options.line]
     boxes = [(f"Box {number}", shape_within("--box", "box", *bounds)) for number, bounds in enumerate(options.box, 1)]
     with progress_bar("Loading") as progress:
-        scene = layered_scene(options.inputs, options, progress, frame=options.frame)
+        given = given_options(options)
+        scene = layered_scene(options.inputs, given, progress, **given.fields)
     if options.output:
         check_outputs([options.output], scene, options)
         check_not_inputs([options.output], options.markups)

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from volview.cli.cut_options import add_cut_options, with_cut_options
-from volview.cli.inputs import add_input_options, reading_options
-from volview.cli.layer_options import Levels, add_label_options, level_modes_help, with_label_options
+from volview.cli.cut_options import add_cut_options
+from volview.cli.inputs import add_input_options, given_options, reading_options
+from volview.cli.layer_options import Levels, add_label_options, level_modes_help
 from volview.cli.outputs import check_outputs
 from volview.cli.progress_bar import progress_bar
 from volview.errors import VolviewError
@@ -37,6 +37,8 @@ def run(options: argparse.Namespace) -> None:
     from volview.io.scene_files import is_scene_file
     from volview.meshes import mesh_of
     from volview.meshes.mesh import encoder_for
+    from volview.options.cuts import with_cut_options
+    from volview.options.layers import with_label_options
     from volview.scene.regions import Cut
 
     encoder_for(options.output)
@@ -50,7 +52,8 @@ def run(options: argparse.Namespace) -> None:
     scene = whole.replace(layers=[whole.layers[options.layer]])
     changes = {name: value for name in ("frame", "smooth") if (value := getattr(options, name)) is not None}
     scene = scene.with_layer(**changes)
-    scene = with_cut_options(with_label_options(scene, options), options)
+    given = given_options(options)
+    scene = with_cut_options(with_label_options(scene, given), given)
     for each in (whole, scene):
         check_outputs([options.output], each, options)
     advise(scene.replace(mode="iso"))

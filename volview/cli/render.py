@@ -6,10 +6,10 @@ from pathlib import Path
 
 from volview.choices import COMPARISONS
 from volview.cli.devices import add_device_option
+from volview.cli.inputs import given_options
 from volview.cli.outputs import check_outputs
 from volview.cli.progress_bar import progress_bar
-from volview.cli.scene_options import add_scene_options, for_one_mode, scene_from
-from volview.errors import VolviewError
+from volview.cli.scene_options import add_scene_options
 from volview.figures import PANELS
 from volview.modes import MODES, listed_modes
 
@@ -61,43 +61,23 @@ def picture_size(text: str) -> tuple[int, int]:
 
 def run(options: argparse.Namespace) -> None:
     """Render the picture or the sheet and write it."""
+    from volview.figures.sheets import Figure, check_sheet_output
     from volview.io.image_files import check_output
-    from volview.io.scene_files import check_scene_output, is_scene_file
-    from volview.rendering.renderer import Renderer
+    from volview.io.scene_files import check_scene_output
+    from volview.options.pictures import drawn, is_sheet, scene_to_draw
 
+    given = given_options(options)
     check_output(options.output, options.bits, options.size, options.dpi)
-    if options.compare and options.sheet is None:
-        options.sheet = ["scene"]
-    if options.sheet is not None:
-        from volview.figures.sheets import DEFAULT_PANELS, check_sheet_output, render_sheet
-
+    if is_sheet(given):
         check_sheet_output(options.output, options.bits)
-        if options.seconds or options.noise:
-            raise VolviewError("a sheet takes --samples, not --seconds or --noise")
-    elif options.columns is not None:
-        raise VolviewError("--columns needs --sheet")
     if options.save_scene:
         check_scene_output(options.save_scene)
     with progress_bar("Loading") as progress:
-        scene = scene_from(options.input, options, options.size[0] / options.size[1], progress)
-    if options.sheet is None:
-        scene = for_one_mode(scene, options)
-        if scene.camera and scene.annotations and (options.slice or not is_scene_file(options.input[0])):
-            from volview.annotations.room import camera_beside_keys
-
-            scene = scene.replace(camera=camera_beside_keys(scene, options.size))  # which the options made
+        scene = scene_to_draw(options.input, given, progress)
     check_outputs(filter(None, (options.output, options.save_scene)), scene, options)
-    renderer = Renderer.for_scene(scene, options.device)
     with progress_bar("Rendering") as progress:
-        if options.sheet is None:
-            limits = {"seconds": options.seconds, "noise": options.noise}
-            picture = renderer.render(scene, options.size, options.samples, options.seed, progress=progress, **limits)
-            picture.save(options.output, options.bits, dpi=options.dpi)
-        else:
-            layout = options.sheet or DEFAULT_PANELS, options.size, options.columns
-            sheet = render_sheet(
-                renderer, scene, *layout, options.samples, progress=progress, seed=options.seed, compare=options.compare
-            )
-            sheet.save(options.output, dpi=options.dpi)
+        picture = drawn(scene, given, progress)
+        bits = {} if isinstance(picture, Figure) else {"bits": options.bits}
+        picture.save(options.output, dpi=options.dpi, **bits)
     if options.save_scene:
         scene.save(options.save_scene)

@@ -5,35 +5,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from volview.choices import CUT_FACES, PRESETS, RIGS, SLAB_VALUES, SLICE_PLANES, TONE_MAPS, VIEWPOINTS
-from volview.cli.cut_options import add_cut_options, with_cut_options
-from volview.cli.inputs import add_input_options
+from volview.choices import ANNOTATIONS, CUT_FACES, PRESETS, RIGS, SLAB_VALUES, SLICE_PLANES, TONE_MAPS, VIEWPOINTS
+from volview.cli.cut_options import add_cut_options
+from volview.cli.inputs import add_input_options, given_options
 from volview.cli.layer_options import (
     THRESHOLD_HELP,
     Levels,
     add_label_options,
     add_overlay_options,
-    layered_scene,
     level_modes_help,
-    overlay_fields,
 )
-from volview.errors import VolviewError
 from volview.modes import listed_modes, view_modes
 from volview.progress import Progress
 
 if TYPE_CHECKING:
     from volview.io.opening import Showable
-    from volview.scene.regions import Plane
     from volview.scene.scene import Scene
-
-# The options that set the field of the same name, in the scene or its first layer, as they are.
-_FIELDS = (
-    "mode", "view", "frame", "level", "window", "colormap", "background", "lights", "bounces", "occlusion", "shadows",
-    "anisotropy", "surface", "exposure", "tone_map", "bloom", "denoise", "threshold", "smooth", "cut_face",
-    "aperture", "focus", "opacity", "logarithmic", "slab_shows",
-)  # fmt: skip
-# The switches of `Annotations`, which `--help` must list without importing pydantic.
-_ANNOTATIONS = ("letters", "marker", "box", "scale-bar", "color-bar", "legend", "window")
 
 
 def add_scene_options(parser: argparse.ArgumentParser) -> None:
@@ -73,7 +60,7 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     look.add_argument(
         "--logarithmic", action=argparse.BooleanOptionalAction, help="default: for a field over many decades"
     )
-    look.add_argument("--background", type=_color, metavar="COLOR", help="a name, #rrggbb, #rrggbbaa or transparent")
+    look.add_argument("--background", metavar="COLOR", help="a name, #rrggbb, #rrggbbaa or transparent")
 
     camera = parser.add_argument_group("the camera")
     camera.add_argument("--view", choices=VIEWPOINTS, metavar="SIDE", help=", ".join(VIEWPOINTS))
@@ -147,8 +134,8 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     )
 
     notes = parser.add_argument_group("annotations")
-    names = f"{', '.join(_ANNOTATIONS)} or none; all but the box and the window if no name is given"
-    notes.add_argument("--annotate", nargs="*", choices=(*_ANNOTATIONS, "none"), metavar="NAME", help=names)
+    names = f"{', '.join(ANNOTATIONS)} or none; all but the box and the window if no name is given"
+    notes.add_argument("--annotate", nargs="*", choices=(*ANNOTATIONS, "none"), metavar="NAME", help=names)
     notes.add_argument("--title", metavar="TEXT")
     notes.add_argument(
         "--markups", type=Path, action="append", metavar="FILE", help="Slicer's .mrk.json or .fcsv; repeat it for more"
@@ -159,144 +146,18 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
 def scene_from(source: "Showable", options: argparse.Namespace, aspect: float, progress: Progress) -> "Scene":
     """Return the scene of the inputs with the options applied, for a picture `aspect` times as wide as tall."""
     from volview.fitting.advice import advise
-    from volview.fitting.revealing import revealed
-    from volview.io.opening import is_scene
+    from volview.options import scenes
 
-    fields = {name: value for name in _FIELDS if (value := getattr(options, name)) is not None}
-    scene = _annotated(with_cut_options(layered_scene(source, options, progress, **fields), options), options)
-    scene = _relit(_finished(scene, options), options)
-    if options.slice_planes is not None:
-        scene = scene.replace(slice_planes=_slice_planes(scene, options.slice_planes))
-    if not (options.preset or is_scene(source[0] if isinstance(source, list | tuple) else source)):
-        scene = revealed(scene)
-    scene = _along_curve(scene, options)
-    if options.slab_shows:
-        scene = scene.replace(slab=options.slab or scene.slab)
-        if not scene.slab:
-            raise VolviewError("--slab-shows needs --slab")
-    if options.slice:
-        return _sliced(scene, options, aspect)
-    if options.at is not None or options.neurological:
-        raise VolviewError("--at and --neurological need --slice")
-    scene = _aimed(scene, options, aspect)
+    scene = scenes.scene_from(source, given_options(options), aspect, progress)
     advise(scene)
     return scene
 
 
 def for_one_mode(scene: "Scene", options: argparse.Namespace) -> "Scene":
     """Return the scene for pictures that are all in its own mode, so that each option has an effect or a note."""
-    from volview.fitting.unused_fields import adapted_to_mode
+    from volview.options import scenes
 
-    of_fields = "preset", "finish", "sun", "sky", "remove_table", "slice_planes", *_FIELDS
-    given = [name for name in of_fields if getattr(options, name) is not None]
-    given += ["tints"] * options.tint
-    given += ["looks"] * any(
-        layer.kind == "labels" and bool(layer.looks and options.label_look) for layer in scene.layers
-    )
-    for number, names in {0: given, **overlay_fields(scene, options)}.items():
-        scene = adapted_to_mode(scene, names, number)
-    return scene
-
-
-def _along_curve(scene: "Scene", options: argparse.Namespace) -> "Scene":
-    if not (options.centerline or options.straighten):
-        return scene
-    from volview.vessels.centerlines import centerline_curve
-    from volview.vessels.straightening import last_curve, straightened
-
-    if ends := options.centerline:
-        scene = scene.replace(markups=[*scene.markups, centerline_curve(scene.reference_layer, ends[:3], ends[3:])])
-    if not options.straighten:
-        return scene
-    if options.crop or options.clip or options.slice_planes is not None:
-        raise VolviewError("--straighten moves all points, so it cannot be combined with a crop or with planes")
-    return straightened(scene, last_curve(scene), None if options.straighten is True else options.straighten)
-
-
-def _finished(scene: "Scene", options: argparse.Namespace) -> "Scene":
-    if not options.finish:
-        return scene
-    if (layer := scene.reference_layer).kind != "values":
-        raise VolviewError("--finish is for values, and the first input holds labels")
-    return scene.with_layer(transfer=layer.transfer.replace(finish=options.finish))
-
-
-def _relit(scene: "Scene", options: argparse.Namespace) -> "Scene":
-    if not (options.sky or options.sun):
-        return scene
-    from volview.interaction import light_edits
-
-    if options.sky:
-        scene = light_edits.with_sky(scene, light_edits.sky_named(options.sky))
-    if options.sun:
-        scene = light_edits.with_key_light_at(scene, *options.sun)
-    return scene
-
-
-def _aimed(scene: "Scene", options: argparse.Namespace, aspect: float) -> "Scene":
-    from volview.scene.regions import Plane
-
-    if not (options.azimuth or options.elevation or options.zoom != 1 or options.orthographic or options.slab):
-        return scene
-    if not abs(options.azimuth) + abs(options.elevation) < 1e9:
-        raise VolviewError("--azimuth and --elevation are angles in degrees")
-    if scene.camera:
-        camera = scene.camera.orbited(options.azimuth, options.elevation)
-        camera = camera.replace(height=camera.height_at_target) if options.orthographic else camera
-    else:
-        is_aimed = options.azimuth or options.elevation or options.slab
-        # Angles and slabs are meant from a side, whichever view would have been chosen without them.
-        view = "anterior" if is_aimed and scene.view == "three-quarter" and not options.view else scene.view
-        turn = {"azimuth": options.azimuth, "elevation": options.elevation}
-        camera = scene.framed(aspect, view, orthographic=options.orthographic, **turn)
-    back = camera.axes[2]
-    slab = [
-        Plane(point=camera.target - side * back * options.slab / 2, normal=side * back)
-        for side in (1, -1)
-        if options.slab
-    ]
-    return scene.replace(camera=camera.zoomed(options.zoom), clip=[*scene.clip, *slab])
-
-
-def _sliced(scene: "Scene", options: argparse.Namespace, aspect: float) -> "Scene":
-    from volview.fitting.slices import slice_normal, sliced
-
-    for name in ("mode", "view", "azimuth", "elevation"):
-        if getattr(options, name):
-            raise VolviewError(f"--slice and --{name} cannot be combined")
-    through = None
-    if options.at is not None:
-        across = slice_normal(scene, options.slice)
-        places = [place for layer in scene.layers for place in layer.corners() @ across]
-        if not min(places) <= options.at <= max(places):
-            raise VolviewError(f"--at {options.at:g} is outside the slices, from {min(places):g} to {max(places):g}")
-        through = across * options.at
-    scene = sliced(scene, options.slice, through, aspect=aspect, neurological=options.neurological)
-    return scene.replace(camera=scene.camera_for(aspect).zoomed(options.zoom), slab=options.slab or scene.slab)
-
-
-def _slice_planes(scene: "Scene", point: list[float]) -> list["Plane"]:
-    from volview.fitting.slices import slice_planes_through
-
-    if len(point) not in (0, 3):
-        raise VolviewError("--slice-planes takes the three coordinates of a point, or none")
-    return slice_planes_through(scene, point or scene.crosshair or scene.reference_layer.corners().mean(axis=0))
-
-
-def _annotated(scene: "Scene", options: argparse.Namespace) -> "Scene":
-    from volview.scene.annotations import Annotations
-
-    if options.markups:
-        from volview.io.markup_files import markups_for
-
-        scene = scene.replace(markups=[*scene.markups, *markups_for(scene, options.markups)])
-    changes = {} if options.title is None else {"title": options.title}
-    if options.annotate is not None:
-        changes |= {name.replace("-", "_"): name in (options.annotate or _ANNOTATIONS) for name in _ANNOTATIONS}
-        changes["window"] = "window" in options.annotate
-        if not {"box", "none"} & {*options.annotate}:  # a field keeps its own, and a scan gets one only by name
-            del changes["box"]
-    return scene.replace(annotations=(scene.annotations or Annotations()).replace(**changes)) if changes else scene
+    return scenes.for_one_mode(scene, given_options(options))
 
 
 def _positive(text: str) -> float:
@@ -306,15 +167,5 @@ def _positive(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text} is not a number above 0")
 
 
-def _color(text: str) -> tuple[float, ...]:
-    from PIL import ImageColor
-
-    try:
-        channels = ImageColor.getrgb("#00000000" if text.lower() == "transparent" else text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a colour") from None
-    return tuple(channel / 255 for channel in (*channels, 255)[:4])
-
-
 def _lights(text: str) -> Any:
-    return [{"kind": "sky", "image": Path(text).absolute()}] if Path(text).suffix else text
+    return Path(text).absolute() if Path(text).suffix else text

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from volview.cli.devices import add_device_option
-from volview.cli.inputs import reading_options
-from volview.cli.layer_options import values_for_each
+from volview.cli.inputs import given_options, reading_options
 from volview.cli.progress_bar import progress_bar
 from volview.cli.scene_options import add_scene_options, scene_from
 from volview.errors import VolviewError
@@ -35,6 +34,7 @@ def run(options: argparse.Namespace) -> None:
     """Open the window on the inputs, or render the sample if there is no display."""
     import volview.ui as ui  # noqa: TID251
     from volview.interaction.opening import Opening, states_values
+    from volview.options.scenes import check_for_window
 
     if options.sample and options.inputs:
         raise VolviewError("give either files or --sample, not both")
@@ -45,11 +45,8 @@ def run(options: argparse.Namespace) -> None:
         print(_render_sample(options))
         return
     given = [name for name, default in _defaults().items() if getattr(options, name) != default and name != "memory"]
-    if name := next((name for name in given if name in ("slice", "at", "neurological")), None):
-        raise VolviewError(f"the window always has its three slices; --{name} is for `volview render`")
     inputs = [str(SAMPLES[options.sample])] if options.sample else options.inputs
-    if given and not inputs:
-        raise VolviewError(f"--{given[0].replace('_', '-')} needs a file or --sample to apply to")
+    check_for_window(given, bool(inputs))
     # The window reads the files itself, to offer a choice among their volumes. The scene's options come after that.
     read = ("select", "overlay_select", "overlay_suv", *reading_options(options))
     rest = argparse.Namespace(**vars(options) | {name: value for name, value in _defaults().items() if name in read})
@@ -70,9 +67,11 @@ def _defaults() -> dict[str, Any]:
 
 def _readings(options: argparse.Namespace, count: int) -> list[dict[str, Any]]:
     """Return the options of `load` for each of `count` inputs."""
+    from volview.options.layers import values_for_each
+
     if options.overlay_suv and count == 1:
         raise VolviewError("--overlay-suv has no further input to apply to")
-    selects = values_for_each(options, "overlay_select", count - 1, "further input")
+    selects = values_for_each(given_options(options), "overlay_select", count - 1, "further input")
     overlays = [{"select": select, "suv": options.overlay_suv} for select in selects]
     return [{"select": options.select, **reading_options(options)}, *overlays]
 

@@ -34,7 +34,7 @@ from volview.volume.subject import belongs_in_box
 Fields = dict[str, Any]
 Source = Volume | str | PathLike[str]
 Showable = Scene | Source | Sequence[Source | Scene | ArrayLike] | ArrayLike
-_READING = ("select", *ReadingOptions.model_fields)
+READING = ("select", *ReadingOptions.model_fields)
 # These make a layer one of labels. `unit` does not, as it is as likely to be meant for a transfer function.
 _OF_LABELS = {*LabelLayer.model_fields} - {*Layer.model_fields, "unit"}
 _OF_LAYER = {*Layer.model_fields, *LabelLayer.model_fields} - {*Scene.model_fields}
@@ -54,14 +54,22 @@ def scene_of(
         **fields: Fields of `Scene`, fields of its first layer, and options of `load`. `frame` and `suv="auto"` apply
             to every layer.
     """
-    sources: Sequence[Any] = source if isinstance(source, list | tuple) and _are_sources(source) else [source]
-    first, *others = sources
-    # Arrays have no place of their own, so those that are given together lie on one grid.
-    of_grid: Fields = {name: fields[name] for name in ("spacing", "up") if name in fields and _is_array(first)}
-    of_all: Fields = {"suv": "auto"} if fields.get("suv") == "auto" else {}
-    inputs = [(other, of_grid if _is_array(other) else of_all) for other in others]
+    first, *others = sources_in(source)
+    inputs = [(other, inherited(first, fields, other)) for other in others]
     scene = layered([(first, {"preset": preset, **fields}), *inputs], progress)
     return scene if preset or is_scene(first) else revealed(scene)
+
+
+def sources_in(source: Showable) -> Sequence[Any]:
+    """Return the things to show, of which there may be one or a list."""
+    return source if isinstance(source, list | tuple) and _are_sources(source) else [source]
+
+
+def inherited(first: Any, fields: Fields, other: Any) -> Fields:
+    """Return those `fields` of the first source that also say how another is read."""
+    if _is_array(other):  # arrays have no place of their own, so those that are given together lie on one grid
+        return {name: fields[name] for name in ("spacing", "up") if name in fields and _is_array(first)}
+    return {"suv": "auto"} if fields.get("suv") == "auto" else {}
 
 
 def layered(inputs: Sequence[tuple[Any, Fields]], progress: Progress) -> Scene:
@@ -92,7 +100,7 @@ def _is_array(source: Any) -> bool:
 
 def _opened(source: Any, fields: Fields, progress: Progress) -> Scene:
     preset, frame = fields.pop("preset", None), fields.pop("frame")
-    reading = {name: fields.pop(name) for name in _READING if name in fields}
+    reading = {name: fields.pop(name) for name in READING if name in fields}
     of_layer = {name: fields.pop(name) for name in _OF_LAYER if name in fields}
 
     given = [name for name, value in {"preset": preset, **of_layer}.items() if value is not None]

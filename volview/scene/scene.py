@@ -13,12 +13,13 @@ from volview.modes import DEFAULT_MODE, MODES, Mode
 from volview.scene.annotations import Annotations
 from volview.scene.camera import Camera
 from volview.scene.colormaps import colormap
+from volview.scene.colors import COLOR_FORMS, Rgba
 from volview.scene.fields import Doc, blinn_phong_modes, modes_with_lights, monte_carlo_modes, solid_modes
 from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import Layer, reference_among
 from volview.scene.lights import MAX_SUNS, Light, Sky, Sun, rig
 from volview.scene.markups import Markups
-from volview.scene.model import Fraction, FromArray, Part, Point
+from volview.scene.model import Fraction, Part, Point
 from volview.scene.objects import Objects, stand_in_for
 from volview.scene.oblique import Oblique
 from volview.scene.regions import Box, Planes
@@ -108,9 +109,11 @@ class Scene(Part):
         Doc("Whether a slab shows each layer's greatest, least or mean value.", used_by=lambda mode: mode.is_slice),
     ] = "max"
     background: Annotated[
-        tuple[Fraction, Fraction, Fraction, Fraction] | None,
-        FromArray,
-        Doc("The sRGB colour and opacity behind the volumes. By default black, or white in an inverted projection."),
+        Rgba | None,
+        Doc(
+            "The sRGB colour and opacity behind the volumes. By default black, or white in an inverted projection.",
+            accepts=COLOR_FORMS,
+        ),
     ] = None
 
     lights: Annotated[
