@@ -15,6 +15,13 @@
 #error "With LAYERS, the host must define EACH_LAYER, PAINTED_LAYERS and the traits of each layer."
 #endif
 
+// From the host, only for a scene with triangles, spheres or tubes. Without them, a program has no line of geometry/.
+//   OBJECTS             Marks the scene as one of these.
+//   OBJECTS_ON_TOP      Whether they are laid over a projection, instead of being among the media.
+#ifndef OBJECTS
+#define OBJECTS 0
+#endif
+
 // From the host, for every program in integrators/. The first two are also given to film/ray_state.cl.
 //   DEPTH_CHANNEL       Whether the film has a depth channel.
 //   LAYER_STATE_FLOATS  The size of the integrator's LayerState, or 0 if it has none.
@@ -31,7 +38,7 @@
 #error "The host must give an integrator all the defines that config.h lists."
 #endif
 
-// From the host, for light/path.h; path.cl defines it itself:
+// From the host, for light/path.h; path.cl takes it to be false if it is not given:
 //   SINGLE_SCATTERING   Whether a path ends before its second interaction.
 //
 // From the host, for precompute/ranges.cl:

@@ -82,6 +82,8 @@ class ModeSpec:
 
 DEPTH_INTEGRATOR = Integrator("depth.cl", state_floats=1, writes_depth=True)
 GBUFFER_INTEGRATOR = Integrator("gbuffer.cl")  # marches what the eye sees when a Monte Carlo mode is denoised
+# Draws `lit` among objects, if it is not denoised.
+SHORT_PATH_INTEGRATOR = Integrator("path.cl", (("SINGLE_SCATTERING", True),))
 
 _SPECS = (
     ModeSpec(

@@ -11,6 +11,9 @@ typedef struct {
     Sampler sampler;
     Rgba before;
     Depth depth;
+#if OBJECTS
+    Floats objects_from, objects_until;  // the lengths between which objects count
+#endif
 } CameraSample;
 
 INLINE void start_camera_sample(const DeviceScene *scene, Launch launch, Pixels pixels, int sample,
@@ -28,6 +31,10 @@ INLINE void start_camera_sample(const DeviceScene *scene, Launch launch, Pixels 
     camera_sample->slant = ray.slant;
     camera_sample->near = pixels.near * camera_sample->slant;
     camera_sample->far = pixels.far * camera_sample->slant;
+#if OBJECTS
+    camera_sample->objects_from = ray.start;
+    camera_sample->objects_until = FAR;
+#endif
 }
 
 INLINE bool hits_layer(const CameraSample *camera_sample, int number) {
@@ -35,7 +42,7 @@ INLINE bool hits_layer(const CameraSample *camera_sample, int number) {
 }
 
 INLINE bool hits_any(const CameraSample *camera_sample) {
-    bool hits = PAINTED_LAYERS > 0;  // a section may be where all layers are clipped away
+    bool hits = PAINTED_LAYERS > 0 || OBJECTS;  // sections and objects may be where no layer is
     FOR_EACH_LAYER(l) hits = hits || hits_layer(camera_sample, l);
     return hits;
 }
@@ -47,6 +54,9 @@ INLINE PaintedSection end_at_section(const DeviceScene *scene, CameraSample *cam
                       camera_sample->far};
     PaintedSection section = painted_section(scene, &ray);
     camera_sample->far = vmin(camera_sample->far, section.t - BEFORE_SECTION);
+#if OBJECTS
+    camera_sample->objects_until = vmin(camera_sample->objects_until, section.t);
+#endif
     FOR_EACH_LAYER(l) {
         Ray *own = &camera_sample->rays.in[l];
         Floats leave = vmin(own->leave, section.t - BEFORE_SECTION);

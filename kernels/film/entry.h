@@ -10,6 +10,11 @@
 typedef char
     LayerStateFits[LAYER_STATE_FLOATS == 0 || sizeof(LayerState) == LAYER_STATE_FLOATS * sizeof(Floats) ? 1 : -1];
 
+#if OBJECTS
+#include "film/among_objects.h"
+#define trace trace_among_objects
+#endif
+
 INLINE Rgba trace_to_section(const DeviceScene *scene, CameraSample *camera_sample, LayerState *states) {
     if (PAINTED_LAYERS == 0) return trace(scene, camera_sample, states);
     PaintedSection section = end_at_section(scene, camera_sample);

@@ -39,4 +39,8 @@ INLINE void keep_in_region(const DeviceScene *scene, constant Region *region, Fl
     }
     camera_sample->near = from < until ? vmax(camera_sample->near, from) : 0.0f;
     camera_sample->far = from < until ? vmin(camera_sample->far, until) : 0.0f;
+#if OBJECTS && !OBJECTS_ON_TOP  // each pass lays all of them over a projection anew
+    camera_sample->objects_from = vmax(camera_sample->objects_from, from);
+    camera_sample->objects_until = until;
+#endif
 }

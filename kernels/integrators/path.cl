@@ -1,5 +1,8 @@
-// `cinematic` without the denoiser: the plain mean of each pixel's paths. light/path.h has the algorithm.
+// `cinematic` without the denoiser: the plain mean of each pixel's paths. light/path.h has the algorithm. It also
+// draws `lit` among objects.
+#ifndef SINGLE_SCATTERING
 #define SINGLE_SCATTERING false
+#endif
 #include "film/film.h"
 #include "light/path.h"
 

@@ -17,12 +17,16 @@
 //
 // The lanes of a packet would wait for each other in every one of those loops. So there is one loop instead, in which
 // each lane is always on some flight: a camera ray, a shadow ray or a scattered ray. When its flight ends, a lane
-// starts its path's next one, or a new path.
+// starts its path's next one, or a new path. Objects are searched when a flight starts, and it ends on the surface
+// found.
 #include "camera/rays.h"
 #include "light/direct.h"
 #include "light/free_flight.h"
 #include "light/unshadowed.h"
 #include "volume/sections.h"
+#if OBJECTS
+#include "light/objects.h"
+#endif
 
 #define PATH_ROULETTE_BELOW 0.35f  // the throughput under which paths are ended at random
 
@@ -47,7 +51,18 @@ typedef struct {
     Vec3 scatter_wi;  // the direction of the scattered ray, which waits for the shadow ray to end
     Floats scatter_pdf;
     PaintedSection section;  // what the camera ray ends on, if it meets nothing before
+#if OBJECTS
+    Vec3 origin;      // of the flight, in the world
+    Surface surface;  // of an object, on which the flight ends if it meets nothing before
+#endif
 } Path;
+
+#if OBJECTS
+INLINE Mask is_on_surface(const Path *path) { return !has_collided(&path->flight) && path->surface.t < FAR; }
+#define interacts_at_end(path) (has_collided(&(path)->flight) || is_on_surface(path))
+#else
+#define interacts_at_end(path) has_collided(&(path)->flight)
+#endif
 
 // Returns the interaction at a real collision, in a layer that is picked in proportion to its extinction there. Adds
 // the emission of all layers to `sum`.
@@ -81,7 +96,13 @@ INLINE void scatter(const DeviceScene *scene, Path *path, Mask collided, Vec3 *d
     Mask is_first = path->depth == 0;
     sum->alpha += one_if(collided && is_first);
     Rgb before_emission = sum->rgb;
+#if OBJECTS
+    Interaction hit = collide(scene, path, collided && !is_on_surface(path), sum);
+    hit = interaction_where(scene, is_on_surface(path), path->surface, hit);
+    path->origin = select3(collided, plus(plus_scaled(path->origin, hit.direction, hit.t), hit.offset), path->origin);
+#else
     Interaction hit = collide(scene, path, collided, sum);
+#endif
     FirstInteraction *first = &path->first;
     first->ambient = select3(collided && is_first, unshadowed_ambient(scene, &hit), first->ambient);
     first->emission = select3(collided && is_first, minus(sum->rgb, before_emission), first->emission);
@@ -134,7 +155,7 @@ INLINE void gather_light(const DeviceScene *scene, Path *path, Mask escaped, Mas
 // ray after that. It sets their `direction`, and returns the lanes whose path is over.
 INLINE Mask next_path_segment(const DeviceScene *scene, Path *path, Mask ended, Vec3 *direction, Rgba *sum) {
     Mask was_shadow = ended && path->is_shadow, was_path = ended && !path->is_shadow;
-    Mask collided = was_path && has_collided(&path->flight), escaped = was_path && !has_collided(&path->flight);
+    Mask collided = was_path && interacts_at_end(path), escaped = was_path && !interacts_at_end(path);
     gather_light(scene, path, escaped, was_shadow, sum);
     path->is_shadow = path->is_shadow && !ended;
 
@@ -177,6 +198,21 @@ INLINE void end_at_section_ahead(const DeviceScene *scene, Path *path, Mask rest
         path->depth == 0 ? vmin(path->flight.t_max, path->section.t - BEFORE_SECTION) : path->flight.t_max;
 }
 
+#if OBJECTS
+// Ends the flights that `start` at the length `from` on their first surface. They pass a translucent one at random, but
+// a shadow ray goes on with what it lets through.
+INLINE void end_at_surface(const DeviceScene *scene, Path *path, Mask start, Floats from) {
+    Flight *flight = &path->flight;
+    Floats until = !start ? -FAR : PAINTED_LAYERS ? (path->depth == 0 ? path->section.t : FAR) : (Floats)(FAR);
+    Floats u = next_uniform(&path->sampler), transmittance;
+    Surface found = pass_surfaces(scene, world_ray(scene, path->origin, direction_of(&flight->rays), from, until),
+                                  path->is_shadow, path->is_shadow ? flight->threshold : u, &transmittance);
+    flight->transmittance = start && path->is_shadow ? transmittance : flight->transmittance;
+    path->surface = select_surface(start, found, path->surface);
+    flight->t_max = vmin(flight->t_max, path->surface.t);
+}
+#endif
+
 // Starts a flight for each lane whose last has `ended`: from the camera if it `restarts`, and else along `direction`.
 INLINE void start_flights(const DeviceScene *scene, Path *path, Mask ended, Mask restarts, PathStart from,
                           Vec3 direction) {
@@ -197,6 +233,10 @@ INLINE void start_flights(const DeviceScene *scene, Path *path, Mask ended, Mask
     Floats threshold = sobol_or_uniform(restarts, &path->sampler, DIM_THRESHOLD) *
                        (path->is_shadow ? SHADOW_ROULETTE_BELOW : (Floats)(1.0f));
     start_free_flight(flight, ended, sobol_or_uniform(restarts, &path->sampler, DIM_DISTANCE), threshold);
+#if OBJECTS
+    path->origin = select3(restarts, camera.origin, path->origin);
+    end_at_surface(scene, path, ended && path->is_live, restarts ? camera.start : 0.0f);
+#endif
     rewind_unused(&path->sampler, ended, counter);
 }
 
@@ -205,6 +245,9 @@ INLINE Path escaped_path(void) {
     Path path = {0};
     path.flight.transmittance = 1.0f;
     path.is_live = every_lane(true);
+#if OBJECTS
+    path.surface.t = FAR;
+#endif
     return path;
 }
 

@@ -4,6 +4,9 @@
 // skip map with a whole beam, once from the front and once from the back, for a sixteenth of what its rays would pay.
 // Each row of beams is written as its near depths, then its far ones.
 #include "volume/skip_map.h"
+#if OBJECTS
+#include "geometry/surfaces.h"
+#endif
 
 // Half the width of a beam along each axis of the voxels, at a depth from the plane of the origins. It holds the
 // rays through all of the lens, at every depth of the scene.
@@ -42,6 +45,14 @@ INLINE Floats clear_until(const Layer *layer, Ray axis, Vec3 half_width) {
     return t;
 }
 
+#if OBJECTS
+// Half the width of a beam in the world, where it is widest.
+INLINE float widest_half_width(constant Camera *camera) {
+    float pixel = length((camera->origin_per_column + camera->direction_per_column * camera->deepest).xyz);
+    return BEAM_SIDE * pixel + camera->aperture * camera->farthest_from_focus;
+}
+#endif
+
 PACKET_KERNEL void bound_beams(SCENE_PARAMETERS) {
     const DeviceScene device_scene = DEVICE_SCENE, *scene = &device_scene;
     int first = get_global_id(0) * LANES, row = get_global_id(1);
@@ -60,6 +71,12 @@ PACKET_KERNEL void bound_beams(SCENE_PARAMETERS) {
         nearest = near < axis.leave ? vmin(nearest, (near - 0.1f) / aim.slant) : nearest;
         farthest = near < axis.leave ? vmax(farthest, (far + 0.1f) / aim.slant) : farthest;
     }
+#if OBJECTS
+    // Objects are looked for at all depths, so a beam that meets only them need merely not be empty.
+    Mask is_opened = nearest >= farthest && may_meet_objects(scene, aim, widest_half_width(&setup->camera));
+    nearest = is_opened ? 0.0f : nearest;
+    farthest = is_opened ? 1e-3f : farthest;
+#endif
     global float *depths = beams + 2 * row * setup->beams_across + first;
     store_lanes(nearest < farthest ? nearest : 0.0f, depths);
     store_lanes(nearest < farthest ? farthest : 0.0f, depths + setup->beams_across);

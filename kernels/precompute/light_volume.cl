@@ -3,6 +3,9 @@
 #include "light/light_grid.h"
 #include "camera/rays.h"
 #include "volume/transfer.h"
+#if OBJECTS
+#include "geometry/surfaces.h"
+#endif
 
 #define OCCLUSION_CONES 12
 #define OCCLUSION_REACH 20.0f  // in nodes
@@ -54,6 +57,31 @@ PACKET_KERNEL void add_extinction(SCENE_PARAMETERS, constant Region *region, glo
     }
     store_lanes(stopped, row);
 }
+
+#if OBJECTS
+// Adds to the finest level the opacity of the objects. Four rays cross each node along each axis, and the axis along
+// which most is stopped counts, as it is the nearest to a surface's normal.
+PACKET_KERNEL void add_objects(SCENE_PARAMETERS, global float *pyramid) {
+    const DeviceScene device_scene = DEVICE_SCENE, *scene = &device_scene;
+    constant float4 *world_from_node = scene->object_setup->voxel_from_node;
+    float reach = 0.51f * setup->light_grid.node_spacing;  // a surface between two nodes must not slip through
+    Floats stopped = 0.0f;
+    ROLLED for (int n = 0; n < 3; n++) {
+        Vec3 axis = {n == 0 ? 1.0f : 0.0f, n == 1 ? 1.0f : 0.0f, n == 2 ? 1.0f : 0.0f};
+        Vec3 direction = normalize3(transform_vector(world_from_node, axis));
+        Floats mean = 0.0f;
+        ROLLED for (int corner = 0; corner < 4; corner++) {
+            Vec3 node = plus_scaled(node_of_work_item(), (Vec3){axis.y, axis.z, axis.x}, (corner & 1) * 0.5f - 0.25f);
+            node = plus_scaled(node, (Vec3){axis.z, axis.x, axis.y}, (corner >> 1) * 0.5f - 0.25f);
+            WorldRay ray = world_ray(scene, transform_point(world_from_node, node), direction, -reach, reach);
+            mean += 0.25f * next_surface(scene, &ray, true, every_lane(true)).alpha;
+        }
+        stopped = vmax(stopped, mean);
+    }
+    global float *row = pyramid + row_of_work_item(setup->light_grid.levels[0]);
+    store_lanes(lerp(load_lanes(row), 1.0f, stopped), row);
+}
+#endif
 
 // From here on, the pyramid holds optical depth per node of the finest level.
 PACKET_KERNEL void finest_level(constant SceneSetup *setup, global float *pyramid) {

@@ -55,7 +55,21 @@ typedef struct {
     global const float4 *sky, *sky_aliases;
     global uint *light_volume;
     global float *beams;
+#if OBJECTS
+    constant LayerSetup *object_setup;  // as of a layer whose voxels are the world, and whose shapes are the objects
+    global const Object *objects;
+    global const float4 *object_shapes, *object_colors;
+#endif
 } DeviceScene;
+
+#if OBJECTS
+#define OBJECT_PARAMETERS \
+    global const Object *objects, global const float4 *object_shapes, global const float4 *object_colors,
+#define OBJECTS_OF_SCENE , setups + LAYERS + PAINTED_LAYERS, objects, object_shapes, object_colors
+#else
+#define OBJECT_PARAMETERS
+#define OBJECTS_OF_SCENE
+#endif
 
 #define LAYER_PARAMETERS(n)                                                                         \
     global const int *index##n, global const uchar *pool##n, global const float *auxiliary##n,      \
@@ -63,10 +77,10 @@ typedef struct {
         global const Shape *shapes##n,
 #define LAYER(n) {n, setups + n, index##n, pool##n, auxiliary##n, skip_map##n, table##n, mask##n, shapes##n},
 
-#define SCENE_PARAMETERS                                                                                            \
-    constant LayerSetup *setups, EACH_LAYER(LAYER_PARAMETERS) constant SceneSetup *setup, global const float4 *sky, \
-        global const float4 *sky_aliases, global uint *light_volume, global float *beams
-#define DEVICE_SCENE {{EACH_LAYER(LAYER)}, setup, sky, sky_aliases, light_volume, beams}
+#define SCENE_PARAMETERS                                                                                    \
+    constant LayerSetup *setups, EACH_LAYER(LAYER_PARAMETERS) OBJECT_PARAMETERS constant SceneSetup *setup, \
+        global const float4 *sky, global const float4 *sky_aliases, global uint *light_volume, global float *beams
+#define DEVICE_SCENE {{EACH_LAYER(LAYER)}, setup, sky, sky_aliases, light_volume, beams OBJECTS_OF_SCENE}
 
 #define FOR_EACH_LAYER(l) UNROLLED for (int l = 0; l < LAYERS; l++)
 #define FOR_EACH_MEDIUM(l) \

@@ -181,6 +181,24 @@ typedef struct {
     int is_perspective;
 } Shape;
 
+#if OBJECTS
+#define TRIANGLES_OBJECT 0
+#define SPHERES_OBJECT 1
+#define TUBES_OBJECT 2
+#define MOST_IN_LEAF 8
+#define MAX_BVH_DEPTH 24
+#define MAX_SURFACES 64
+
+// Some triangles, spheres or tubes; see geometry/. In their own coordinates, their box is centred and at most 2 wide.
+typedef struct {
+    float4 own_from_world;           // w is the scale, and the rest is added after that
+    float4 reach;                    // half of the sides of the box
+    float4 color;                    // in sRGB; the alpha multiplies that of the corners, if it `has_colors`
+    uint nodes, primitives, colors;  // where they begin in their buffers, in rows of 16 bytes
+    int kind, has_colors, is_opaque;
+} Object;
+#endif
+
 // A plane between two regions that are drawn in passes of their own. Both are given the same numbers but for the side,
 // so that no stretch of a ray is lost or counted twice.
 typedef struct {

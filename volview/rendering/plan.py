@@ -13,12 +13,22 @@ from volview.fitting.label_transfers import with_label_transfers
 from volview.fitting.masking import masks_of
 from volview.fitting.slices import has_sections
 from volview.fitting.thresholds import hides_zeros
-from volview.modes import DEPTH_INTEGRATOR, GBUFFER_INTEGRATOR, MODES, SLICE_MODE, Integrator, ModeSpec, slab_mode
+from volview.modes import (
+    DEPTH_INTEGRATOR,
+    GBUFFER_INTEGRATOR,
+    MODES,
+    SHORT_PATH_INTEGRATOR,
+    SLICE_MODE,
+    Integrator,
+    ModeSpec,
+    slab_mode,
+)
 from volview.rendering.device_scene.table_specs import TableSpec, reduction_of, table_spec
 from volview.scene.camera import Camera
 from volview.scene.fields import in_use
 from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import Layer
+from volview.scene.objects import AnyObject
 from volview.scene.regions import Mask, Plane
 from volview.scene.scene import AnyLayer, Scene
 from volview.volume.downsample import Reduction
@@ -87,10 +97,10 @@ class PlannedLayer:
 
 
 class Extent(NamedTuple):
-    """Where the layers are, which sets how the kernels count lengths along rays.
+    """Where the layers and objects are, which sets how the kernels count lengths along rays.
 
     Attributes:
-        corners: The corners of all layers, in the world.
+        corners: The corners of all layers and objects, in the world.
         length: The kernels' unit of length: the shortest edge of any layer's voxels.
         origin_depth: The depth from the eye of the plane on which rays start. It is near the volumes, however far
             away the eye or the target is.
@@ -131,7 +141,9 @@ class RenderPlan:
         own = self.mode.integrator
         if "depth" in self.channels and not own.writes_depth:
             return DEPTH_INTEGRATOR
-        return GBUFFER_INTEGRATOR if self.mode.is_monte_carlo and self.scene.denoise else own
+        if self.mode.is_monte_carlo and self.scene.denoise:
+            return GBUFFER_INTEGRATOR
+        return SHORT_PATH_INTEGRATOR if self.mode.lighting == "single_scattering" and self.objects else own
 
     @property
     def is_denoised(self) -> bool:
@@ -170,7 +182,7 @@ class RenderPlan:
     def layers(self) -> tuple[PlannedLayer, ...]:
         """The layers that are drawn, in the order that the mode wants."""
         layers = with_label_transfers([layer for layer in self.scene.layers if layer.visible])
-        planes = self._planes_of_scene()
+        planes = self.planes
         if not layers:  # one that is all clipped away gives the empty picture
             layers = [self.scene.reference_layer]
             planes = [Plane(point=layers[0].corners().max(axis=0) + np.ptp(layers[0].corners()), normal=(1, 1, 1))]
@@ -201,8 +213,13 @@ class RenderPlan:
         )
 
     @cached_property
+    def objects(self) -> tuple[AnyObject, ...]:
+        """The objects that the kernels draw. In a slice they are outlines, which are laid over the picture."""
+        return () if self.mode.is_slice else tuple(each for each in self.scene.objects if each.visible and each.opacity)
+
+    @cached_property
     def extent(self) -> Extent:
-        corners = np.concatenate([each.layer.corners() for each in self.layers])
+        corners = np.concatenate([each.corners() for each in (*(one.layer for one in self.layers), *self.objects)])
         depths = ((self.camera.position - corners) @ self.camera.axes[2]).tolist()
         origin_depth = min(max(self.camera.distance, min(depths)), max(depths))
         return Extent(corners, self.layers[0].length, origin_depth, max(depths))
@@ -222,9 +239,11 @@ class RenderPlan:
         """Return the planes behind which the picture needs none of a layer's voxels."""
         if self.scene.slice_planes:
             return ()
-        return tuple(self._planes_of_scene()) if self.painted else planned.planes
+        return tuple(self.planes) if self.painted else planned.planes
 
-    def _planes_of_scene(self) -> list[Plane]:
+    @property
+    def planes(self) -> list[Plane]:
+        """The planes that clip all of the scene, with those of its crop box and of a slab."""
         scene, camera = self.scene, self.camera
         planes = [*scene.clip, *(scene.crop.planes() if scene.crop else ())]
         sides = camera.axes[2] * [[1], [-1]] if scene.slab else ()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from volview.opencl.sources import struct
 from volview.rendering.denoising.light_buffers import LightBuffers
 from volview.rendering.device_scene.layers import MediumSpec
+from volview.rendering.device_scene.light_volume import ObjectsSpec
 from volview.rendering.device_scene.sky import SkySpec
 from volview.rendering.device_scene.uploader import SceneBindings
 from volview.rendering.plan import RenderPlan
@@ -24,6 +25,7 @@ class LightSpec:
     """All that the light in a scene depends on, but for the camera. Light is reused only under an equal spec."""
 
     media: tuple[MediumSpec, ...]
+    objects: ObjectsSpec | None
     materials: tuple[bytes, ...]
     lights: tuple[Sun | Sky, ...]
     sky: SkySpec
@@ -37,6 +39,7 @@ class LightSpec:
         scene = plan.scene
         return cls(
             tuple(layer.medium for layer in bound.layers),
+            bound.objects,
             tuple(layer.setup["material"].tobytes() for layer in bound.layers),
             scene.lights_in_use(),
             bound.sky.spec,

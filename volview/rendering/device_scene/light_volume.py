@@ -19,6 +19,7 @@ from volview.rendering.device_scene.geometry import Matrix, as_matrix
 from volview.rendering.device_scene.layers import MediumSpec
 from volview.rendering.half_spaces import HalfSpace
 from volview.rendering.plan import RenderPlan
+from volview.scene.regions import Plane
 
 MOST_NODES = 400_000
 MOST_NODES_ALONG = 256
@@ -28,7 +29,7 @@ _PROGRAM = "precompute/light_volume.cl"
 
 @dataclass(frozen=True)
 class LightGrid:
-    """Nodes around all layers, along the axes of the first, evenly spaced in the world and no finer than the voxels.
+    """Evenly spaced nodes around all layers and objects, along the first layer's axes and no finer than the voxels.
 
     `spacing` is that of the nodes, and `length` the kernels' unit of length, both in the world.
     """
@@ -124,10 +125,24 @@ class _Resources:
 
 
 @dataclass(frozen=True)
+class ObjectsSpec:
+    """All that decides the light which a plan's objects stop and scatter."""
+
+    looks: tuple[Any, ...]
+    planes: tuple[Plane, ...]
+
+    @classmethod
+    def of(cls, plan: RenderPlan) -> "ObjectsSpec | None":
+        looks = tuple((each.shape_key, each.color_key, each.opacity) for each in plan.objects)
+        return cls(looks, tuple(plan.planes)) if looks else None
+
+
+@dataclass(frozen=True)
 class PyramidSpec:
-    """The opacity of all media at each node, with coarser levels of it."""
+    """The opacity of all media and objects at each node, with coarser levels of it."""
 
     media: tuple[MediumSpec, ...]
+    objects: ObjectsSpec | None
     grid: LightGrid
 
     def build(self, resources: _Resources) -> cl.Buffer:
@@ -137,6 +152,9 @@ class PyramidSpec:
             add_extinction = device.kernels(_PROGRAM, part.defines)["add_extinction"]
             device.launch(add_extinction, grid.work_items(device), *part.arguments, device.upload(part.region), pyramid)
             device.finish()  # a block's memory may go once the next is asked for
+        if self.objects:  # each part has all of them
+            add_objects = device.kernels(_PROGRAM, part.defines)["add_objects"]
+            device.launch(add_objects, grid.work_items(device), *part.arguments, pyramid)
         device.launch(resources.kernels["finest_level"], grid.work_items(device), setup, pyramid)
         for level in range(1, len(grid.levels)):
             device.launch(resources.kernels["coarser_level"], grid.work_items(device, level), setup, level, pyramid)

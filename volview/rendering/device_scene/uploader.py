@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,7 +15,13 @@ from volview.opencl.device import Defines, Device
 from volview.opencl.sources import constant, struct
 from volview.rendering.device_scene.geometry import Grid, as_matrix, camera_struct, ray_origins_struct
 from volview.rendering.device_scene.layers import FrameSpec, LayerBindings, LayerCache
-from volview.rendering.device_scene.light_volume import BoundMedia, LightGrid, LightVolumeCache, PyramidSpec
+from volview.rendering.device_scene.light_volume import (
+    BoundMedia,
+    LightGrid,
+    LightVolumeCache,
+    ObjectsSpec,
+    PyramidSpec,
+)
 from volview.rendering.device_scene.lighting import lighting_struct, sky_of
 from volview.rendering.device_scene.sections import sections_struct, set_subject, with_sections
 from volview.rendering.device_scene.sky import DeviceSky, SkySpec
@@ -22,6 +29,9 @@ from volview.rendering.half_spaces import HalfSpace
 from volview.rendering.overlap import OverlapCheck
 from volview.rendering.plan import PlannedLayer, RenderPlan
 from volview.volume import Volume
+
+if TYPE_CHECKING:
+    from volview.rendering.objects.bindings import ObjectCache
 
 FRAME_BYTES_KEPT = 2**29  # small frames stay on the device, so that playing them is quick
 _TALLEST_BAND = 32  # in pixels
@@ -60,6 +70,7 @@ class SceneBindings:
     setup: NDArray[np.void]
     light_grid: LightGrid | None
     sky: DeviceSky
+    objects: ObjectsSpec | None
 
     def media_within(self, halves: Sequence[HalfSpace] = ()) -> BoundMedia:
         assert self.light_grid
@@ -75,6 +86,12 @@ class SceneUploader:
         self._skies: LruCache[DeviceSky] = LruCache(2)
         self._light_volumes = LightVolumeCache(device)
         self._overlap_checks: LruCache[None] = LruCache(8)
+
+    @cached_property
+    def _objects(self) -> "ObjectCache":
+        from volview.rendering.objects.bindings import ObjectCache  # here, as most scenes have none
+
+        return ObjectCache(self.device)
 
     def bind(
         self,
@@ -108,7 +125,7 @@ class SceneUploader:
             "IN_PASSES": in_passes,
             "LIGHT_VOLUME": bound.light_grid is not None,
             "SKY_IMAGE": bound.sky.aliases is not None,
-            "SURFACES": any(each.traits["surfaces"] for each in bound.layers),
+            "SURFACES": bool(plan.objects) or any(each.traits["surfaces"] for each in bound.layers),
             "EMISSIVE": any(each.traits["emission"] for each in bound.layers),
             "TINTED": any(each.kind == "COLORED" or each.traits["tints"] for each in bound.layers),
         }
@@ -146,11 +163,14 @@ class SceneUploader:
             setup["light_grid"] = light_grid.struct(scene.occlusion, scene.shadows)
         if painted:
             setup["sections"] = sections_struct(plan)
-        arguments = [_uploaded(device, [each.setup for each in layers + painted])]
-        arguments += [*(buffer for each in layers + painted for buffer in each.buffers), device.upload(setup)]
+        objects = [self._objects.bind(plan, light_grid)] if plan.objects else []
+        arguments = [_uploaded(device, [each.setup for each in layers + painted + objects])]
+        arguments += [*(buffer for each in layers + painted + objects for buffer in each.buffers), device.upload(setup)]
         arguments += [sky.cells, sky.aliases or device.nothing, device.nothing, device.empty(8 * across * down)]
         defines = layer_defines([each.traits_in_c() for each in layers + painted], len(painted))
-        return SceneBindings(layers, arguments, defines, setup, light_grid, sky)
+        if objects:
+            defines = {**defines, "OBJECTS": True, "OBJECTS_ON_TOP": plan.mode.is_projection}
+        return SceneBindings(layers, arguments, defines, setup, light_grid, sky, ObjectsSpec.of(plan))
 
     def _bound_layer(
         self, plan: RenderPlan, planned: PlannedLayer, proxy: ProxyVolume | None, light_grid: LightGrid | None = None
@@ -180,7 +200,7 @@ class SceneUploader:
 
     def _light_volume(self, bound: SceneBindings, parts: Iterable[BoundMedia]) -> cl.Buffer:
         assert bound.light_grid
-        pyramid = PyramidSpec(tuple(each.medium for each in bound.layers), bound.light_grid)
+        pyramid = PyramidSpec(tuple(each.medium for each in bound.layers), bound.objects, bound.light_grid)
         return self._light_volumes.get(pyramid, bound.setup, bound.defines, parts)
 
 

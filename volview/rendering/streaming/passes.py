@@ -87,7 +87,7 @@ class StreamedPass:
             for number, region in enumerate(regions):
                 bounds, launches = self.ray_states.region(region.halves), _launches(film, region, samples)
                 needs = self.ray_states.needs(film, bounds, launches)
-                if needs.any():
+                if needs.any() or self.plan.objects:
                     proxies = {
                         place: loader.fetch(stream, region.blocks[place]) if needs[place] else stream.absent
                         for place, stream in self.streams.items()
