@@ -17,23 +17,25 @@ Floats = NDArray[np.float64]
 def box_edges(corners: Floats, camera: Camera, size: tuple[int, int], style: Style) -> Iterator[Sprite]:
     """Yield the twelve edges between `corners`, which are in the order of `Layer.corners`. Those behind are fainter."""
     grid = corners.reshape(2, 2, 2, 3)
-    is_facing = [[_faces_camera(grid, axis, side, camera) for side in (0, 1)] for axis in range(3)]
+    is_facing = [[faces_camera(grid, axis, side, camera) for side in (0, 1)] for axis in range(3)]
     for axis, sides in itertools.product(range(3), itertools.product((0, 1), repeat=2)):
         others = [other for other in range(3) if other != axis]
         is_near = any(is_facing[other][side] for other, side in zip(others, sides, strict=True))
-        ends = _in_front(np.moveaxis(grid, axis, 2)[sides], camera)
+        ends = in_front(np.moveaxis(grid, axis, 2)[sides], camera)
         if ends is not None:
             yield from line_sprites(camera.project(ends, size), size, style, NEAR_OPACITY if is_near else FAR_OPACITY)
 
 
-def _faces_camera(grid: Floats, axis: int, side: int, camera: Camera) -> bool:
+def faces_camera(grid: Floats, axis: int, side: int, camera: Camera) -> bool:
+    """Return whether the outside of a face of the box `[2, 2, 2, 3]` is seen. One that is seen edge on is not."""
     face, opposite = np.moveaxis(grid, axis, 0)[[side, 1 - side]]
     normal = np.cross(face[0, 1] - face[0, 0], face[1, 0] - face[0, 0])
     toward_eye = camera.axes[2] if camera.height else camera.position - face[0, 0]
-    return bool(np.sign(normal @ toward_eye) == np.sign(normal @ (face[0, 0] - opposite[0, 0])))
+    normal *= np.sign(normal @ (face[0, 0] - opposite[0, 0]))
+    return bool(normal @ toward_eye > 1e-9 * np.linalg.norm(normal) * np.linalg.norm(toward_eye))
 
 
-def _in_front(ends: Floats, camera: Camera) -> Floats | None:
+def in_front(ends: Floats, camera: Camera) -> Floats | None:
     """Return the ends of the part of a line that is in front of a perspective camera."""
     depths = (camera.position - ends) @ camera.axes[2] - 1e-3 * camera.distance
     if camera.height or depths.min() > 0:

@@ -33,9 +33,9 @@ def length_text(length: float, unit: str) -> str:
     return f"{metres / _METRES[fitting]:g} {fitting}"
 
 
-def ticks(low: float, high: float) -> list[tuple[float, str]]:
-    """Return two to six round values in a range, each with its text."""
-    step = nice_number_below((high - low) / 2.2)
+def ticks(low: float, high: float, steps: float = 2.2) -> list[tuple[float, str]]:
+    """Return round values in a range, each with its text. The range is 1 to 2.5 times `steps` of them long."""
+    step = nice_number_below((high - low) / steps)
     values = [number * step for number in range(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)]
     # Enough digits to tell the ticks of a narrow range apart.
     digits = max(6, math.ceil(math.log10(max(abs(low), abs(high)) / step)) + 1)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volview.annotations import sprites
+from volview.annotations.axes import Margins, axis_room, axis_sprites
 from volview.annotations.box import box_edges
 from volview.annotations.markup_sprites import markup_sprites
 from volview.annotations.number_format import anatomical_letters, length_text, nice_number_below, window_text
@@ -63,6 +64,18 @@ def side_margins(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> tup
     )
 
 
+def axis_margins(scene: Scene, size: tuple[int, int], scale: float = 1.0) -> Margins:
+    """Return the pixels that the axes, and the annotations outside them, take from each edge of the picture."""
+    wanted, style = scene.annotations, style_for(scene, size, scale)
+    assert wanted is not None
+    has_letters = wanted.letters and scene.reference_layer.volume.about.anatomical
+    across, down = (0.6 + 1.6 * has_letters) * style.em, (0.6 + sprites.LINE * has_letters) * style.em
+    title = len(_title(wanted.title, style, size[0])) if wanted.title.strip() else 0
+    legend, bars = side_margins(scene, size, scale)
+    left, top, right, bottom = axis_room(scene, style)
+    return left + max(legend, across), top + down + title, max(right + across, bars + style.em), bottom + down
+
+
 def _fits(size: tuple[int, int], sprite: Sprite) -> bool:
     x, y, pixels = sprite
     return bool(0 <= x <= size[0] - pixels.shape[1] and 0 <= y <= size[1] - pixels.shape[0])
@@ -90,15 +103,25 @@ def draw_on(pixels: NDArray[Any], overlaid: Sequence[Sprite]) -> None:
 
 
 def _layout(scene: Scene, size: tuple[int, int], scale: float) -> Iterator[Sprite]:
-    """Yield the sprites: the title on top, letters in the middle of the edges, and one of the others in each corner."""
+    """Yield the sprites: the box and the axes, and over them the others."""
+    wanted, style, camera = scene.annotations, style_for(scene, size, scale), scene.camera_for(size[0] / size[1])
+    assert wanted is not None
+    others = list(_at_edges(scene, camera, size, scale))
+    if wanted.box and not MODES[scene.mode].is_slice:
+        yield from box_edges(scene.reference_layer.corners(), camera, size, style)
+    if wanted.axes:
+        yield from axis_sprites(scene, camera, size, style, axis_margins(scene, size, scale), others)
+    yield from others
+
+
+def _at_edges(scene: Scene, camera: Camera, size: tuple[int, int], scale: float) -> Iterator[Sprite]:
+    """Yield the title on top, letters in the middle of the edges, and one of the others in each corner."""
     wanted, about, (width, height) = scene.annotations, scene.reference_layer.volume.about, size
     assert wanted is not None
     style = style_for(scene, size, scale)
-    camera, margin = scene.camera_for(width / height), round(0.6 * style.em)
+    margin = round(0.6 * style.em)
     left, top, right, bottom = margin, margin, width - margin, height - margin
 
-    if wanted.box and not MODES[scene.mode].is_slice:
-        yield from box_edges(scene.reference_layer.corners(), camera, size, style)
     if wanted.title.strip():
         title = _title(wanted.title, style, right - left)
         yield _anchored(title, width / 2, top, 0.5, 0)

@@ -89,6 +89,14 @@ def text(words: str, style: Style, room: float = math.inf) -> Pixels:
     return np.asarray(image)
 
 
+@lru_cache(32)
+def turned_text(words: str, style: Style, degrees: int) -> Pixels:
+    """Return a sprite of one line of text that is turned anticlockwise."""
+    fine = 3 if degrees % 90 else 1  # turning blurs it, so it is drawn larger
+    image = Image.fromarray(text(words, style._replace(em=fine * style.em), 30 * fine * style.em))
+    return np.asarray(image.rotate(degrees, Image.Resampling.BICUBIC, expand=True).reduce(fine))
+
+
 @lru_cache(16)
 def bar(length: int, style: Style) -> Pixels:
     """Return a scale bar that is `length` pixels long, not counting its halo."""

@@ -42,14 +42,14 @@ class Document:
         changed: Emitted after each change, with whether it is final.
         saved: Emitted when the scene has been written to `path`.
         failed: Emitted with one line for the user when an edit is refused.
-        annotation_added: Emitted when the user has switched an annotation on, which may need room.
+        annotation_added: Emitted with the name of an annotation that the user has switched on, which may need room.
     """
 
     opened = Signal()
     changed = Signal(bool)
     saved = Signal()
     failed = Signal(str)
-    annotation_added = Signal()
+    annotation_added = Signal(str)
 
     def __init__(self, source: Showable | None = None) -> None:
         self.path: Path | None = None

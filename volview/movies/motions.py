@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from volview.annotations.room import USUAL_HEIGHT, camera_beside_keys, key_margins, usual_size
+from volview.annotations.room import USUAL_HEIGHT, camera_beside_keys, free_margins, usual_size
 from volview.choices import SlicePlane
 from volview.errors import VolviewError
 from volview.figures.sheets import unclipped
@@ -132,8 +132,9 @@ def _enclosing_camera(scene: Scene, others: Iterable[Scene], aspect: float) -> t
     own = fitted_like(scene, aspect)
     if MODES[scene.mode].is_slice or camera.height_at_target < 0.99 * own.height_at_target:
         return camera, 0
-    left, right = np.divide(key_margins(scene, usual_size(aspect)), USUAL_HEIGHT)
-    aspect -= left + right
+    left, top, right, bottom = np.divide(free_margins(scene, usual_size(aspect)), USUAL_HEIGHT)
+    share = 1 - 2 * max(top, bottom)  # of the height, which axes leave
+    aspect = (aspect - left - right) / share
     fitted = [fitted_like(each, aspect) for each in (scene.replace(camera=camera), *others)]
     if np.allclose(camera.target, own.target, rtol=0, atol=1e-3 * own.height_at_target):  # not aimed by the user
         targets = np.array([each.target for each in fitted])
@@ -145,4 +146,5 @@ def _enclosing_camera(scene: Scene, others: Iterable[Scene], aspect: float) -> t
         across, up, nearer = each.axes @ np.subtract(each.target, camera.target)
         return float(each.height_at_target + 2 * (max(abs(across) / aspect, abs(up)) + nearer * spread))
 
-    return camera.zoomed(min(camera.height_at_target / max(map(height_for, fitted)), 1)), float(right - left) / 2
+    zoom = min(share * camera.height_at_target / max(map(height_for, fitted)), 1)
+    return camera.zoomed(zoom), float(right - left) / 2

@@ -16,6 +16,9 @@ class Annotations(Part):
     ] = False
     marker: Annotated[bool, Doc("Whether small axes that turn with the camera are drawn.")] = False
     box: Annotated[bool, Doc("Whether the edges of the first layer's box are drawn. A slice has none.")] = False
+    axes: Annotated[
+        bool, Doc("Whether axes with ticks in the data's units stand on the first layer's box, or along a slice.")
+    ] = False
     scale_bar: Annotated[bool, Doc("Whether a scale bar is drawn. It is true at the depth of the camera's target.")] = (
         False
     )
@@ -29,5 +32,10 @@ class Annotations(Part):
 
     @property
     def is_bare(self) -> bool:
-        """Whether there is a title or a box but nothing else, so that a sheet or the window may add its own."""
-        return bool(self.title or self.box) and self == Annotations(title=self.title, box=self.box)
+        """Whether there is a title, a box or axes but nothing else, so that a sheet or the window may add its own."""
+        return self != Annotations() and self == Annotations(title=self.title, box=self.box, axes=self.axes)
+
+    @property
+    def needs_box(self) -> bool:
+        """Whether something is drawn on the first layer's box, so that all of that is framed."""
+        return self.box or self.axes

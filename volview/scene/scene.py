@@ -213,7 +213,7 @@ class Scene(Part):
             "mode": self.mode,
             "crop": self.crop,
             "objects": self.objects,
-            "box": bool(self.annotations and self.annotations.box),
+            "box": bool(self.annotations and self.annotations.needs_box),
         }
         return framed_camera(self.layers_or_stand_in, view or self.view, aspect, **fitted | aim)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from volview.choices import Axis
 
@@ -78,6 +78,15 @@ class Coordinate:
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", printable(self.name))
         object.__setattr__(self, "unit", printable(self.unit))
+
+    @property
+    def title(self) -> str:
+        """Its name, with any unit in brackets."""
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    def value_at(self, places: ArrayLike) -> NDArray[np.float64]:
+        """Return its values at some world coordinates."""
+        return np.asarray(places, float) * self.gain + self.offset
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ _BACKGROUNDS = {
 _ANNOTATION_TITLES = {
     "letters": "Orientation letters",
     "marker": "Orientation marker",
+    "axes": "Axes with ticks",
     "color_bar": "Colour bar",
     "window": "Window figures",
 }
@@ -73,7 +74,7 @@ def annotation_row(document: Document, name: str, applies: Condition = lambda: T
     def switch(is_on: bool) -> None:
         document.edit_scene(annotations=_annotations(document).replace(**{name: is_on}))
         if is_on:
-            document.annotation_added.emit()
+            document.annotation_added.emit(name)
 
     def has_subject() -> bool:
         return {

@@ -137,8 +137,8 @@ class SliceViewport(Viewport):
 
     @property
     def _annotations(self) -> Annotations:
-        shown = self.document.scene.annotations
-        return Annotations(letters=True, scale_bar=True, window=True, color_bar=bool(shown and shown.color_bar))
+        shown = self.document.scene.annotations or Annotations()
+        return Annotations(letters=True, scale_bar=True, window=True, color_bar=shown.color_bar, axes=shown.axes)
 
     @property
     def stride(self) -> NDArray[np.float64]:

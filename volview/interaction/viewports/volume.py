@@ -7,6 +7,7 @@ from psygnal import Signal
 from volview.annotations.room import camera_beside_keys
 from volview.choices import View as Side
 from volview.figures.comparing import share_of
+from volview.fitting.template_fit import fitted_like
 from volview.fitting.windows import window_of
 from volview.interaction.document import Document
 from volview.interaction.event_loop import Timer
@@ -145,10 +146,15 @@ class VolumeViewport(Viewport):
         pixel, channel = (int(position.x), int(position.y)), (self, object() if queues else "pick")
         thread.submit(channel, lambda _: thread.renderer.pick(scene, size, pixel), use, Priority.PREVIEW)
 
-    def _make_room(self) -> None:
-        scene, edited = self.scene, self.document.scene
-        if self.share != "second" and scene.annotations and (scene.annotations.legend or scene.annotations.color_bar):
-            self._move_beside_keys(lambda: scene, lambda camera: self.document.amend_scene(edited, camera=camera))
+    def _make_room(self, added: str) -> None:
+        scene, edited, aspect = self.scene, self.document.scene, self.width / self.height
+        notes = scene.annotations
+
+        def aimed() -> Scene:  # a camera that frames the matter alone would leave the axes outside
+            return scene.replace(camera=fitted_like(scene, aspect)) if added == "axes" else scene
+
+        if self.share != "second" and notes and (notes.legend or notes.color_bar or notes.axes):
+            self._move_beside_keys(aimed, lambda camera: self.document.amend_scene(edited, camera=camera))
 
     def _move_beside_keys(self, aimed: Callable[[], Scene], use: Callable[[Camera], object]) -> None:
         """Give `use` the camera of a scene that the render thread makes, clear of the legend and the colour bars."""
