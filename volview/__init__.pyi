@@ -6,6 +6,8 @@ from .errors import DamageWarning as DamageWarning
 from .errors import MissingFile as MissingFile
 from .errors import VolviewError as VolviewError
 from .errors import VolviewWarning as VolviewWarning
+from .figures.mosaics import render_mosaic as render_mosaic
+from .figures.outlines import outlined as outlined
 from .figures.sheets import Figure as Figure
 from .figures.sheets import render_sheet as render_sheet
 from .figures.slices import slice_scene as slice_scene
@@ -20,6 +22,8 @@ from .io.templates import Template as Template
 from .io.templates import load_template as load_template
 from .io.templates import refitted as refitted
 from .io.transform_files import load_transform as load_transform
+from .measuring.agreement import dice as dice
+from .measuring.agreement import dice_by_label as dice_by_label
 from .measuring.series import profile as profile
 from .measuring.series import time_curve as time_curve
 from .measuring.statistics import measure as measure

@@ -34,6 +34,7 @@ CUT_FACES: tuple[CutFace, ...] = get_args(CutFace)
 TONE_MAPS: tuple[ToneMap, ...] = get_args(ToneMap)
 PRESETS: tuple[Preset, ...] = get_args(Preset)
 FINISHES = {"matte": (1.0, 0.0), "dry": (0.65, 0.6), "moist": (0.42, 1.2), "wet": (0.28, 1.5)}  # roughness and gloss
+MOSAIC_SLICES, MOST_MOSAIC_SLICES, MOSAIC_SIZE = 12, 400, (1600, 1200)  # the size is in pixels
 InSuv = bool | Literal["auto"]  # with "auto", PET is in SUV where its tags allow
 Space = Literal["RAS", "LPS"]
 ANNOTATIONS = ("letters", "marker", "box", "scale-bar", "color-bar", "legend", "window")  # those of `Annotations`

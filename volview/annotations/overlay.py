@@ -124,7 +124,7 @@ def _at_edges(scene: Scene, camera: Camera, size: tuple[int, int], scale: float)
 
     if wanted.title.strip():
         title = _title(wanted.title, style, right - left)
-        yield _anchored(title, width / 2, top, 0.5, 0)
+        yield anchored(title, width / 2, top, 0.5, 0)
         top += len(title)
     if wanted.letters and about.anatomical:
         across, up, _ = camera.axes
@@ -134,18 +134,19 @@ def _at_edges(scene: Scene, camera: Camera, size: tuple[int, int], scale: float)
             (across, right, height / 2, 1, 0.5),
             (-across, left, height / 2, 0, 0.5),
         ):
-            yield _anchored(sprites.text(anatomical_letters(direction), style), *place)
+            yield anchored(sprites.text(anatomical_letters(direction), style), *place)
     if wanted.marker:
         axes = tuple(map(tuple, camera.axes.T.round(3).tolist()))
         marker = sprites.marker(axes, ("RAS", "LPI") if about.anatomical else ("XYZ", ""), style)
-        yield _anchored(marker, left, bottom, 0, 1)
+        yield anchored(marker, left, bottom, 0, 1)
     if wanted.window and MODES[scene.mode].is_projection:
         foot = bottom - (len(marker) if wanted.marker else 0)
         for line in _window_lines(scene)[::-1]:
-            yield _anchored(words := sprites.text(line, style), left, foot, 0, 1)
+            yield anchored(words := sprites.text(line, style), left, foot, 0, 1)
             foot -= len(words)
     if wanted.scale_bar:
-        yield from _scale_bar(camera, about.length_unit, size, (right, bottom), style)
+        pixel = camera.height_at_target / height
+        yield from scale_bar(pixel, about.length_unit, 0.28 * min(size), (right, bottom), style)
     for keys in _keys(scene, size, scale):
         yield from keys
 
@@ -162,38 +163,46 @@ def _keys(scene: Scene, size: tuple[int, int], scale: float) -> tuple[list[Sprit
     def beside_letter(sprite: Pixels) -> int:
         return indent if top + len(sprite) > height / 2 - 0.7 * style.em else 0
 
-    for layer in _with_color_bars(scene) if wanted.color_bar else ():
-        bar = _color_bar(layer, scene.mode, max(round(0.28 * height), 3 * style.em), style)
-        bars.append(_anchored(bar, right - beside_letter(bar), top, 1, 0))
+    for bar in color_bars(scene, 0.28 * height, style) if wanted.color_bar else ():
+        bars.append(anchored(bar, right - beside_letter(bar), top, 1, 0))
         right -= bar.shape[1] + margin
-    if wanted.legend and (entries := _legend_entries(scene)):
-        room = round(0.3 * width), bottom - top - 6 * style.em * wanted.marker
-        # A long legend gets smaller text before it loses rows.
-        em = max(int((room[1] // len(entries)) / sprites.LINE), round(SMALLEST_EM * scale), round(0.6 * style.em))
-        legend = sprites.legend(entries, style._replace(em=min(em, style.em)), room)
-        legends.append(_anchored(legend, left + beside_letter(legend), top, 0, 0))
+    room = round(0.3 * width), bottom - top - 6 * style.em * wanted.marker
+    if wanted.legend and (legend := legend_of(scene, room, style, scale)) is not None:
+        legends.append(anchored(legend, left + beside_letter(legend), top, 0, 0))
     return legends, bars
+
+
+def color_bars(scene: Scene, rows: float, style: Style) -> list[Pixels]:
+    """Return a scene's colour bars, whose strips are about `rows` pixels high."""
+    return [_color_bar(layer, scene.mode, max(round(rows), 3 * style.em), style) for layer in _with_color_bars(scene)]
+
+
+def legend_of(scene: Scene, room: tuple[int, int], style: Style, scale: float = 1.0) -> Pixels | None:
+    """Return a scene's legend within `room`, a width and height in pixels, or None if there is nothing to list."""
+    if not (entries := _legend_entries(scene)):
+        return None
+    # A long legend gets smaller text before it loses rows.
+    em = max(int((room[1] // len(entries)) / sprites.LINE), round(SMALLEST_EM * scale), round(0.6 * style.em))
+    return sprites.legend(entries, style._replace(em=min(em, style.em)), room)
 
 
 def _title(words: str, style: Style, room: int) -> Pixels:
     return sprites.text(words, style._replace(em=round(1.25 * style.em)), room)
 
 
-def _anchored(sprite: Pixels, x: float, y: float, across: float, down: float) -> Sprite:
+def anchored(sprite: Pixels, x: float, y: float, across: float, down: float) -> Sprite:
     """Place a sprite so that its point at the fractions `across` and `down` lies at the pixel (x, y)."""
     return round(x - across * sprite.shape[1]), round(y - down * sprite.shape[0]), sprite
 
 
-def _scale_bar(
-    camera: Camera, unit: str, size: tuple[int, int], corner: tuple[int, int], style: Style
-) -> Iterator[Sprite]:
-    pixel = camera.height_at_target / size[1]
-    length = nice_number_below(0.28 * min(size) * pixel)
+def scale_bar(pixel: float, unit: str, room: float, corner: tuple[int, int], style: Style) -> Iterator[Sprite]:
+    """Yield a scale bar of at most `room` pixels, each `pixel` long, and its text, given their bottom right corner."""
+    length = nice_number_below(room * pixel)
     bar = sprites.bar(max(round(length / pixel), 1), style)
     words = sprites.text(length_text(length, unit), style)
     middle = corner[0] - max(bar.shape[1], words.shape[1]) / 2
-    yield _anchored(bar, middle, corner[1], 0.5, 1)
-    yield _anchored(words, middle, corner[1] - len(bar), 0.5, 1)
+    yield anchored(bar, middle, corner[1], 0.5, 1)
+    yield anchored(words, middle, corner[1] - len(bar), 0.5, 1)
 
 
 def _window_lines(scene: Scene) -> list[str]:

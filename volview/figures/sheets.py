@@ -1,7 +1,7 @@
 """Sheets: several views and slices of a scene, side by side in one image."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -120,13 +120,25 @@ def render_sheet(
     style = style._replace(em=round(TITLE_EMS * style.em))
     band = title_band(title, style)
     pixels = titled_page(scene, (columns * width, band + math.ceil(len(scenes) / columns) * height), title, style)
-    for number, panel in enumerate(scenes):
-        part = part_of(progress, number / len(scenes), (number + 1) / len(scenes))
-        top, left = band + number // columns * height, number % columns * width
-        pixels[top : top + height, left : left + width] = renderer.render(
-            panel, size, samples, seed, progress=part
-        ).pixels
-    return Figure(pixels, tuple({file for each in scenes for file in files_of(each)}))
+    corners = [(number % columns * width, band + number // columns * height) for number in range(len(scenes))]
+    return with_panels(pixels, renderer, zip(scenes, corners, strict=True), (width, height), samples, seed, progress)
+
+
+def with_panels(
+    page: NDArray[np.uint8],
+    renderer: Renderer,
+    panels: Iterable[tuple[Scene, tuple[int, int]]],
+    size: tuple[int, int],
+    samples: int | None,
+    seed: int,
+    progress: Progress,
+) -> Figure:
+    """Render scenes into a page, each with its top left corner at a column and a row, and return the figure."""
+    panels, (width, height) = list(panels), size
+    for number, (scene, (left, top)) in enumerate(panels):
+        part = part_of(progress, number / len(panels), (number + 1) / len(panels))
+        page[top : top + height, left : left + width] = renderer.render(scene, size, samples, seed, progress=part).pixels
+    return Figure(page, tuple({file for scene, _ in panels for file in files_of(scene)}))
 
 
 def title_band(title: str, style: sprites.Style) -> int:
@@ -157,9 +169,7 @@ def panel_scenes(
     for panel in panels:
         if not isinstance(panel, Scene) and panel not in PANELS:
             raise VolviewError(f"there is no panel {panel!r}; choose from {', '.join(PANELS)}")
-    wanted = scene.annotations or Annotations()
-    if scene.annotations is None or wanted.is_bare:
-        wanted = wanted.replace(letters=True, scale_bar=True, color_bar=True, legend=True)
+    wanted = figure_annotations(scene)
     named = [number for number, panel in enumerate(panels) if isinstance(panel, str)]
     slices = [number for number in named if panels[number] in SLICE_PLANES]
     with_bars = [*[number for number in named if number not in slices][-1:], *slices[-1:]]
@@ -183,6 +193,14 @@ def panel_scenes(
 
     scenes = [panel if isinstance(panel, Scene) else annotated(number, panel) for number, panel in enumerate(panels)]
     return [each for panel in scenes for each in _compared(panel, compare, size)] if compare else scenes
+
+
+def figure_annotations(scene: Scene) -> Annotations:
+    """Return what a figure shows: what the scene asks for, or else letters, a scale bar, colour bars and a legend."""
+    wanted = scene.annotations or Annotations()
+    if scene.annotations is None or wanted.is_bare or wanted == Annotations(legend=True, title=wanted.title):
+        return wanted.replace(letters=True, scale_bar=True, color_bar=True, legend=True)
+    return wanted
 
 
 def _compared(panel: Scene, compare: Comparison, size: tuple[int, int]) -> list[Scene]:

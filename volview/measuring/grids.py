@@ -51,6 +51,10 @@ class Grid:
         """Return the fractional indices of world points `[..., 3]`."""
         return np.asarray(np.subtract(points, self.affine[:3, 3]) @ np.linalg.inv(self.affine[:3, :3]).T)
 
+    def points(self, indices: ArrayLike) -> Floats:
+        """Return the world points of indices `[..., 3]`."""
+        return np.asarray(np.asarray(indices) @ self.affine[:3, :3].T + self.affine[:3, 3])
+
     def box_around(self, low: ArrayLike, high: ArrayLike) -> tuple[Index, Index]:
         """Return the box of the voxels whose centres lie between two fractional indices. It may be empty."""
         least, most = (-_FAR, _FAR) if isinstance(self.voxels, SparseVoxels) else (0, self.voxels.shape)
@@ -109,7 +113,7 @@ class Grid:
     def box_of(self, other: "Grid") -> tuple[Index, Index]:
         """Return the box of this grid's voxels whose centres may lie within another's frame."""
         corners = _corners(np.full(3, -0.5), np.subtract(other.voxels.shape, 0.5))
-        around = self.indices(corners @ other.affine[:3, :3].T + other.affine[:3, 3])
+        around = self.indices(other.points(corners))
         return self.box_around(around.min(axis=0), around.max(axis=0))
 
     def labels_on(self, other: "Grid", start: Index, stop: Index) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from volview.errors import VolviewError
 from volview.measuring.grids import Grid, Index
 from volview.measuring.peak import has_peak, sphere_means
 from volview.measuring.shapes import Region, shape_on
-from volview.measuring.tallies import Tally, merged, run_starts, tally_of
+from volview.measuring.tallies import Tally, label_counts, merged, tally_of
 from volview.mistakes import explains_mistakes
 from volview.progress import Progress, part_of, unwatched
 from volview.scene.label_layer import LabelLayer
@@ -133,13 +133,9 @@ def measure_labels(
 def _sizes(grid: Grid, progress: Progress) -> dict[int, Measurement]:
     counts = Counter[int]()
     for box in grid.pieces(*grid.box_of(grid), progress):
-        if (labels := grid.labels(*box).ravel()).any():
-            starts = run_starts(labels)
-            distinct, runs = np.unique(as_labels(labels[starts]), return_inverse=True)
-            sums = np.bincount(runs, np.diff(starts, append=len(labels))).astype(np.int64)
-            counts.update(dict(zip(distinct.tolist(), sums.tolist(), strict=True)))
+        counts.update(label_counts(grid.labels(*box)))
     voxel = grid.voxel_volume
-    return {label: Measurement(count, count * voxel) for label, count in sorted(counts.items()) if label}
+    return {label: Measurement(count, count * voxel) for label, count in sorted(counts.items())}
 
 
 def _gathered(

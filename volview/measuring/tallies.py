@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volview.measuring.grids import Floats
+from volview.volume.labels import as_labels
 
 
 class Tally(NamedTuple):
@@ -23,6 +24,16 @@ class Tally(NamedTuple):
 def run_starts(labels: NDArray[Any]) -> NDArray[np.intp]:
     """Return where each run of equal labels starts. Neighbours mostly share a label, so runs are few."""
     return np.append(0, np.flatnonzero(labels[1:] != labels[:-1]) + 1)
+
+
+def label_counts(labels: NDArray[Any]) -> dict[int, int]:
+    """Return how often each label but 0 occurs."""
+    if not (labels := labels.ravel()).any():
+        return {}
+    starts = run_starts(labels)
+    distinct, runs = np.unique(as_labels(labels[starts]), return_inverse=True)
+    sums = np.bincount(runs, np.diff(starts, append=len(labels))).astype(np.int64)
+    return {label: count for label, count in zip(distinct.tolist(), sums.tolist(), strict=True) if label}
 
 
 @np.errstate(over="ignore", invalid="ignore")
