@@ -37,6 +37,6 @@ FINISHES = {"matte": (1.0, 0.0), "dry": (0.65, 0.6), "moist": (0.42, 1.2), "wet"
 MOSAIC_SLICES, MOST_MOSAIC_SLICES, MOSAIC_SIZE = 12, 400, (1600, 1200)  # the size is in pixels
 InSuv = bool | Literal["auto"]  # with "auto", PET is in SUV where its tags allow
 Space = Literal["RAS", "LPS"]
-ANNOTATIONS = ("letters", "marker", "box", "scale-bar", "color-bar", "legend", "window")  # those of `Annotations`
+ANNOTATIONS = ("letters", "marker", "box", "axes", "scale-bar", "color-bar", "legend", "window")  # of `Annotations`
 BOUNDS = ("X0", "X1", "Y0", "Y1", "Z0", "Z1")
 OF_VALUES = ("preset", "colormap", "window", "threshold", "level", "opacity")  # the options for each overlay

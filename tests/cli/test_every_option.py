@@ -36,6 +36,7 @@ VALUES = {
     "--turntable": "90", "--keyframes": "", "--sweep": "", "--time": "", "--fly": "",
     "--frames": "3", "--fps": "3", "--jobs": "2",
     "--scheduler": "file.json", "--blocky": "", "--compare": "fusion", "--layer": "1",
+    "--mosaic": "coronal", "--slices": "2", "--positions": "7 9", "--outlines": "",
     "--sphere": "8 8 8 3", "--box": "0 9 0 9 0 9", "--line": "0 0 0 9 9 9", "--peak": "", "--profile": "",
 }  # fmt: skip
 LINES = [
@@ -43,6 +44,7 @@ LINES = [
     "render scan.nii scan.nii labels.nii -o a.png",
     "render scan.nii labels.nii -o a.png --slice coronal",
     "render scan.nii -o a.png --sheet axial left --size 64",
+    "render scan.nii labels.nii labels.nii -o a.png --mosaic --size 300",
     "movie scan.nii labels.nii -o a.gif --frames 2",
     "movie scan.nii -o a.gif --frames 2 --sweep coronal",
     "mesh scan.nii -o a.stl",

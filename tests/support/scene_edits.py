@@ -104,7 +104,7 @@ EDITS = {
         "focus": lambda random: random.uniform(-9, 9, 3),
         "tone_map": _one_of("linear"),
         "denoise": _one_of(True, False),
-        "annotations": _one_of(vv.Annotations(color_bar=True, legend=True, scale_bar=True)),
+        "annotations": _one_of(vv.Annotations(color_bar=True, legend=True, scale_bar=True, axes=True)),
         "markups": lambda random: [vv.Sphere(center=OBLIQUE.target + random.uniform(-1, 1, 3), radius=6)],
     },
 }

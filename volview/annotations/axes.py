@@ -34,7 +34,7 @@ class _Axis:
 
 
 def axis_corners(scene: Scene) -> Floats:
-    """Return the corners `[8, 3]` of the box that has the axes: the first layer's, or in 3D what a crop leaves of it."""
+    """Return the corners `[8, 3]` of the box that has the axes: the first layer's, or what a 3D crop leaves of it."""
     corners, crop = scene.reference_layer.corners(), scene.crop or scene.reference_layer.crop
     if not crop or MODES[scene.mode].is_slice:
         return corners

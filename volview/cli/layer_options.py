@@ -67,6 +67,12 @@ def add_label_options(parser: argparse.ArgumentParser, *, with_look: bool = True
     group.add_argument("--labels", nargs="+", action="append", metavar="NUMBER|NAME", help="only these")
     if with_look:
         group.add_argument("--label-opacity", type=float, action="append", metavar="0..1", help="in 3D and in slices")
+        group.add_argument(
+            "--outlines",
+            nargs="*",
+            metavar="NAME",
+            help="compare segmentations as outlines, each in one colour, and with these names in the legend",
+        )
         group.add_argument("--tint", action="store_true", help="colour the scan instead of standing in it")
         group.add_argument(
             "--label-look",

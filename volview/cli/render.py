@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from volview.choices import COMPARISONS
+from volview.choices import COMPARISONS, MOSAIC_SIZE, MOSAIC_SLICES, SLICE_PLANES
 from volview.cli.devices import add_device_option
 from volview.cli.inputs import given_options
 from volview.cli.outputs import check_outputs
@@ -26,11 +26,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dpi", type=float, help="the resolution that the file states, for print")
     panels = f"several views, each of --size: {', '.join(PANELS)} (default: three views and three slices)"
     parser.add_argument("--sheet", nargs="*", choices=PANELS, metavar="PANEL", help=panels)
-    parser.add_argument("--columns", type=int, metavar="N", help="of a sheet")
+    parser.add_argument("--columns", type=int, metavar="N", help="of a sheet or a mosaic")
     parser.add_argument(
         "--compare", choices=COMPARISONS, help="a row for each view: two scans side by side, or PET, CT and fusion"
     )
+    add_mosaic_options(parser)
+    parser.set_defaults(size=None)
     add_scene_options(parser)
+
+
+def add_mosaic_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that ask for a mosaic and choose its slices."""
+    group = parser.add_argument_group(
+        "a mosaic", "Parallel slices. --size is then of the whole figure (default: {}x{}).".format(*MOSAIC_SIZE)
+    )
+    group.add_argument("--mosaic", nargs="?", const="axial", choices=SLICE_PLANES, help="default: axial")
+    group.add_argument(
+        "--slices", type=int, metavar="N", help=f"so many, where there is most to see (default: {MOSAIC_SLICES})"
+    )
+    group.add_argument("--positions", type=float, nargs="+", metavar="MM", help="their RAS coordinates, instead")
 
 
 def add_picture_options(parser: argparse.ArgumentParser) -> None:
@@ -64,10 +78,10 @@ def run(options: argparse.Namespace) -> None:
     from volview.figures.sheets import Figure, check_sheet_output
     from volview.io.image_files import check_output
     from volview.io.scene_files import check_scene_output
-    from volview.options.pictures import drawn, is_sheet, scene_to_draw
+    from volview.options.pictures import drawn, is_sheet, scene_to_draw, size_in
 
     given = given_options(options)
-    check_output(options.output, options.bits, options.size, options.dpi)
+    check_output(options.output, options.bits, size_in(given), options.dpi)
     if is_sheet(given):
         check_sheet_output(options.output, options.bits)
     if options.save_scene:

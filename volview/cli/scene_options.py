@@ -134,7 +134,7 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     )
 
     notes = parser.add_argument_group("annotations")
-    names = f"{', '.join(ANNOTATIONS)} or none; all but the box and the window if no name is given"
+    names = f"{', '.join(ANNOTATIONS)} or none; all but the box, the axes and the window if no name is given"
     notes.add_argument("--annotate", nargs="*", choices=(*ANNOTATIONS, "none"), metavar="NAME", help=names)
     notes.add_argument("--title", metavar="TEXT")
     notes.add_argument(

@@ -16,7 +16,15 @@ from volview.annotations.sprites import Pixels, Sprite, Style
 from volview.choices import MOSAIC_SIZE, MOSAIC_SLICES, MOST_MOSAIC_SLICES, SlicePlane
 from volview.errors import VolviewError
 from volview.figures.places import marks_of, spread_over
-from volview.figures.sheets import TITLE_EMS, Figure, figure_annotations, title_band, titled_page, unclipped, with_panels
+from volview.figures.sheets import (
+    TITLE_EMS,
+    Figure,
+    figure_annotations,
+    title_band,
+    titled_page,
+    unclipped,
+    with_panels,
+)
 from volview.fitting.framing import outline_of
 from volview.fitting.slices import slice_normal, slice_spacing, sliced
 from volview.measuring.grids import Floats
@@ -100,7 +108,9 @@ def render_mosaic(
     drawn += _captions(captions, corners, (width, height), style)
     if has_letters:
         across = stack.scene.camera_for(1).axes[0]
-        for (x, direction), (_, y) in ((end, row) for end in ((em, -across), (right - em, across)) for row in corners[::columns]):
+        for (x, direction), (_, y) in (
+            (end, row) for end in ((em, -across), (right - em, across)) for row in corners[::columns]
+        ):
             drawn.append(anchored(sprites.text(anatomical_letters(direction), style), x, y + height / 2, 0.5, 0.5))
     if wanted.scale_bar:
         unit = scene.reference_layer.volume.about.length_unit
@@ -145,7 +155,9 @@ class _Stack:
     def extent(self) -> Floats:
         """The width and height in the world of a panel."""
         frame = self.scene.camera_for(1).axes[:2]
-        extent = np.ptp(self.seen @ frame.T, axis=0) + abs(frame @ self.scene.reference_layer.affine[:3, :3]).sum(axis=1)
+        extent = np.ptp(self.seen @ frame.T, axis=0) + abs(frame @ self.scene.reference_layer.affine[:3, :3]).sum(
+            axis=1
+        )
         return np.asarray(extent + 2 * RIM * extent.max())
 
     def spread(self, count: int) -> list[float]:
@@ -158,7 +170,8 @@ class _Stack:
         marked = np.rint((points @ self.normal - origin) / self.spacing).astype(np.int64) - first
         inside = (marked >= 0) & (marked <= last - first)
         if weights[inside].any():
-            numbers = first + np.array(spread_over(np.bincount(marked[inside], weights[inside], last + 1 - first), count))
+            sums = np.bincount(marked[inside], weights[inside], last + 1 - first).astype(float)
+            numbers = first + np.array(spread_over(sums, count))
         else:
             low, high = np.percentile(seen, (0.5, 99.5))
             step = max(round((high - low) / count), 1)

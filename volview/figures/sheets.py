@@ -137,7 +137,9 @@ def with_panels(
     panels, (width, height) = list(panels), size
     for number, (scene, (left, top)) in enumerate(panels):
         part = part_of(progress, number / len(panels), (number + 1) / len(panels))
-        page[top : top + height, left : left + width] = renderer.render(scene, size, samples, seed, progress=part).pixels
+        page[top : top + height, left : left + width] = renderer.render(
+            scene, size, samples, seed, progress=part
+        ).pixels
     return Figure(page, tuple({file for scene, _ in panels for file in files_of(scene)}))
 
 

@@ -44,8 +44,8 @@ class SceneOptions(TypedDict, total=False):
         slice_planes: A point through which the three slices are shown in 3D, True for the middle, or `Plane`s.
         centerline: Two points inside a vessel, between which its centre line is added.
         straighten: True or a width, to resample all along `centerline`, or else the last curve among the markups.
-        annotate: Some of "letters", "marker", "box", "scale-bar", "color-bar", "legend" and "window". True gives all
-            but the box and the window, and False none.
+        annotate: Some of "letters", "marker", "box", "axes", "scale-bar", "color-bar", "legend" and "window". True
+            gives all but the box, the axes and the window, and False none.
         title: The title of the picture.
         markups: Markups, or files of 3D Slicer that hold some.
         lights: A rig's name, a `.hdr` panorama, or `Sun`s and a `Sky`.
@@ -68,6 +68,7 @@ class SceneOptions(TypedDict, total=False):
         label_table: A table of names and colours, as for `with_table`.
         label_opacity: The opacity of labels, in 3D and in slices.
         label_look: {label: look}, with a colour, a finish, or a preset that shows the scan inside the label.
+        outlines: True, or a name for each layer of labels, to compare them as `outlined` does.
         tint: Whether labels colour the scan instead of standing in it.
         no_lifelike: Whether labels get distinct colours, and not those that organs' names choose.
     """
@@ -113,6 +114,7 @@ class SceneOptions(TypedDict, total=False):
     label_table: File | Sequence[File | None]
     label_opacity: float | Sequence[float | None]
     label_look: Mapping[Any, Color] | Words
+    outlines: bool | Sequence[str]
     tint: bool
     no_lifelike: bool
 
@@ -203,13 +205,19 @@ class PictureOptions(SceneOptions, total=False):
 
 
 class SheetOptions(PictureOptions, total=False):
-    """The keywords with which `render` gives a `Figure` of several panels, each of `size`.
+    """The keywords with which `render` gives a `Figure`: a sheet, each of whose panels has `size`, or a mosaic.
 
     Attributes:
         sheet: The panels, as for `render_sheet`, or True for three views and three slices.
         columns, compare: As for `render_sheet`.
+        mosaic: The plane of a mosaic of slices, or True for "axial". `size` is then that of the whole figure.
+        slices: How many slices a mosaic has. They go where there is most to see, as in `render_mosaic`.
+        positions: The coordinates of a mosaic's slices along their normal, instead.
     """
 
     sheet: bool | str | Sequence[Any]
     columns: int | None
     compare: Comparison | None
+    mosaic: bool | SlicePlane
+    slices: int
+    positions: ArrayLike

@@ -37,14 +37,16 @@ def scene_from(source: Showable, options: Options, aspect: float, progress: Prog
         scene = scene.replace(slice_planes=_slice_planes(scene, point))
     if not (options.preset or is_scene(sources_in(source)[0])):
         scene = revealed(scene)
-    scene = _along_curve(scene, options)
+    scene = _outlined(_along_curve(scene, options), options)
     if options.slab is not None:
         thick = scene.replace(slab=options.slab)
-        scene = thick if options.slab_shows or options.slice or MODES[scene.mode].is_slice else scene
+        scene = thick if options.slab_shows or options.slice or options.mosaic or MODES[scene.mode].is_slice else scene
     if options.slab_shows and not scene.slab:
         raise VolviewError("--slab-shows needs --slab")
     if options.slice:
         return _sliced(scene, options, aspect)
+    if options.mosaic:
+        return scene
     if options.at is not None or options.neurological:
         raise VolviewError("--at and --neurological need --slice")
     return _aimed(scene, options, aspect)
@@ -87,6 +89,16 @@ def _along_curve(scene: Scene, options: Options) -> Scene:
     if options.has_any("crop", "clip", "slice_planes"):
         raise VolviewError("--straighten moves all points, so it cannot be combined with a crop or with planes")
     return straightened(scene, last_curve(scene), None if options.straighten is True else options.straighten)
+
+
+def _outlined(scene: Scene, options: Options) -> Scene:
+    if not options.outlines:
+        return scene
+    from volview.figures.outlines import outlined
+
+    if options.has_any("label_opacity", "label_look", "tint"):
+        raise VolviewError("--outlines sets the look of labels, so leave out --label-opacity, --label-look and --tint")
+    return outlined(scene, () if options.outlines is True else options.outlines)
 
 
 def _finished(scene: Scene, options: Options) -> Scene:
@@ -177,7 +189,7 @@ def _annotated(scene: Scene, options: Options) -> Scene:
 
 def _switches(annotate: bool | str | Sequence[str]) -> dict[str, bool]:
     """Return the switches of `Annotations` that `--annotate` sets."""
-    usual = [name for name in ANNOTATIONS if name not in ("box", "window")]
+    usual = [name for name in ANNOTATIONS if name not in ("box", "axes", "window")]
     names = usual if annotate is True else [str(name).replace("_", "-") for name in listed(annotate or "none")]
     for name in names:
         if name not in (*ANNOTATIONS, "none"):

@@ -86,7 +86,7 @@ class Coordinate:
 
     def value_at(self, places: ArrayLike) -> NDArray[np.float64]:
         """Return its values at some world coordinates."""
-        return np.asarray(places, float) * self.gain + self.offset
+        return np.asarray(np.asarray(places, float) * self.gain + self.offset)
 
 
 @dataclass(frozen=True)
