@@ -16,6 +16,7 @@ from .io.label_files import save_labels as save_labels
 from .io.label_tables import with_table as with_table
 from .io.markup_files import load_markups as load_markups
 from .io.markup_files import save_markups as save_markups
+from .io.object_files import load_object as load_object
 from .io.opening import layer_of as layer_of
 from .io.scene_files import load_scene as load_scene
 from .io.templates import Template as Template

@@ -29,6 +29,13 @@ _SUFFIXES = {
     "arrays": ".npy",
 }
 READERS = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+# The modules of `volview.io.object_files`. FreeSurfer's surfaces have no suffix of their own.
+OBJECT_READERS = {
+    **dict.fromkeys((".stl", ".ply", ".obj"), "meshes"),
+    **dict.fromkeys((".gii", ".gii.gz"), "gifti"),
+    **dict.fromkeys((".trk", ".trk.gz", ".tck"), "tracts"),
+    **dict.fromkeys((".csv", ".tsv"), "points"),
+}
 PICTURES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp")
 ARCHIVES = (".zip", ".tar", ".tgz")
 DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
@@ -50,6 +57,15 @@ _SIGNATURES = {
 }
 _READ_GZIP = ("dicom", "nifti", "mrc", "archives")
 ZARR_FILES = ("zarr.json", ".zgroup", ".zarray", ".zattrs")
+
+
+def object_reader(path: Path) -> str | None:
+    """Return the name of the reader for a file of triangles, points or tracts, or None if it is no such file."""
+    if suffix(path) in READERS or not path.is_file():
+        return None
+    with path.open("rb") as file:
+        is_freesurfer = re.match(rb"\xff\xff\xfe[^\n\0]*\n\n", file.read(START_BYTES))
+    return OBJECT_READERS.get(suffix(path), "freesurfer" if is_freesurfer else None)
 
 
 def suffix(path: Path) -> str:

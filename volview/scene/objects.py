@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
+from volview.scene.colors import as_color
 from volview.scene.fields import Doc
 from volview.scene.held_arrays import ObjectFile, facts_of, held, key_of, known
 from volview.scene.layer import Layer, Transform
-from volview.scene.model import SHORTEST, Fraction, Part
+from volview.scene.model import SHORTEST, Fraction, FromArray, Part
 from volview.scene.transfer import TransferFunction
 from volview.volume import About, Volume
 
@@ -88,6 +89,11 @@ def _radius(given: Any) -> float | NDArray[Any]:
 
 
 def _color(given: Any) -> Rgba | NDArray[Any]:
+    if isinstance(given, str) or (isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], float)):
+        return as_color(given)
+    if isinstance(given, list | tuple) and given and isinstance(given[0], str):
+        named = {name: as_color(name) for name in {*map(str, given)}}
+        given = [named[str(name)] for name in given]
     colors = _numbers(given, "one RGB or RGBA colour, or a row for each", (3,), (4,), (0, 3), (0, 4))
     if colors.dtype == np.uint8:
         colors = colors / np.float32(255)
@@ -113,8 +119,8 @@ class BaseObject(Part):
     Arrays are copied once and are then read-only. Objects are equal if their arrays hold the same values.
     """
 
-    _POINTS: ClassVar[str]  # the field that holds the points
-    _SHAPE: ClassVar[tuple[str, ...]]  # the other fields that give the shape
+    POINTS: ClassVar[str]  # the field that holds the points
+    SHAPE: ClassVar[tuple[str, ...]]  # the other fields that give the shape
 
     name: Annotated[str, Field(max_length=200), Doc("What the layer list and the legend call it.")] = ""
     color: Annotated[
@@ -135,7 +141,7 @@ class BaseObject(Part):
     @property
     def own_points(self) -> NDArray[np.floating]:
         """The vertices, centres or points `[n, 3]`, before `transform`."""
-        points: NDArray[np.floating] = getattr(self, self._POINTS)
+        points: NDArray[np.floating] = getattr(self, self.POINTS)
         return points
 
     @property
@@ -144,9 +150,16 @@ class BaseObject(Part):
         return facts_of(self.own_points).file
 
     @property
+    def main_color(self) -> tuple[float, float, float]:
+        """The one sRGB colour that stands for it in a list."""
+        colors = np.atleast_2d(self.color)
+        red, green, blue = colors[:: len(colors) // 1000 + 1, :3].mean(axis=0).tolist()
+        return red, green, blue
+
+    @property
     def shape_key(self) -> tuple[Any, ...]:
         """What objects share that have the same shape in the same place, whatever their look."""
-        return type(self), *(key_of(getattr(self, name)) for name in (self._POINTS, *self._SHAPE, "transform"))
+        return type(self), *(key_of(getattr(self, name)) for name in (self.POINTS, *self.SHAPE, "transform"))
 
     @property
     def color_key(self) -> Any:
@@ -194,7 +207,7 @@ class BaseObject(Part):
     def _has_one_for_each(self) -> Self:
         for name in ("color", "radius"):
             if isinstance(given := getattr(self, name, None), np.ndarray) and len(given) != len(self.own_points):
-                wanted = f"one for each of the {len(self.own_points)} {self._POINTS}"
+                wanted = f"one for each of the {len(self.own_points)} {self.POINTS}"
                 raise ValueError(f"{name}: give one, or {wanted}, not {len(given)}")
         return self
 
@@ -212,7 +225,7 @@ class BaseObject(Part):
         return _unpickled, (type(self), dict(self), files)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name!r}, {len(self.own_points):,} {self._POINTS}>"
+        return f"<{type(self).__name__} {self.name!r}, {len(self.own_points):,} {self.POINTS}>"
 
     __str__ = __repr__
 
@@ -227,7 +240,7 @@ def _unpickled(kind: type[BaseObject], fields: dict[str, Any], files: dict[str, 
 class Triangles(BaseObject):
     """A mesh of triangles, such as a cortex or an implant. Both sides are drawn, and it need not be closed."""
 
-    _POINTS, _SHAPE = "vertices", ("faces",)
+    POINTS, SHAPE = "vertices", ("faces",)
 
     kind: Annotated[Literal["triangles"], _KIND] = "triangles"
     vertices: Annotated[Points, Doc("The corners of the triangles.", "mm", role="data", accepts=_ROWS)]
@@ -247,11 +260,18 @@ class Triangles(BaseObject):
 class Spheres(BaseObject):
     """Solid balls, such as electrodes or the points of a cloud."""
 
-    _POINTS, _SHAPE = "centers", ("radius",)
+    POINTS, SHAPE = "centers", ("radius",)
 
     kind: Annotated[Literal["spheres"], _KIND] = "spheres"
     centers: Annotated[Points, Doc("The centres of the spheres.", "mm", role="data", accepts=_ROWS)]
     radius: Annotated[Radius, Doc("The radius of all, or of each.", "mm", accepts="a number, or an array `[n]`")] = 1.0
+    names: Annotated[tuple[str, ...], FromArray, Doc("A name for each, which slices write beside it.", role="data")] = ()
+
+    @model_validator(mode="after")
+    def _has_its_names(self) -> Self:
+        if len(self.names) not in (0, len(self.centers)):
+            raise ValueError(f"names: give one for each of the {len(self.centers)} centers, not {len(self.names)}")
+        return self
 
 
 class Tubes(BaseObject):
@@ -261,7 +281,7 @@ class Tubes(BaseObject):
     `color` and `radius` may also have a row for each line.
     """
 
-    _POINTS, _SHAPE = "points", ("offsets", "radius")
+    POINTS, SHAPE = "points", ("offsets", "radius")
 
     kind: Annotated[Literal["tubes"], _KIND] = "tubes"
     points: Annotated[Points, Doc("The points of all lines, one line after another.", "mm", role="data", accepts=_ROWS)]
