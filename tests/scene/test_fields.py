@@ -42,7 +42,7 @@ def test_help_has_the_unit_the_range_the_default_and_the_modes():
         (vv.Camera, "height", "number above 0"),
         (vv.Mask, "frame", "integer from 0 up"),
         (vv.Scene, "tone_map", "one of filmic, linear"),
-        (vv.Scene, "layers", "list of 1 to 8, each `Layer` or `LabelLayer`"),
+        (vv.Scene, "layers", "list of up to 8, each `Layer` or `LabelLayer`"),
         (vv.Layer, "threshold", "number or (2 x number)"),
         (vv.TransferFunction, "points", "list of 1 to 65536, each (number, 4 x number from 0 to 1)"),
     ],
