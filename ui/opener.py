@@ -85,7 +85,7 @@ class Opener(QObject):
 
         def add(state: State) -> None:
             if self._document.is_open:
-                self._document.add_layers(state.scene.layers, state.facts)
+                self._document.add_layers(state.scene.layers, state.facts, state.scene.objects)
                 self.added.emit()
                 self._tell_notes(state)
 

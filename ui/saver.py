@@ -16,7 +16,7 @@ from qtpy.QtWidgets import QApplication
 
 from volview.figures.sheets import check_sheet_output
 from volview.interaction.pane_figure import PaneFigure
-from volview.interaction.recipes import Export, MovieExport, command_for, python_for
+from volview.interaction.recipes import Export, MovieExport, command_for, is_all_from_files, python_for
 from volview.interaction.scheduling.worker import Worker
 from volview.io.image_files import check_output
 from volview.io.label_files import save_labels, scan_under
@@ -262,7 +262,7 @@ class Saver(QObject):
     def copy_python(self) -> None:
         """Put a script that renders the picture on the clipboard."""
         export = self.as_shown
-        if all(each.volume.origin for layer in export.scene.layers for each in (layer, *layer.masks)):
+        if is_all_from_files(export.scene):
             self._copy(python_for(export), "Python code")
         else:
             self._with_file(export.scene, lambda path: self._copy(python_for(export, path), "Python code"))

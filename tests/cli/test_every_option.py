@@ -24,6 +24,7 @@ VALUES = {
     "--overlay-select": "9", "--overlay-suv": "", "--overlay-kind": "values", "--overlay-transform": "1 0 0",
     "--overlay-preset": "angio", "--overlay-threshold": "5", "--overlay-level": "70", "--overlay-colormap": "hot",
     "--overlay-window": "1 9", "--overlay-opacity": "0.5",
+    "--object-color": "red", "--object-opacity": "0.5", "--object-radius": "3", "--object-space": "LPS",
     "--kind": "labels", "--label-table": "table.txt", "--labels": "1", "--label-opacity": "0.5", "--tint": "",
     "--remove-bone": "", "--brain": "", "--bone": "", "--low": "60", "--high": "70", "--bridge": "2", "--name": "A",
     "--remove-table": "", "--mask": "labels.nii 1", "--mask-out": "labels.nii 1", "--crop": "0 9 0 9 0 9",
@@ -42,6 +43,9 @@ VALUES = {
 LINES = [
     "render scan.nii -o a.png",
     "render scan.nii scan.nii labels.nii -o a.png",
+    "render scan.nii points.csv -o a.png",
+    "render points.csv -o a.png",
+    "movie points.csv -o a.gif --frames 2",
     "render scan.nii labels.nii -o a.png --slice coronal",
     "render scan.nii -o a.png --sheet axial left --size 64",
     "render scan.nii labels.nii labels.nii -o a.png --mosaic --size 300",
@@ -52,6 +56,7 @@ LINES = [
     "measure scan.nii labels.nii",
     "measure scan.nii --line 1 2 3 9 9 9 --profile",
     "info scan.nii",
+    "info points.csv",
 ]
 # These ask for what the line gives already.
 ALREADY_SO = {
@@ -71,11 +76,12 @@ def _files(tmp_path, monkeypatch):
     nib.save(nib.Nifti1Image(np.stack([labels, labels[..., ::-1]], -1), np.eye(4)), "labels.nii")
     (tmp_path / "table.txt").write_text("1 Liver 1 2 3 255\n")
     (tmp_path / "points.fcsv").write_text("A,8,8,8\n")
+    (tmp_path / "points.csv").write_text("x,y,z\n8,8,8\n-2,-3,-4\n")
 
 
 def described(thing):
     if isinstance(thing, vv.Scene):
-        return repr(thing), [(layer.affine.tolist(), layer.volume.about) for layer in thing.layers]
+        return repr(thing), thing.objects, [(layer.affine.tolist(), layer.volume.about) for layer in thing.layers]
     if isinstance(thing, np.ndarray):
         return thing.shape
     if hasattr(thing, "surfaces"):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from qtpy.QtWidgets import QDialogButtonBox, QFileDialog, QLineEdit, QWidget
 
-from volview.readers.formats import DICOM_SUFFIXES, READERS, ZARR_FILES
+from volview.readers.formats import DICOM_SUFFIXES, OBJECT_READERS, READERS, ZARR_FILES
 
 from ..settings import Settings
 
@@ -19,8 +19,14 @@ PANORAMAS = ["Radiance panoramas (*.hdr *.pic)", "All files (*)"]
 LABEL_TABLES = ["Label tables (*.ctbl *.txt *.csv *.tsv *.label *.lut)", "All files (*)"]
 TRANSFORMS = ["Transforms (*.tfm *.mat *.txt *.h5)", "All files (*)"]
 _VOLUMES = " ".join(f"*{suffix}" for suffix in (*DICOM_SUFFIXES, *READERS, ".zip"))
+_OBJECTS = " ".join(f"*{suffix}" for suffix in (*OBJECT_READERS, ".pial", ".white", ".inflated"))
 # DICOM files often have no suffix, so all files come first.
-_OPENABLE = ["All files (*)", f"Volumes ({_VOLUMES} {ZARR_FILES[0]})", *SCENES]
+_OPENABLE = [
+    "All files (*)",
+    f"Volumes ({_VOLUMES} {ZARR_FILES[0]})",
+    f"Meshes, tracts and points ({_OBJECTS})",
+    *SCENES,
+]
 
 
 class FileDialogs:

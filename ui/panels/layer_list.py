@@ -8,15 +8,17 @@ from qtpy.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton, QVB
 
 from volview.interaction.document import Document
 from volview.interaction.layer_edits import remove_layer, reorder_layer
+from volview.interaction.object_edits import remove_object, selected_object, with_object
 from volview.scene.colormaps import colormap
 from volview.scene.layer import titles_of
-from volview.scene.scene import MAX_LAYERS, AnyLayer
+from volview.scene.scene import AnyLayer
 
 from ..controls import icon_button, label, row
 from ..images import untinted
 from ..theme import GAP, QUIET, icon
 
 ROWS_IN_VIEW = 6
+_SYMBOLS = {"triangles": "vector-triangle", "spheres": "scatter-plot", "tubes": "vector-curve"}
 
 
 class LayerList(QWidget):
@@ -40,9 +42,7 @@ class LayerList(QWidget):
         self.down = icon_button(
             "arrow-down", "Move down: in slices, over the layer after it", lambda: reorder_layer(document, 1)
         )
-        self.remove = icon_button(
-            "trash-can-outline", "Remove the layer from the scene", lambda: remove_layer(document)
-        )
+        self.remove = icon_button("trash-can-outline", "Remove the layer from the scene", self._remove)
         title = label("Layers", "quiet")
         header = row(title, self.add_button, self.up, self.down, self.remove, stretched=title)
         header.setSpacing(0)
@@ -60,6 +60,16 @@ class LayerList(QWidget):
             return
         layers, active = self._document.scene.layers, self._document.active_layer
         rows = [(title, _symbol(layer), layer.visible) for title, layer in zip(titles_of(layers), layers, strict=True)]
+        rows += [
+            (
+                each.name or each.kind.capitalize(),
+                (_SYMBOLS[each.kind], QColor.fromRgbF(*each.main_color).name()),
+                each.visible,
+            )
+            for each in self._document.scene.objects
+        ]
+        if (number := self._document.state.active_object) is not None:
+            active = len(layers) + number
         if (rows, active) == self._shown:
             return
         self._shown, height = (rows, active), self.fontMetrics().height() + GAP
@@ -74,14 +84,20 @@ class LayerList(QWidget):
                 item.setCheckState(Qt.CheckState.Checked if is_visible else Qt.CheckState.Unchecked)
             self.list.setCurrentRow(active)
         self.list.setFixedHeight(min(len(rows), ROWS_IN_VIEW) * height + 2 * self.list.frameWidth())
-        self.add_button.setEnabled(len(rows) < MAX_LAYERS)
-        self.up.setEnabled(active > 0)
-        self.down.setEnabled(active < len(rows) - 1)
+        self.up.setEnabled(0 < active < len(layers))
+        self.down.setEnabled(active < len(layers) - 1)
         self.remove.setEnabled(len(rows) > 1)
 
     def _show_or_hide(self, item: QListWidgetItem) -> None:
         is_visible = item.checkState() == Qt.CheckState.Checked
-        self._document.revise(lambda scene: scene.with_layer(self.list.row(item), visible=is_visible))
+        number, count = self.list.row(item), len(self._document.scene.layers)
+        if number < count:
+            self._document.revise(lambda scene: scene.with_layer(number, visible=is_visible))
+        else:
+            self._document.revise(lambda scene: with_object(scene, number - count, visible=is_visible))
+
+    def _remove(self) -> None:
+        (remove_object if selected_object(self._document) else remove_layer)(self._document)
 
 
 def _symbol(layer: AnyLayer) -> tuple[str, str]:

@@ -5,11 +5,12 @@ from collections.abc import Hashable
 import numpy as np
 from numpy.typing import NDArray
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QFrame, QScrollArea, QTabWidget, QWidget
+from qtpy.QtWidgets import QFrame, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
 from volview.interaction.forms.channel import is_channel
 from volview.interaction.forms.slices import slice_rows
 from volview.interaction.layer_edits import apply_look
+from volview.interaction.object_edits import selected_object
 from volview.interaction.scheduling.worker import Priority, Worker
 from volview.interaction.selection import Selection
 from volview.interaction.tools import CutSettings
@@ -28,6 +29,7 @@ from .layer import LayerPanel
 from .look import LookPanel
 from .markups import MarkupsPanel
 from .measures import MeasureRows
+from .objects import ObjectPanel
 from .status import Task
 
 THUMBNAIL_SIDE = 128
@@ -58,7 +60,14 @@ class SidePanels(QTabWidget):
         self.addTab(self.gallery, "Presets")
         self.add_panel(self.editor, "Transfer")
         self.setTabToolTip(1, "The transfer function")
-        self.add_panel(self.layer, "Layer")
+        self.object = ObjectPanel(self._document)
+        self.object.hide()
+        either = QVBoxLayout(holder := QWidget())
+        either.setContentsMargins(0, 0, 0, 0)
+        either.addWidget(self.layer)
+        either.addWidget(self.object)
+        either.addStretch()
+        self.add_panel(holder, "Layer")
         self.add_panel(self.cutting, "Cut")
         self.add_panel(self.look, "Look")
         self.add_panel(self.slices, "Slices")
@@ -110,6 +119,12 @@ class SidePanels(QTabWidget):
         if not is_final:
             return
         self._offer_markups()
+        is_object = selected_object(self._document) is not None
+        is_newly_object = is_object and self.object.isHidden()
+        self.layer.setHidden(is_object)
+        self.object.setVisible(is_object)
+        if is_newly_object:
+            self.bring_forward(self.object)
         for panel in (self.gallery, self.editor):
             self.setTabEnabled(self._tab_of(panel), self._document.has_values)
             panel.setEnabled(self._document.has_values and self._shown is not None)

@@ -54,12 +54,17 @@ class Cutter:
     def clipped(self, segments: Floats, margin: float) -> Floats:
         """Return the parts of segments that the scene's planes keep, and that are within `margin` of the picture."""
         sight, (width, height) = self.sight, self.sight.size
-        sides = [(1, 0, 0, margin), (-1, 0, 0, width + margin), (0, 1, 0, margin), (0, -1, 0, height + margin)]
+        sides: list[tuple[Any, ...]] = [
+            (1, 0, 0, margin),
+            (-1, 0, 0, width + margin),
+            (0, 1, 0, margin),
+            (0, -1, 0, height + margin),
+        ]
         for plane in self.planes:
             normal = sight.axes @ plane.normal * (1, -1, 1) / np.linalg.norm(plane.normal)
             sides.append((*normal, 1e-3 - normal @ self._placed(np.array(plane.point))))
-        for *normal, offset in sides:
-            segments = _where_positive(segments, segments[..., :3] @ np.array(normal, float) + offset)
+        for side in np.array(sides, float):
+            segments = _where_positive(segments, segments[..., :3] @ side[:3] + side[3])
         return segments
 
     @cached_property
@@ -68,7 +73,7 @@ class Cutter:
 
     def _placed(self, points: Floats) -> Floats:
         across = (points - self.sight.camera.target) @ (self.sight.axes.T * (1, -1, 1) * self._scale)
-        return np.asarray(across + (*np.divide(self.sight.size, 2), 0))
+        return np.asarray(across + np.divide((*self.sight.size, 0), 2))
 
     def _depths(self, shown: AnyObject) -> Floats:
         """Return the depths of all points, which is the only arithmetic that is done on all of them."""

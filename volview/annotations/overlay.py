@@ -259,12 +259,11 @@ def _transfer_colors(transfer: TransferFunction, rows: int, is_logarithmic: bool
 
 
 def _legend_entries(scene: Scene) -> tuple[tuple[str, sprites.Rgb], ...]:
-    """Return the distinct names and colours of the channels and the labels of all layers."""
-    entries = (
-        (name, (round(255 * red), round(255 * green), round(255 * blue)))
-        for layer in scene.layers
-        for name, (red, green, blue) in (*_channel_entries(layer), *_unless_instances(layer))
-    )
+    """Return the distinct names and colours of the channels and the labels of all layers, and of the objects."""
+    named = [entry for layer in scene.layers for entry in (*_channel_entries(layer), *_unless_instances(layer))]
+    of_one_color = [each for each in scene.objects if each.visible and isinstance(each.color, tuple)]
+    named += [(each.name, each.main_color) for each in of_one_color if each.name]
+    entries = ((name, (round(255 * red), round(255 * green), round(255 * blue))) for name, (red, green, blue) in named)
     return tuple(dict.fromkeys(entries))
 
 

@@ -3,10 +3,12 @@
 import argparse
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from volview.cli.inputs import add_input_options, reading_options
 from volview.cli.progress_bar import progress_bar
+from volview.errors import VolviewError
 from volview.errors import VolviewError
 
 if TYPE_CHECKING:
@@ -23,7 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     """Print the list of volumes and the description."""
     from volview.readers import choose, find_volumes
+    from volview.readers.formats import object_reader
 
+    if object_reader(Path(options.input).expanduser()):
+        print(_object_report(options))
+        return
     with progress_bar("Searching") as progress:
         sources = find_volumes(options.input, progress=progress, **reading_options(options))
     main, chosen = choose(sources), choose(sources, options.select, options.input)
@@ -44,6 +50,23 @@ def run(options: argparse.Namespace) -> None:
         print(json.dumps({"path": options.input, "volumes": entries}, indent=2))
     else:
         print(f"{_table(entries)}\n\n{_description(entry)}")
+
+
+def _object_report(options: argparse.Namespace) -> str:
+    """Return the description of a mesh, of tracts or of points."""
+    from volview.io.object_files import load_object
+    from volview.scene.objects import counts_of, description_of
+
+    for name, value in {"select": options.select, **reading_options(options)}.items():
+        if value or (name == "select" and value == 0):
+            raise VolviewError(f"--{name} does not apply to triangles, spheres or tubes")
+    shown = load_object(options.input)
+    ends = [*zip(shown.own_points.min(axis=0).tolist(), shown.own_points.max(axis=0).tolist(), strict=True)]
+    if options.json:
+        entry = {"name": shown.name, "kind": shown.kind, **counts_of(shown), "bounds": ends}
+        return json.dumps({"path": options.input, "volumes": [], "objects": [entry]}, indent=2)
+    bounds = ", ".join(f"{axis} {low:.5g} to {high:.5g}" for axis, (low, high) in zip("xyz", ends, strict=True))
+    return f"object  {shown.name}\nholds   {description_of(shown)}\nbounds  {bounds}"
 
 
 def details_of(volume: "Volume") -> dict[str, Any]:

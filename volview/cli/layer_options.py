@@ -57,6 +57,19 @@ def add_overlay_options(parser: argparse.ArgumentParser, *, with_look: bool = Tr
     add("opacity", type=float, metavar="0..1")
 
 
+def add_object_options(parser: argparse.ArgumentParser) -> None:
+    """Add the `--object-` options, for the inputs that are meshes, tracts or points."""
+    group = parser.add_argument_group(
+        "objects", "Inputs that are meshes, tracts or points. Give an option once for all of them, or once for each."
+    )
+    group.add_argument("--object-color", action="append", metavar="COLOR", help="default: the file's, or one each")
+    group.add_argument("--object-opacity", type=float, action="append", metavar="0..1")
+    group.add_argument("--object-radius", type=float, action="append", metavar="MM", help="of tracts and points")
+    group.add_argument(
+        "--object-space", choices=("RAS", "LPS"), help="of files that state none (default: LPS for meshes, else RAS)"
+    )
+
+
 def add_label_options(parser: argparse.ArgumentParser, *, with_look: bool = True) -> None:
     """Add the options that choose and name labels, and if `with_look`, those for their look."""
     group = parser.add_argument_group("labels")

@@ -12,6 +12,7 @@ from volview.cli.layer_options import (
     THRESHOLD_HELP,
     Levels,
     add_label_options,
+    add_object_options,
     add_overlay_options,
     level_modes_help,
 )
@@ -96,6 +97,7 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     )
     add_overlay_options(parser)
     add_label_options(parser)
+    add_object_options(parser)
     add_cut_options(parser)
 
     light = parser.add_argument_group("the light")

@@ -36,7 +36,7 @@ def _warn_if_blank(scene: Scene) -> None:
     The least value along a ray through a whole scan is that of the background, which only a CT can leave out.
     """
     layer = scene.reference_layer
-    if MODES[scene.mode].reduction != "min" or not isinstance(layer, Layer):
+    if MODES[scene.mode].reduction != "min" or not (scene.layers and isinstance(layer, Layer)):
         return
     data, (low, high) = statistics_of(layer.volume, layer.frame), window_of(layer, scene.mode)
     is_narrowed = scene.clip or scene.crop or layer.clip or layer.crop or layer.cuts or layer.threshold

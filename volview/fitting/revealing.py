@@ -26,13 +26,13 @@ def revealed(scene: Scene) -> Scene:
     """Return the scene with another look for its first layer, if the default one would hide what there is to see.
 
     A slab or a crop that stands alone has no surface of its own, so it becomes a block with the scan on its faces.
-    A solid MR or brain becomes glass around a map or small labels, unless it is cut open; within a mask it
+    A solid MR or brain becomes glass around a map, small labels or objects, unless it is cut open; within a mask it
     becomes translucent. A look that is not a default stays.
     In any layer, a label that encloses others, as a body does its organs, becomes translucent.
     """
     scene = scene.replace(layers=[_seen_into(each, scene) if each.kind == "labels" else each for each in scene.layers])
-    scan, *others = scene.layers
-    if not isinstance(scan, Layer):
+    scan, *others = scene.layers_or_stand_in
+    if not (scene.layers and isinstance(scan, Layer)):
         return scene
     fitting = fitting_preset(scan.volume, scan.frame)
     if fitting not in ("mr", "brain", "generic", "ct-bone", "ct-skin", "ct-angio"):
@@ -41,10 +41,11 @@ def revealed(scene: Scene) -> Scene:
     present = next((name for name in defaults if _has_look(scan, name)), None)
     is_opened = scene.clip or scene.crop or scene.slice_planes or scan.clip or scan.crop or scan.cuts
     is_closed = not is_opened and all(mask.keeps for mask in scan.masks)
+    holds_more = any(each.visible for each in scene.objects) or any(_lies_within(layer, scan) for layer in others)
     wanted: Preset = fitting
-    if not others and MODES[scene.mode].classifies_by != "level" and _is_block(scan, fitting):
+    if not (others or scene.objects) and MODES[scene.mode].classifies_by != "level" and _is_block(scan, fitting):
         wanted = "block"
-    elif fitting in ("mr", "brain") and is_closed and any(_lies_within(layer, scan) for layer in others):
+    elif fitting in ("mr", "brain") and is_closed and holds_more:
         if scan.masks and present == fitting:  # glass shows the edges of values, and a mask's edge is none
             haze = _restyled(scan, fitting, "glass").replace(transfer=denser(scan.transfer, _MASKED_DENSITY))
             return scene.replace(layers=[haze, *others])

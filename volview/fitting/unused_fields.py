@@ -23,7 +23,7 @@ def adapted_to_mode(scene: Scene, given: Collection[str], number: int = 0) -> Sc
     `window`, `colormap` and `opacity` are for slices and projections, so in the other modes they reshape the transfer
     function. A field that still has no effect gets a warning.
     """
-    layer, mode = scene.layers[number], scene.mode
+    layer, mode = scene.layers_or_stand_in[number], scene.mode
     is_made = is_whole_look(given)  # when the layer was opened
     if number == 0 and has_sections(scene):  # whose window this is
         given = [name for name in given if name != "window"]

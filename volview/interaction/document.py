@@ -17,9 +17,10 @@ from volview.interaction.facts import FactsCache
 from volview.interaction.markup_overlay import MarkupOverlay
 from volview.interaction.state import Point, State, as_point, first_state
 from volview.io.inputs import check_not_inputs
-from volview.io.opening import Showable, scene_of, with_layers
+from volview.io.opening import Showable, scene_of, with_layers, with_objects
 from volview.scene.camera import Camera
 from volview.scene.layer import Layer
+from volview.scene.objects import AnyObject
 from volview.scene.oblique import Oblique
 from volview.scene.scene import AnyLayer, Scene
 
@@ -94,12 +95,12 @@ class Document:
     @property
     def active_layer(self) -> int:
         """The number of the layer that the panels edit."""
-        return min(self.state.active, len(self.scene.layers) - 1)
+        return min(self.state.active, len(self.scene.layers_or_stand_in) - 1)
 
     @property
     def layer(self) -> AnyLayer:
         """The layer that the panels edit."""
-        return self.scene.layers[self.active_layer]
+        return self.scene.layers_or_stand_in[self.active_layer]
 
     @property
     def has_values(self) -> bool:
@@ -109,14 +110,14 @@ class Document:
     @property
     def values_layer(self) -> Layer:
         """The layer that windows and transfer functions apply to: the active one, or for labels the scan beneath."""
-        layer = self.scene.layers[self._values_number]
+        layer = self.scene.layers_or_stand_in[self._values_number]
         if not isinstance(layer, Layer):
             raise VolviewError("labels have no window and no transfer function")
         return layer
 
     @property
     def _values_number(self) -> int:
-        layers, active = self.scene.layers, self.active_layer
+        layers, active = self.scene.layers_or_stand_in, self.active_layer
         return min(range(len(layers)), key=lambda n: (layers[n].kind != "values", n != active, not layers[n].visible))
 
     @property
@@ -181,12 +182,7 @@ class Document:
     def edit(self, is_final: bool = True, **changes: Any) -> None:
         """Change fields of the `State`. With no changes, this ends a drag."""
         self._state = state = replace(self.state, **changes)
-        if (
-            is_final
-            and self._settled
-            and replace(self._settled.with_crosshair(state.crosshair), active=state.active, markup=state.markup)
-            != state
-        ):
+        if is_final and self._settled and self._settled.with_crosshair(state.crosshair).scene != state.scene:
             self._past.append(self._settled)
             self._future.clear()
             self._settled = state
@@ -229,30 +225,35 @@ class Document:
 
     def set_layer(self, layer: AnyLayer, is_final: bool = True) -> None:
         """Replace the active layer."""
-        layers = list(self.scene.layers)
-        layers[self.active_layer] = layer
+        layers = [layer if number == self.active_layer else each for number, each in enumerate(self.scene.layers)]
         self.edit_scene(is_final, layers=layers)
 
     def set_layers(self, layers: Sequence[AnyLayer], active: int) -> None:
         """Replace all layers, and select the one with the number `active`."""
-        self.revise(lambda scene: scene.replace(layers=layers), active=active)
+        self.revise(lambda scene: scene.replace(layers=layers), active=active, active_object=None)
 
-    def add_layers(self, layers: Sequence[AnyLayer], facts: FactsCache | None = None) -> None:
+    def add_layers(
+        self, layers: Sequence[AnyLayer], facts: FactsCache | None = None, objects: Sequence[AnyObject] = ()
+    ) -> None:
         """Add layers at the frame that is shown, and select the last.
 
         Args:
             layers: The new layers.
             facts: Their facts, if a worker has computed them, so that this thread need not read the voxels.
+            objects: New objects, of which the last is selected if there are no new layers.
         """
         sequence = self.sequence
         if facts:
             self.facts.update(facts)
 
         def joined(scene: Scene) -> Scene:
-            scene = revealed(with_layers(scene, layers))
+            scene = revealed(with_objects(with_layers(scene, layers), objects))
             return scene.at_frame(sequence.frame) if sequence else scene
 
-        self.revise(joined, active=len(self.scene.layers) + len(layers) - 1)
+        if layers:
+            self.revise(joined, active=len(self.scene.layers) + len(layers) - 1, active_object=None)
+        else:
+            self.revise(joined, active_object=len(self.scene.objects) + len(objects) - 1)
 
     def set_frame(self, frame: int, is_final: bool = True) -> None:
         """Show a frame in every layer. The number wraps around at the end of the longest sequence."""
@@ -260,9 +261,11 @@ class Document:
             self.revise(lambda scene: scene.at_frame(frame % sequence.volume.frames), is_final)
 
     def select_layer(self, number: int) -> None:
-        """Choose the layer that the panels edit."""
-        self._state = replace(self.state, active=number)
-        self._settled = self._settled and replace(self._settled, active=number)
+        """Choose the layer that the panels edit. The numbers after the last layer's are those of the objects."""
+        past = number - len(self.scene.layers)
+        chosen: dict[str, Any] = {"active_object": past} if past >= 0 else {"active": number, "active_object": None}
+        self._state = replace(self.state, **chosen)
+        self._settled = self._settled and replace(self._settled, **chosen)
         self.changed.emit(True)
 
     def select_markup(self, number: int | None) -> None:

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from volview.io.object_files import is_object
 from volview.io.opening import Showable, scene_of
 from volview.io.scene_files import is_scene_file, load_scene
 from volview.progress import Progress, part_of
@@ -100,7 +101,9 @@ class Opening:
         """Return each input with the volumes that it holds."""
         if not self.paths:
             return [Found(each) for each in self.inputs]
-        places = _with_slices_together(self.paths)
+        objects = [Found(path) for path in self.paths if is_object(path)]
+        if not (places := _with_slices_together([path for path in self.paths if not is_object(path)])):
+            return objects
         is_pooled = len(places) > MAX_LAYERS  # too many to be meant as layers
         readings = [*self.readings(1)] * len(places) if is_pooled else self.readings(len(places))
         found = [
@@ -109,7 +112,7 @@ class Opening:
         ]
         if is_pooled:
             found = [Found(places[0].parent, [source for each in found for source in each.sources], readings[0])]
-        return [each.selected() for each in found]
+        return [each.selected() for each in found] + objects
 
     def load(self, chosen: Sequence[Source | Found], aspect: float, progress: Progress) -> tuple[Scene, bool]:
         """Load what was chosen from each input. Return the scene, and whether it is just as its scene file has it."""

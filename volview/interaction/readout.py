@@ -5,9 +5,11 @@ from numpy.typing import NDArray
 from psygnal import Signal
 
 from volview.interaction.document import Document
+from volview.interaction.object_edits import selected_object
 from volview.interaction.scheduling.worker import Worker
 from volview.interaction.state import Point
 from volview.scene.label_layer import LabelLayer
+from volview.scene.objects import description_of
 from volview.scene.scene import AnyLayer
 
 _APART = "   ·   "
@@ -36,11 +38,13 @@ class Readout:
         """Read out a world point, or none if the pointer has left the slices."""
         self._point, document = point, self._document
         if point and document.is_open:
-            layers, active = document.scene.layers, document.active_layer
+            layers, active = document.scene.layers_or_stand_in, document.active_layer
             self._worker.submit(self, lambda _: _describe_point(layers, active, point), self.changed.emit)
         else:
             self._worker.cancel(self)
-            self.changed.emit(_describe_layer(document.layer) if document.is_open else "")
+            shown = selected_object(document)
+            about = description_of(shown) if shown else _describe_layer(document.layer) if document.is_open else ""
+            self.changed.emit(about)
 
     def _reset(self) -> None:
         self.point_at(None)

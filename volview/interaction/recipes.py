@@ -9,7 +9,10 @@ from pprint import pformat
 from textwrap import indent
 from typing import Any
 
+import numpy as np
+
 from volview.scene.markups import Curve
+from volview.scene.objects import AnyObject
 from volview.scene.scene import AnyLayer, Scene
 from volview.volume import Volume
 
@@ -66,15 +69,29 @@ def command_for(export: Export, scene_file: Path) -> str:
 
 
 def python_for(export: Export, scene_file: Path | None = None) -> str:
-    """Return a script that renders a picture. Without a scene file, all volumes must have come from files."""
+    """Return a script that renders a picture. Without a scene file, the scene must be `is_all_from_files`."""
     if scene_file:
         scene = f"vv.load_scene({str(scene_file)!r})"
     else:
         layers = "".join(indent(_layer(layer), "    ") + ",\n" for layer in export.scene.layers)
-        fields = export.scene.model_dump(mode="json", exclude={"layers"}, exclude_none=True)
-        scene = _call("vv.Scene", f"layers=[\n{layers}]", fields)
+        fields = export.scene.model_dump(mode="json", exclude={"layers", "objects"}, exclude_none=True)
+        objects = "".join(indent(_object(each), "    ") + ",\n" for each in export.scene.objects)
+        scene = _call("vv.Scene", f"layers=[\n{layers}]" + (f",\nobjects=[\n{objects}]" if objects else ""), fields)
     render = f"vv.Renderer().render(scene, size={export.size}, samples={export.samples})"
     return f'import volview as vv\n\nscene = {scene}\n{render}.save("picture.png")\n'
+
+
+def is_all_from_files(scene: Scene) -> bool:
+    """Return whether a script can read all of a scene's volumes and arrays from their own files."""
+    looks = [value for each in scene.objects for value in each.fields_beside_file().values()]
+    has_arrays = any(isinstance(value, np.ndarray) for value in looks)
+    return not has_arrays and all(each.volume.origin for layer in scene.layers for each in (layer, *layer.masks))
+
+
+def _object(shown: AnyObject) -> str:
+    assert shown.file
+    fields = {"space": shown.file.space, **shown.fields_beside_file(), "kind": None, "names": None}
+    return _call("vv.load_object", repr(str(shown.file.path)), {k: v for k, v in fields.items() if v is not None})
 
 
 def _layer(layer: AnyLayer) -> str:

@@ -199,7 +199,9 @@ class Selection:
         """Add the preview to the scan's layer of selected labels, or make that."""
         document, facts = self._document, FactsCache()
         own = next((each for each in document.scene.layers if _holds_selections(each, preview)), None)
-        number = 1 + max(max(each.volume.about.labels, default=0) for each in _without(document.scene, preview).layers)
+        number = 1 + max(
+            max(each.volume.about.labels, default=0) for each in _without(document.scene, preview).layers_or_stand_in
+        )
 
         def work(_: Progress) -> AnyLayer:
             labels = merged(own.volume if own else None, preview.volume, number, f"Structure {number}")

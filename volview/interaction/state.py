@@ -22,6 +22,7 @@ class State:
         scene: The scene of the 3D view. It has no `crosshair` of its own, so that moving that is no edit.
         crosshair: The world point through which the slices pass.
         active: The number of the layer that the panels edit.
+        active_object: The number of the object that the panels edit instead, if one is selected.
         markup: The number of the selected one among the scene's markups, if any is selected.
         facts: The data derived from the voxels, which all states of a document share.
     """
@@ -29,12 +30,15 @@ class State:
     scene: Scene
     crosshair: Point
     active: int = 0
+    active_object: int | None = None
     markup: int | None = None
     facts: FactsCache = field(default_factory=FactsCache, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.markup is not None and self.markup >= len(self.scene.markups):
             object.__setattr__(self, "markup", None)
+        if self.active_object not in range(len(self.scene.objects)):
+            object.__setattr__(self, "active_object", None if self.scene.layers else len(self.scene.objects) - 1)
 
     @property
     def selected_markup(self) -> Markup | None:
@@ -51,7 +55,7 @@ class State:
     @property
     def extent(self) -> float:
         """The longest side of the box around all layers, which is never less than a voxel."""
-        return float(np.ptp(self.facts.corners(*self.scene.layers, margin=0.5), axis=0).max())
+        return float(np.ptp(self.facts.corners(*self.scene.layers_or_stand_in, margin=0.5), axis=0).max())
 
 
 def first_state(scene: Scene, aspect: float, *, annotate: bool = True) -> State:

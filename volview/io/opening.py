@@ -14,6 +14,7 @@ from volview.fitting.framing import fitting_view
 from volview.fitting.plain_looks import with_given_look
 from volview.fitting.revealing import revealed
 from volview.fitting.unused_fields import modes_affected_by
+from volview.io.object_files import is_object, load_object
 from volview.io.scene_files import ReadingOptions, is_scene_file, load_scene
 from volview.mistakes import explains_mistakes
 from volview.modes import CHANNELS_MODE, Mode, default_mode
@@ -24,6 +25,7 @@ from volview.scene.annotations import Annotations
 from volview.scene.fields import fields_with_role
 from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import OVERLAY_COLORMAP, BaseLayer, Layer
+from volview.scene.objects import AnyObject, BaseObject, with_own_color
 from volview.scene.preset_files import PresetChoice
 from volview.scene.presets import UNITS_ACROSS
 from volview.scene.scene import AnyLayer, Scene
@@ -33,7 +35,7 @@ from volview.volume.subject import belongs_in_box
 
 Fields = dict[str, Any]
 Source = Volume | str | PathLike[str]
-Showable = Scene | Source | Sequence[Source | Scene | ArrayLike] | ArrayLike
+Showable = Scene | Source | AnyObject | Sequence[Source | Scene | AnyObject | ArrayLike] | ArrayLike
 READING = ("select", *ReadingOptions.model_fields)
 # These make a layer one of labels. `unit` does not, as it is as likely to be meant for a transfer function.
 _OF_LABELS = {*LabelLayer.model_fields} - {*Layer.model_fields, "unit"}
@@ -48,7 +50,7 @@ def scene_of(
 
     Args:
         source: A scene, a volume, an array, or the path of a scan or a scene file. Of a list of these, the first is
-            opened in this way and the others are added as layers.
+            opened in this way and the others are added as layers. Objects and their files may be among them, or alone.
         preset: A built-in name, a saved name, FILE or FILE:NAME, for the first layer.
         progress: Called with the fraction that is loaded.
         **fields: Fields of `Scene`, fields of its first layer, and options of `load`. `frame` and `suv="auto"` apply
@@ -61,8 +63,8 @@ def scene_of(
 
 
 def sources_in(source: Showable) -> Sequence[Any]:
-    """Return the things to show, of which there may be one or a list."""
-    return source if isinstance(source, list | tuple) and _are_sources(source) else [source]
+    """Return the things to show, of which there may be one or a list. Objects come after the others."""
+    return sorted(source, key=is_object) if isinstance(source, list | tuple) and _are_sources(source) else [source]
 
 
 def inherited(first: Any, fields: Fields, other: Any) -> Fields:
@@ -73,7 +75,7 @@ def inherited(first: Any, fields: Fields, other: Any) -> Fields:
 
 
 def layered(inputs: Sequence[tuple[Any, Fields]], progress: Progress) -> Scene:
-    """Open each source with its fields, and return the first's scene with the layers of all."""
+    """Open each source with its fields, and return the first's scene with the layers and objects of all."""
     frame, scenes = inputs[0][1].get("frame"), []
     if not (frame is None or (isinstance(frame, Integral) and int(frame) >= 0)):
         raise VolviewError(f"frame must be a whole number from 0 up, not {frame!r}")
@@ -81,12 +83,13 @@ def layered(inputs: Sequence[tuple[Any, Fields]], progress: Progress) -> Scene:
         part = part_of(progress, number / len(inputs), (number + 1) / len(inputs))
         scenes.append(_opened(source, {**fields, "frame": frame}, part))
     scene = with_layers(scenes[0], [layer for other in scenes[1:] for layer in other.layers])
+    scene = with_objects(scene, [each for other in scenes[1:] for each in other.objects])
     return scene if frame is None else scene.at_frame(int(frame))
 
 
 def _are_sources(items: Sequence[Any]) -> bool:
     """Return whether a list holds several things to show, and not the rows or slices of one array."""
-    return any(isinstance(each, Scene | Volume | str | PathLike) or getattr(each, "ndim", 0) > 2 for each in items)
+    return any(not _is_array(each) or getattr(each, "ndim", 0) > 2 for each in items)
 
 
 def is_scene(source: Any) -> bool:
@@ -95,7 +98,7 @@ def is_scene(source: Any) -> bool:
 
 
 def _is_array(source: Any) -> bool:
-    return not isinstance(source, Scene | Volume | str | PathLike)
+    return not isinstance(source, Scene | Volume | BaseObject | str | PathLike)
 
 
 def _opened(source: Any, fields: Fields, progress: Progress) -> Scene:
@@ -113,6 +116,13 @@ def _opened(source: Any, fields: Fields, progress: Progress) -> Scene:
 
     if isinstance(source, str | PathLike) and is_scene_file(source):
         source = load_scene(Path(source), progress)
+    elif is_object(source):
+        source = Scene(objects=[source if isinstance(source, BaseObject) else load_object(source)])
+    if isinstance(source, Scene) and not source.layers:
+        _refuse(reading, "triangles, spheres or tubes")
+        if given:
+            raise VolviewError(f"{given[0]} is for a volume, and there are only objects")
+        return source.replace(**{"camera": None} if "view" in fields else {}).replace(**fields)
     if isinstance(source, Scene):
         _refuse(reading, "a scene, which says itself which volume it shows and how that is read")
         first = source.reference_layer
@@ -187,14 +197,20 @@ def layer_of(volume: Volume, preset: PresetChoice | None = None, **fields: Any) 
 
 def with_layers(scene: Scene, layers: Sequence[AnyLayer]) -> Scene:
     """Return the scene with more layers. One that would be gray over gray in a slice gets a colour map."""
-    colored = [
-        layer.replace(colormap=OVERLAY_COLORMAP) if getattr(layer, "colormap", None) == "gray" else layer
-        for layer in layers
-    ]
     joined = [*scene.layers]
-    for layer in colored:
-        joined.append(told_apart(layer, joined) if isinstance(layer, Layer) else layer)
+    for layer in layers:
+        is_lost = joined and getattr(layer, "colormap", None) == "gray"
+        colored = layer.replace(colormap=OVERLAY_COLORMAP) if is_lost else layer
+        joined.append(told_apart(colored, joined) if isinstance(colored, Layer) else colored)
     return scene.replace(layers=joined)
+
+
+def with_objects(scene: Scene, objects: Sequence[AnyObject]) -> Scene:
+    """Return the scene with more objects. One of the default colour gets one that no other has."""
+    joined = [*scene.objects]
+    for each in objects:
+        joined.append(with_own_color(each, joined))
+    return scene.replace(objects=joined) if objects else scene
 
 
 def _first_filled_frame(volume: Volume) -> int:

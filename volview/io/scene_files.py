@@ -18,6 +18,7 @@ from volview.files import read_text, written_whole
 from volview.fitting.template_fit import summary_of
 from volview.io.inputs import check_not_inputs
 from volview.io.migrations import Document, current_version, migrations_from
+from volview.io.object_files import load_object
 from volview.io.saved_arrays import SUFFIX, read_array, read_volume, write_array, write_volume
 from volview.mistakes import explains_mistakes
 from volview.progress import Progress, unwatched
@@ -25,6 +26,7 @@ from volview.readers import load
 from volview.readers.formats import ZARR_FILES
 from volview.scene.assets import Asset, resolve_assets
 from volview.scene.model import Part, explained
+from volview.scene.objects import AnyObject
 from volview.scene.scene import Scene
 from volview.volume import Origin, Volume
 
@@ -81,12 +83,19 @@ def save_scene(scene: Scene, path: Path) -> None:
         return _relative(reference, path) if isinstance(reference, Path) else reference
 
     fields = _without_empty(scene.model_dump(exclude_none=True))
+    fields["objects"] = [*map(_object_fields, scene.objects)]
     fields["measures"] = summary_of(scene).model_dump(exclude_none=True)
     text = json.dumps({"version": current_version(), **fields}, indent=2, ensure_ascii=False, default=written)
     # Rows of numbers read better on one line. A string cannot match, as it holds no raw line break.
     text = re.sub(r"\[\n\s+([-\d][^\[\]{}\"]*?)\s+\]", lambda row: f"[{' '.join(row[1].split())}]", text)
     with written_whole(path) as draft:
         draft.write_text(text + "\n", "utf-8", "backslashreplace")  # JSON's escape, for a name that is not UTF-8
+
+
+def _object_fields(shown: AnyObject) -> Document:
+    """Return an object's fields, with the path of its file in place of the arrays that came from it."""
+    read = {"path": shown.file.path, "space": shown.file.space} if shown.file else {}
+    return {"kind": shown.kind} | {name: value for name, value in read.items() if value} | shown.fields_beside_file()
 
 
 def _without_empty(fields: Document) -> Document:
@@ -120,11 +129,14 @@ class SceneReader:
     def __init__(self, moved: Mapping[Path, Path] | None = None) -> None:
         self._moved = moved or {}
         self._volumes: dict[tuple[_Reference, int], Volume] = {}
+        self._objects: dict[str, AnyObject] = {}
 
     def read(self, path: Path, progress: Progress = unwatched) -> Scene:
         """Return the scene in a file, with its assets loaded and its format version brought up to date."""
         with scene_document(path) as (version, document):
             document.pop("measures", None)  # only templates need them
+            if isinstance(objects := document.get("objects"), list):
+                document["objects"] = [self._with_its_file(each, path) for each in objects]
             resolve_assets(Scene, document, partial(self.asset, path, version, progress))
             scene = Scene.model_validate(document)
             for migration in migrations_from(version):
@@ -136,7 +148,8 @@ class SceneReader:
         if kind is Path:
             return (scene_path.parent / saved).absolute() if isinstance(saved, str) else saved
         if kind is not Volume:  # an array, which may also be written out in the file
-            return read_array(self._found(saved, scene_path)) if isinstance(saved, str) else saved
+            is_file = isinstance(saved, str) and (saved.endswith(".npy") or not place.startswith("objects"))
+            return read_array(self._found(saved, scene_path)) if is_file else saved
         reference = _checked(saved, place)
         path = self._found(reference.path, scene_path)
         key = reference.replace(path=str(path)), version
@@ -146,6 +159,15 @@ class SceneReader:
                 volume = migration.volume(volume)
             self._volumes[key] = volume
         return self._volumes[key]
+
+    def _with_its_file(self, saved: Any, scene_path: Path) -> Any:
+        """Return an object's JSON with the fields of the file that it names, if it names one."""
+        if not (isinstance(saved, dict) and isinstance(saved.get("path"), str)):
+            return saved
+        key = self._found(saved.pop("path"), scene_path), saved.pop("space", None)
+        if repr(key) not in self._objects:
+            self._objects[repr(key)] = load_object(key[0], space=key[1])
+        return dict(self._objects[repr(key)]) | saved
 
     def _found(self, name: str, scene_path: Path) -> Path:
         path = scene_path.parent / name.replace("\\", "/")

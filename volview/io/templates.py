@@ -72,6 +72,8 @@ def load_template(path: str | Path) -> Template:
         parts: list[tuple[type[Part], Fields]] = [(Scene, document)]
         parts += [(part_for(layer, types_in(AnyLayer)) or Layer, layer) for layer in given]
         left_out = [name for part, saved in parts for name in _data_parts(part) if saved.pop(name, None)]
+        if "objects" in left_out and not given:
+            raise VolviewError("it has only objects, and no look for a scan")
         for layer in given:
             layer["volume"] = placeholder  # a template that is written by hand needs none
         resolve_assets(Scene, document, asset)

@@ -58,7 +58,7 @@ def keyframes(scenes: Iterable[Scene], frames: int | None = None, *, aspect: flo
         raise VolviewError("keyframes need two scenes or more")
     count = FRAMES_BETWEEN * (len(keys) - 1) + 1 if frames is None else frames
     camera_at = _camera_path([key.camera_for(aspect) for key in keys])
-    corners = np.concatenate([layer.corners() for key in keys for layer in key.layers])
+    corners = np.concatenate([each.corners() for key in keys for each in (*key.layers, *key.objects)])
 
     def scene_at(number: int) -> Scene:
         time = number * (len(keys) - 1) / max(count - 1, 1)
@@ -127,7 +127,7 @@ def _interpolated(first: Any, second: Any, part: float, corners: Points, name: s
     `corners` are world points that enclose all that is shown.
     """
     nearer = first if part < 0.5 else second
-    if name in _NOT_INTERPOLATED or part in (0, 1) or first == second:
+    if name in _NOT_INTERPOLATED or part in (0, 1) or np.ndarray in (type(first), type(second)) or first == second:
         return nearer
     if name in ("clip", "slice_planes"):
         first, second = _with_planes_of(first, second, corners), _with_planes_of(second, first, corners)

@@ -104,7 +104,7 @@ def time_series(scene: Scene, frames: int | None = None, *, aspect: float = 1.0)
     Returns:
         A sequence with a scene for each frame, which `save_movie` plays at 10 frames a second by default.
     """
-    count = max(layer.volume.frames for layer in scene.layers)
+    count = max(layer.volume.frames for layer in scene.layers_or_stand_in)
     if count == 1:
         raise VolviewError("a time series needs a 4D volume, or the folder or pattern of a sequence of grids")
     still = with_fixed_windows(scene).replace(camera=scene.camera_for(aspect))

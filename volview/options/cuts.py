@@ -25,11 +25,15 @@ def with_cut_options(scene: Scene, options: Options) -> Scene:
 
     if options.spare_overlays and not any(map(options.plain, ("crop", "clip", "erase", "keep"))):
         raise VolviewError("--spare-overlays needs --crop, --clip, --erase or --keep")
+    of_voxels = ("mask", "mask_out", "remove_bone", "brain", "erase", "keep")
+    if not scene.layers and (name := next(filter(options.has_any, of_voxels), None)):
+        raise VolviewError(f"--{name.replace('_', '-')} is for a volume, and there are only objects")
     first = scene.reference_layer
     masks = [
         _mask(words, name == "mask") for name in ("mask", "mask_out") for words in _masks_in(getattr(options, name))
     ]
-    scene = scene.with_layer(masks=[*first.masks, *masks, *_found_masks(first, options)])
+    if masks := [*masks, *_found_masks(first, options)]:
+        scene = scene.with_layer(masks=[*first.masks, *masks])
     if options.remove_table is not None:
         scene = _with_table_choice(scene, options.remove_table)
     planes = [_plane(words, first) for words in _planes_in(options)]

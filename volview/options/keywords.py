@@ -6,7 +6,19 @@ from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
-from volview.choices import Axis, Comparison, CutFace, InSuv, Rig, SlabValue, SlicePlane, ToneMap, View, Viewpoint
+from volview.choices import (
+    Axis,
+    Comparison,
+    CutFace,
+    InSuv,
+    Rig,
+    SlabValue,
+    SlicePlane,
+    Space,
+    ToneMap,
+    View,
+    Viewpoint,
+)
 from volview.modes import Mode
 from volview.scene.annotations import Annotations
 from volview.scene.camera import Camera
@@ -64,6 +76,9 @@ class SceneOptions(TypedDict, total=False):
             the prefix, for the later inputs that hold values: one for all, or a list with one for each.
         overlay_select, overlay_kind, overlay_suv: Likewise, for all later inputs.
         overlay_transform: What moves a later input: a file as for `load_transform`, a shift, or a 4 x 4 matrix.
+        object_color, object_opacity, object_radius: For the inputs that are triangles, spheres or tubes: one for all,
+            or a list with one for each. Only spheres and tubes count for the radius.
+        object_space: "RAS" or "LPS", as for `load_object`.
         labels: The only labels that are shown, by number, by name, or by a pattern such as "rib_*".
         label_table: A table of names and colours, as for `with_table`.
         label_opacity: The opacity of labels, in 3D and in slices.
@@ -110,6 +125,10 @@ class SceneOptions(TypedDict, total=False):
     overlay_kind: Kind | Sequence[Kind | None]
     overlay_suv: bool
     overlay_transform: Any
+    object_color: Color | Sequence[Color | None]
+    object_opacity: float | Sequence[float | None]
+    object_radius: float | Sequence[float | None]
+    object_space: Space
     labels: int | str | Words
     label_table: File | Sequence[File | None]
     label_opacity: float | Sequence[float | None]

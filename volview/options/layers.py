@@ -11,6 +11,7 @@ import numpy as np
 from volview.choices import OF_VALUES
 from volview.errors import VolviewError
 from volview.files import found_at
+from volview.io.object_files import is_object
 from volview.io.opening import Showable, inherited, layered, scene_of, sources_in
 from volview.options.given import Options
 from volview.progress import Progress
@@ -27,7 +28,8 @@ def layered_scene(source: Showable, options: Options, progress: Progress, **fiel
     `fields` are for the scene and its first layer, and say how that is read.
     """
 
-    first, *others = sources_in(source)
+    first, *rest = sources_in(source)
+    others, objects = [each for each in rest if not is_object(each)], [*filter(is_object, rest)]
     selects, kinds = (
         values_for_each(options, f"overlay_{name}", len(others), "further input") for name in ("select", "kind")
     )
@@ -38,6 +40,7 @@ def layered_scene(source: Showable, options: Options, progress: Progress, **fiel
         own = {"select": select, "suv": options.overlay_suv, "kind": kind}
         stated = {name: value for name, value in own.items() if value is not None}
         inputs.append((other, inherited(first, fields, other) | stated))
+    inputs += [(each, {}) for each in objects]
     return with_label_options(_with_overlay_options(layered(inputs, progress), options), options)
 
 
@@ -54,7 +57,7 @@ def overlay_fields(scene: Scene, options: Options) -> dict[int, dict[str, Any]]:
 def _with_overlay_options(scene: Scene, options: Options) -> Scene:
 
     layers = list(scene.layers)
-    for number, words in enumerate(values_for_each(options, "overlay_transform", len(layers) - 1, "overlay"), 1):
+    for number, words in enumerate(values_for_each(options, "overlay_transform", len(layers[1:]), "overlay"), 1):
         if words:
             layers[number] = layers[number].replace(transform=_transform(words, layers[number], layers[0]))
     for number, fields in overlay_fields(scene, options).items():

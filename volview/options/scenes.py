@@ -18,6 +18,7 @@ from volview.modes import MODES
 from volview.options.cuts import with_cut_options
 from volview.options.given import Options, listed
 from volview.options.layers import layered_scene, overlay_fields
+from volview.options.objects import read_in_space, with_object_options
 from volview.progress import Progress
 from volview.scene.annotations import Annotations
 from volview.scene.lights import Sky
@@ -31,7 +32,8 @@ def scene_from(source: Showable, options: Options, aspect: float, progress: Prog
     fields = dict(options.fields)
     if isinstance(options.lights, str | PathLike) and Path(options.lights).suffix:
         fields["lights"] = [Sky(image=Path(options.lights))]
-    scene = _annotated(with_cut_options(layered_scene(source, options, progress, **fields), options), options)
+    scene = layered_scene(read_in_space(source, options), options, progress, **fields)
+    scene = _annotated(with_cut_options(with_object_options(scene, options), options), options)
     scene = _relit(_finished(scene, options), options)
     if point := options.plain("slice_planes"):
         scene = scene.replace(slice_planes=_slice_planes(scene, point))
@@ -155,7 +157,7 @@ def _sliced(scene: Scene, options: Options, aspect: float) -> Scene:
     through = None
     if options.at is not None:
         across = slice_normal(scene, options.slice)
-        places = [place for layer in scene.layers for place in layer.corners() @ across]
+        places = [place for layer in scene.layers_or_stand_in for place in layer.corners() @ across]
         if not min(places) <= options.at <= max(places):
             raise VolviewError(f"--at {options.at:g} is outside the slices, from {min(places):g} to {max(places):g}")
         through = across * options.at

@@ -170,6 +170,8 @@ def find_in_file(path: Path, progress: Progress, suv: InSuv) -> list[Source]:
         return with_origins(path, reader(name).find_around(path, progress, suv))
     if name:
         return with_origins(path, reader(name).find(path))
+    if object_reader(path):
+        raise VolviewError("this is an object, not a volume; show it beside one, or read it with vv.load_object")
     if suffix(path) in PICTURES:
         raise VolviewError("one picture is not a volume; give the folder of slices")
     raise VolviewError(

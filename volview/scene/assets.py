@@ -12,6 +12,7 @@ from typing import Any, get_args, get_origin
 import numpy as np
 from numpy.typing import NDArray
 
+from volview.scene.held_arrays import known
 from volview.scene.model import Part
 from volview.volume import Volume
 
@@ -34,10 +35,12 @@ def assets_in(value: Any) -> Iterator[Asset]:
 
 
 def source_files(asset: Asset) -> tuple[Path, ...]:
-    """Return the files that an asset is read from. An array, or a volume that was made of one, has none."""
+    """Return the files that an asset is read from. What a script made has none."""
     if isinstance(asset, Volume):
         return asset.origin.files if asset.origin else ()
-    return (asset,) if isinstance(asset, Path) else ()
+    if isinstance(asset, Path):
+        return (asset,)
+    return (held.file.path,) if (held := known(asset)) and held.file else ()
 
 
 def resolve_assets(part: type[Part], saved: dict[str, Any], resolve: Resolve, place: str = "") -> None:

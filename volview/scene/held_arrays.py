@@ -15,9 +15,16 @@ from volview.choices import Space
 
 @dataclass(frozen=True)
 class ObjectFile:
-    """The arguments with which `load_object` gives an array again, and whether the file places it in a patient."""
+    """The file that an array was read from.
+
+    Attributes:
+        path, space: The arguments with which `load_object` gives the array again.
+        kind: The class of the object that it holds.
+        is_anatomical: Whether the file places it in a patient.
+    """
 
     path: Path
+    kind: type
     space: Space | None = None
     is_anatomical: bool = False
 

@@ -21,6 +21,7 @@ MAX_OBJECTS = 64
 MAX_ROWS = 2**25  # of the vertices, faces, centres or points of one object
 FARTHEST = 1e30
 STAND_IN_VOXELS = 96  # along its longest side, which is also how many slices it has
+_DISTINCT_COLORS = ("#3ba7f5", "#ff7f2a", "#4cd05a", "#f0508c", "#ffd92f", "#a57cf0", "#2ad5c8", "#e83a30")
 Rgba = tuple[float, float, float, float]
 
 
@@ -146,8 +147,15 @@ class BaseObject(Part):
 
     @property
     def file(self) -> ObjectFile | None:
-        """The file that its points were read from."""
-        return facts_of(self.own_points).file
+        """The file that it was read from. Spheres at the vertices of a file's mesh have none."""
+        file = facts_of(self.own_points).file
+        return file if file and file.kind is type(self) else None
+
+    def fields_beside_file(self) -> dict[str, Any]:
+        """Return its fields that are not None, without the arrays that reading `file` gives again."""
+        file = self.file
+        read = [name for name, value in self if file and isinstance(value, np.ndarray) and facts_of(value).file == file]
+        return {name: value for name, value in self if value is not None and name not in read}
 
     @property
     def main_color(self) -> tuple[float, float, float]:
@@ -225,7 +233,7 @@ class BaseObject(Part):
         return _unpickled, (type(self), dict(self), files)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name!r}, {len(self.own_points):,} {self.POINTS}>"
+        return f"<{type(self).__name__} {self.name!r}, {self.POINTS}={len(self.own_points):,}>"
 
     __str__ = __repr__
 
@@ -265,7 +273,9 @@ class Spheres(BaseObject):
     kind: Annotated[Literal["spheres"], _KIND] = "spheres"
     centers: Annotated[Points, Doc("The centres of the spheres.", "mm", role="data", accepts=_ROWS)]
     radius: Annotated[Radius, Doc("The radius of all, or of each.", "mm", accepts="a number, or an array `[n]`")] = 1.0
-    names: Annotated[tuple[str, ...], FromArray, Doc("A name for each, which slices write beside it.", role="data")] = ()
+    names: Annotated[
+        tuple[str, ...], FromArray, Doc("A name for each, which slices write beside it.", role="data")
+    ] = ()
 
     @model_validator(mode="after")
     def _has_its_names(self) -> Self:
@@ -342,6 +352,28 @@ class Tubes(BaseObject):
 
 AnyObject = Triangles | Spheres | Tubes
 Objects = Annotated[tuple[Annotated[AnyObject, Field(discriminator="kind")], ...], Field(max_length=MAX_OBJECTS)]
+
+
+def with_own_color(shown: AnyObject, others: Sequence[AnyObject]) -> AnyObject:
+    """Return an object that has the default colour, which is close to bone's, in the one that `others` use least."""
+    if shown.color_key != BaseObject.model_fields["color"].default:
+        return shown
+    used = [each.color_key for each in others]
+    return shown.replace(color=min(map(as_color, _DISTINCT_COLORS), key=used.count))
+
+
+def counts_of(shown: AnyObject) -> dict[str, int]:
+    """Return how many of each thing an object has."""
+    if isinstance(shown, Triangles):
+        return {"triangles": len(shown.faces), "vertices": len(shown.vertices)}
+    if isinstance(shown, Tubes):
+        return {"lines": len(shown.offsets) - 1, "points": len(shown.points)}
+    return {"spheres": len(shown.centers)}
+
+
+def description_of(shown: AnyObject) -> str:
+    """Return `counts_of` in words."""
+    return ", ".join(f"{count:,} {name}" for name, count in counts_of(shown).items())
 
 
 def stand_in_for(objects: Sequence[BaseObject]) -> Layer:

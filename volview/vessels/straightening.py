@@ -113,6 +113,8 @@ def straightened_scene(
     resample: Callable[[Volume | BaseLayer, Course, float | None], Volume],
 ) -> Scene:
     """Return what `straightened` does for a scene. `resample` is `straightened_volume`, perhaps with a cache."""
+    if not scene.layers:
+        raise VolviewError("only volumes can be straightened, and there are only objects")
     shown = [layer for layer in scene.layers if layer.visible] or [scene.reference_layer]
     uncut, layers = {"transform": None, "clip": (), "crop": None, "cuts": ()}, []
     for layer in shown:
@@ -120,7 +122,7 @@ def straightened_scene(
         masks = [mask.replace(volume=resample(_volume_of(mask, layer), course, width)) for mask in layer.masks]
         volume = resample(layer, course, width)
         layers.append(layer.replace(volume=volume, masks=masks, **uncut, **own))
-    of_world = ("camera", "clip", "crop", "slice_planes", "crosshair", "oblique", "focus", "markups")
+    of_world = ("camera", "clip", "crop", "slice_planes", "crosshair", "oblique", "focus", "markups", "objects")
     return scene.replace(layers=layers, **{name: Scene.model_fields[name].default for name in of_world})
 
 

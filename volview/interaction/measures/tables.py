@@ -108,7 +108,11 @@ def is_cut(layer: LabelLayer) -> bool:
 
 
 def _frames(scene: Scene, frame: int | None) -> range:
-    return range(max(layer.volume.frames for layer in scene.layers)) if frame is None else range(frame, frame + 1)
+    return (
+        range(max(layer.volume.frames for layer in scene.layers_or_stand_in))
+        if frame is None
+        else range(frame, frame + 1)
+    )
 
 
 def _last(layer: Layer | LabelLayer, frame: int) -> int:

@@ -38,5 +38,7 @@ class CutSettings:
         """Return the target's crop box, or if it has none, a box around all of it."""
         if crop := self.target(document).crop:
             return crop
-        corners = document.facts.corners(*([document.layer] if self.one_layer else document.scene.layers), margin=0.5)
+        corners = document.facts.corners(
+            *([document.layer] if self.one_layer else document.scene.layers_or_stand_in), margin=0.5
+        )
         return Box(center=(corners.min(axis=0) + corners.max(axis=0)) / 2, size=np.ptp(corners, axis=0))

@@ -114,6 +114,7 @@ class SliceViewport(Viewport):
             layers.append(layer.model_copy(update=changes))
         scene = Scene(
             layers=layers,
+            objects=whole.objects,
             camera=self.camera,
             mode=SLICE_MODE,
             slab=whole.slab,
@@ -152,7 +153,7 @@ class SliceViewport(Viewport):
         state, stride = self.document.state, self.stride
         own, every = (
             np.subtract(state.facts.corners(*layers), state.crosshair) @ stride / (stride @ stride)
-            for layers in ([state.scene.reference_layer], state.scene.layers)
+            for layers in ([state.scene.reference_layer], state.scene.layers_or_stand_in)
         )
         here, first, last = (round(steps - own.min()) for steps in (0, every.min(), every.max()))
         return Numbering(here, round(np.ptp(own)) + 1, first, last)

@@ -178,7 +178,7 @@ class Viewport(ABC):
         """Make the scan that this pane of a comparison shows the one that tools and panels work on."""
         document = self.document
         number = layer_in(document.scene, self.share) if self.share else None
-        if number is not None and document.values_layer is not document.scene.layers[number]:
+        if number is not None and document.values_layer is not document.scene.layers_or_stand_in[number]:
             document.select_layer(number)
 
     def show_crosshair(self, is_wanted: bool) -> None:

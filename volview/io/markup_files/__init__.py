@@ -73,7 +73,7 @@ def save_markups(markups: Iterable[Markup], path: str | Path) -> None:
 
 def markups_for(scene: Scene, paths: Iterable[str | Path]) -> list[Markup]:
     """Return the markups of some files, and warn of a file that has none, or none within the scene's layers."""
-    corners, found = np.concatenate([layer.corners() for layer in scene.layers]), []
+    corners, found = np.concatenate([layer.corners() for layer in scene.layers_or_stand_in]), []
     for path in map(Path, paths):
         found += (markups := load_markups(path))
         points = np.concatenate([np.empty((0, 3)), *(markup.handles for markup in markups)])

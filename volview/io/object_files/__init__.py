@@ -53,11 +53,13 @@ def load_object(path: str | os.PathLike[str], *, space: Space | None = None, **f
                 "it does not say whether it is in LPS or RAS, and is taken to be in LPS, as 3D Slicer does; "
                 "if it lies back to front, give --object-space RAS or space='RAS'"
             )
+        if space and contents.space not in (None, space):
+            contents.notes.append(f"it is in {contents.space} by its own account, so the space {space} does not apply")
         if (contents.space or assumed) == "LPS":
             contents.points = contents.points * np.array([-1, -1, 1], np.int8)
         name = printable(path.name.removesuffix(suffix(path)) if suffix(path) in OBJECT_READERS else path.name)
         made = contents.kind(name=name[:200], **{contents.kind.POINTS: contents.points}, **contents.fields)
-    file = ObjectFile(path, assumed, is_anatomical=contents.space is not None)
+    file = ObjectFile(path, contents.kind, assumed, is_anatomical=contents.space is not None)
     for _, value in made:
         if isinstance(value, np.ndarray):
             facts_of(value).file = file

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from nibabel.affines import apply_affine, from_matvec
-from nibabel.freesurfer import read_geometry
+from nibabel.freesurfer.io import read_geometry
 from numpy.typing import NDArray
 
 from volview.io.object_files.contents import Contents
@@ -23,7 +23,7 @@ def read(path: Path) -> Contents:
     notes = []
     if str(volume.get("valid", "")).startswith("1"):
         axes = np.array([volume[name] for name in ("xras", "yras", "zras")])
-        vertices = apply_affine(scanner_from_surface(axes, volume["cras"]), vertices)
+        vertices = apply_affine(scanner_from_surface(axes, volume["cras"]), vertices)  # type: ignore[no-untyped-call]
     elif _IN_SCANNER_SPACE not in path.read_bytes():
         notes.append("it does not say which volume it was made from, so it stays in tkRAS and may lie beside its scan")
     return Contents(Triangles, vertices, {"faces": faces}, "RAS", notes=notes)

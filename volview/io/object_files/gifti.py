@@ -20,7 +20,7 @@ def read(path: Path) -> Contents:
     Points that are in a named space stay. Others are moved by FreeSurfer's volume geometry, or else by the file's
     matrix. The first comes first, as FreeSurfer's own matrix leads to Talairach space, and away from the scan.
     """
-    image = nib.GiftiImage.from_filename(path)
+    image = nib.GiftiImage.from_filename(path)  # type: ignore[no-untyped-call]
     found = [image.get_arrays_from_intent(intent) for intent in ("pointset", "triangle")]
     if not all(found):
         raise VolviewError("it holds no surface, but only values or labels for one; open the .surf.gii file")
@@ -30,8 +30,8 @@ def read(path: Path) -> Contents:
     if data_space == _UNKNOWN and "VolGeomC_R" in meta:
         rows = {axis: [meta.get(f"VolGeom{axis}_{side}") for side in "RAS"] for axis in "XYZC"}
         axes = None if None in rows["X"] else np.array([rows[axis] for axis in "XYZ"], float)
-        points = apply_affine(scanner_from_surface(axes, np.array(rows["C"], float)), points)
+        points = apply_affine(scanner_from_surface(axes, np.array(rows["C"], float)), points)  # type: ignore[no-untyped-call]
     elif system and (data_space == _UNKNOWN != target or data_space != _SCANNER == target):
-        points = apply_affine(np.reshape(system.xform, (4, 4)), points)
+        points = apply_affine(np.reshape(system.xform, (4, 4)), points)  # type: ignore[no-untyped-call]
     notes = [f"it holds {len(others) + 1} sets of points, of which the first is shown"] if others else []
     return Contents(Triangles, points, {"faces": faces.data}, "RAS", notes=notes)

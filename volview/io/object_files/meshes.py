@@ -1,6 +1,7 @@
 """STL, PLY and OBJ, through trimesh. 3D Slicer and volview state their space in a comment."""
 
 import io
+import math
 import re
 from pathlib import Path
 from typing import Any, cast
@@ -80,7 +81,7 @@ def _obj(path: Path) -> tuple[bytes, bytes]:
 
 def _merged(points: NDArray[Any], faces: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Return a mesh in which equal corners are one vertex. trimesh's own way is slower, and rounds them."""
-    order = np.argsort(points @ (1, np.pi * 1e2, np.e * 1e4))  # this brings equal points together
+    order = np.argsort(points @ np.array([1, math.pi * 1e2, math.e * 1e4]))  # this brings equal points together
     ordered = points[order]
     is_new = np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)]
     numbers = np.empty(len(points), np.int32)

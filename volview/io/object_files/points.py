@@ -88,9 +88,13 @@ def _bids_scale(path: Path) -> int | None:
         return None
     with found_at(sidecar.name):
         stated = json.loads(read_text(sidecar))
-        unit, system = (stated.get(f"iEEG{key}", stated.get(f"EEG{key}")) for key in ("CoordinateUnits", "CoordinateSystem"))
+        unit, system = (
+            stated.get(f"iEEG{key}", stated.get(f"EEG{key}")) for key in ("CoordinateUnits", "CoordinateSystem")
+        )
         if system in ("CTF", "EEGLAB", "EEGLAB-HJ", "4DBti", "KitYokogawa"):
-            raise VolviewError(f"the electrodes are in {system} coordinates, whose x points forward, and not in a scan's")
+            raise VolviewError(
+                f"the electrodes are in {system} coordinates, whose x points forward, and not in a scan's"
+            )
         if unit not in (None, "n/a", *_MILLIMETRES):
             raise VolviewError(f"the electrodes are in {unit}, and have no place in a scan")
     return _MILLIMETRES.get(unit)

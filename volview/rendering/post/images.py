@@ -27,11 +27,15 @@ class Image(ABC):
     def __init__(self, plan: RenderPlan) -> None:
         self.size, self._display = plan.size, DisplayTransform.of(plan)
         self._shows_raw = not (plan.scene.bloom or plan.is_denoised)
-        self._sprites = []
+        self._sprites: list[tuple[int, int, NDArray[np.uint8]]] = []
+        if plan.scene.objects and plan.mode.is_slice:
+            from volview.annotations.object_sprites import object_sprites
+
+            self._sprites += object_sprites(plan.scene.model_copy(update={"camera": plan.camera}), plan.size)
         if plan.scene.annotations or plan.scene.markups:
             from volview.annotations.overlay import overlay  # here, as its fonts are slow to import
 
-            self._sprites = overlay(plan.scene.model_copy(update={"camera": plan.camera}), plan.size)
+            self._sprites += overlay(plan.scene.model_copy(update={"camera": plan.camera}), plan.size)
 
     @abstractmethod
     def raw(self) -> NDArray[np.float32]:
