@@ -54,7 +54,7 @@ class ModeSpec:
     integrator: Integrator
     classifies_by: Literal["transfer", "level", "window"] = "transfer"
     lighting: Literal["none", "blinn_phong", "single_scattering", "multiple_scattering"] = "none"
-    reduction: Literal["max", "min", "mean"] | None = None
+    reduction: Literal["max", "min", "mean", "integral"] | None = None
     is_slice: bool = False
     picks_as: Mode | None = None
     default_for: tuple[str, ...] = ()
@@ -63,6 +63,11 @@ class ModeSpec:
     def is_projection(self) -> bool:
         """Whether values are shown through a window, with each layer laid over those before it."""
         return self.classifies_by == "window"
+
+    @property
+    def window_field(self) -> str:
+        """The field of a `Layer` that has the ends of the colour map. Integrals have other units than the values."""
+        return "integral_window" if self.reduction == "integral" else "window"
 
     @property
     def is_monte_carlo(self) -> bool:
@@ -80,7 +85,8 @@ class ModeSpec:
         return 64 if self.is_monte_carlo else 1
 
 
-DEPTH_INTEGRATOR = Integrator("depth.cl", state_floats=1, writes_depth=True)
+PROJECTION_FLOATS = 11  # in the LayerState of march/projection.h
+DEPTH_INTEGRATOR = Integrator("depth.cl", writes_depth=True)
 GBUFFER_INTEGRATOR = Integrator("gbuffer.cl")  # marches what the eye sees when a Monte Carlo mode is denoised
 # Draws `lit` among objects, if it is not denoised.
 SHORT_PATH_INTEGRATOR = Integrator("path.cl", (("SINGLE_SCATTERING", True),))
@@ -103,7 +109,7 @@ _SPECS = (
         "mip",
         "MIP",
         "The greatest value along each ray.",
-        Integrator("mip.cl", (("SIGN", "1.0f"),), state_floats=8, writes_depth=True),
+        Integrator("mip.cl", (("SIGN", "1.0f"),), state_floats=PROJECTION_FLOATS, writes_depth=True),
         classifies_by="window",
         reduction="max",
     ),
@@ -111,7 +117,7 @@ _SPECS = (
         "minip",
         "MinIP",
         "The least value along each ray.",
-        Integrator("mip.cl", (("SIGN", "-1.0f"),), state_floats=8, writes_depth=True),
+        Integrator("mip.cl", (("SIGN", "-1.0f"),), state_floats=PROJECTION_FLOATS, writes_depth=True),
         classifies_by="window",
         reduction="min",
     ),
@@ -119,15 +125,24 @@ _SPECS = (
         "xray",
         "X-ray",
         "The mean value along each ray.",
-        Integrator("xray.cl", state_floats=8),
+        Integrator("xray.cl", state_floats=PROJECTION_FLOATS, writes_depth=True),
         classifies_by="window",
         reduction="mean",
         picks_as="mip",
     ),
     ModeSpec(
+        "radiograph",
+        "Radiograph",
+        "The line integral of attenuation along each ray, in a parallel or a cone beam.",
+        Integrator("radiograph.cl", state_floats=PROJECTION_FLOATS, writes_depth=True),
+        classifies_by="window",
+        reduction="integral",
+        picks_as="mip",
+    ),
+    ModeSpec(
         "iso",
         "Isosurface",
-        "The nearest iso-surface, with Blinn-Phong shading.",
+        "Opaque or translucent iso-surfaces, with Blinn-Phong shading.",
         Integrator("iso.cl", writes_depth=True),
         classifies_by="level",
         lighting="blinn_phong",
@@ -137,7 +152,7 @@ _SPECS = (
         "voxels",
         "Voxels",
         "Each voxel as a shaded cube of its own value.",
-        Integrator("voxels.cl", state_floats=8),
+        Integrator("voxels.cl", state_floats=11, writes_depth=True),
         lighting="blinn_phong",
     ),
     ModeSpec(
@@ -160,7 +175,7 @@ _SPECS = (
         "slice",
         "Slice",
         "The values in the plane through the camera's target, or the greatest, least or mean across a slab around it.",
-        Integrator("slice.cl"),
+        Integrator("slice.cl", writes_depth=True),
         classifies_by="window",
         reduction="max",
         is_slice=True,

@@ -21,7 +21,7 @@ INLINE void start_camera_sample(const DeviceScene *scene, Launch launch, Pixels 
     camera_sample->sampler = sampler_for(pixels.hash, (Uints)(sample));
     camera_sample->pixel = sample_pixel_position(scene, launch, pixels, &camera_sample->sampler);
     camera_sample->before = transparent();
-    camera_sample->depth = no_depth();
+    camera_sample->depth = (Depth){0.0f};
     CameraRay ray = camera_ray(scene, camera_sample->pixel);
     FOR_EACH_LAYER(l) {
         const Layer *layer = &scene->layers[l];

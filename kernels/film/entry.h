@@ -19,8 +19,8 @@ INLINE Rgba trace_to_section(const DeviceScene *scene, CameraSample *camera_samp
     if (PAINTED_LAYERS == 0) return trace(scene, camera_sample, states);
     PaintedSection section = end_at_section(scene, camera_sample);
     Rgba seen = trace(scene, camera_sample, states);
-    Mask is_hidden = camera_sample->depth.coverage > 0.5f;
-    camera_sample->depth = depth_where(section.color.alpha > 0.0f && !is_hidden, section.t, camera_sample->depth);
+    Depth *depth = &camera_sample->depth;
+    set_depth(depth, reaches_depth(depth, section.color.alpha), section.t, section.normal, section.label);
     return over(seen, section.color);
 }
 
@@ -30,7 +30,7 @@ PACKET_KERNEL void render(SCENE_PARAMETERS, constant Region *region, Launch laun
     Pixels pixels = pixels_of_work_item(scene, launch);
     if (SKIPPED_IS_TRANSPARENT && pixels.near >= pixels.far) return;
     global RayState *saved = ray_state_of(ray_states, pixels);
-    global LayerState *saved_layers = (global LayerState *)(saved + 1);
+    global LayerState *saved_layers = (global LayerState *)((global Floats *)saved + RAY_STATE_FLOATS);
     CameraSample camera_sample;
     start_camera_sample(scene, launch, pixels, launch.first_sample, &camera_sample);
     if (!hits_any(&camera_sample)) return;
@@ -51,17 +51,17 @@ PACKET_KERNEL void render(SCENE_PARAMETERS, Launch launch, FILM_PARAMETERS) {
     const DeviceScene device_scene = DEVICE_SCENE, *scene = &device_scene;
     Pixels pixels = pixels_of_work_item(scene, launch);
     Rgba color = transparent();
-    Depth depth = no_depth();
+    Depth depth = starting_depth((Film)FILM, launch, pixels);
     for (int sample = launch.first_sample; sample < launch.first_sample + launch.samples; sample++) {
         if (SKIPPED_IS_TRANSPARENT && pixels.near >= pixels.far) break;
         CameraSample camera_sample;
         start_camera_sample(scene, launch, pixels, sample, &camera_sample);
         if (!hits_any(&camera_sample)) continue;
+        if (DEPTH_CHANNEL) camera_sample.depth = depth;
         LayerState states[LAYERS] = {0};
         Rgba seen = trace_to_section(scene, &camera_sample, states);
         color = (Rgba){plus(color.rgb, seen.rgb), color.alpha + seen.alpha};
-        depth =
-            (Depth){depth.weighted_t + camera_sample.depth.weighted_t, depth.coverage + camera_sample.depth.coverage};
+        if (DEPTH_CHANNEL) depth = camera_sample.depth;
     }
     add_samples((Film)FILM, launch, pixels, color, depth);
 }

@@ -2,19 +2,7 @@
 // follow each other, and a packet holds each of the channel's floats for all lanes: for the colour, all the red, then
 // the green, the blue and the alpha.
 #include "camera/lens.h"
-
-// The depth channel. `coverage` is how much of the pixel shows something, and `weighted_t` is that times the length
-// along the ray to it.
-typedef struct {
-    Floats weighted_t, coverage;
-} Depth;
-
-INLINE Depth no_depth(void) { return (Depth){0.0f, 0.0f}; }
-
-// The depth of a surface at `t` where a lane `hits` one, and elsewhere `otherwise`.
-INLINE Depth depth_where(Mask hits, Floats t, Depth otherwise) {
-    return (Depth){hits ? t : otherwise.weighted_t, hits ? 1.0f : otherwise.coverage};
-}
+#include "film/depth.h"
 
 // The buffer of a channel that the film does not have is never touched.
 typedef struct {
@@ -54,7 +42,7 @@ INLINE PixelPosition sample_pixel_position(const DeviceScene *scene, Launch laun
     if (launch.jittered) {
         right = sobol_sample(sampler, DIM_PIXEL_COLUMN);
         down = sobol_sample(sampler, DIM_PIXEL_ROW);
-    } else if (launch.pattern > 1 || launch.first_sample > 0) {
+    } else if (!DEPTH_CHANNEL && (launch.pattern > 1 || launch.first_sample > 0)) {
         // The pattern is even about the centre, and the same in every pixel, so that edges are not ragged.
         uint last = launch.pattern - 1, first = launch.seed * launch.pattern;  // each seed takes the next stretch
         right = to_unit_float((sampler->sample + first) * R2_COLUMN + (0x80000000u - last * (R2_COLUMN / 2)));
@@ -71,12 +59,20 @@ INLINE void add_to_mean(Launch launch, global Floats *mean, Floats sum) {
     *mean = before + (sum - before * (float)launch.samples) / (float)(launch.first_sample + launch.samples);
 }
 
-// `color` and `depth` are sums over the launch's samples.
+// Returns the depth with which a sample starts. It has the opacity that earlier ones have found.
+INLINE Depth starting_depth(Film film, Launch launch, Pixels pixels) {
+    Depth depth = {0.0f};
+    if (DEPTH_CHANNEL && launch.first_sample > 0) depth.opacity = film.color[4 * pixels.packet + 3];
+    return depth;
+}
+
+// `color` is the sum over the launch's samples. `depth` is that of the last, and replaces the film's.
 INLINE void add_samples(Film film, Launch launch, Pixels pixels, Rgba color, Depth depth) {
     Floats rgba[4] = {color.rgb.x, color.rgb.y, color.rgb.z, color.alpha};
     UNROLLED for (int n = 0; n < 4; n++)
         add_to_mean(launch, film.color + 4 * pixels.packet + n, rgba[n]);
     if (!DEPTH_CHANNEL) return;
-    add_to_mean(launch, film.depth + 2 * pixels.packet, depth.weighted_t);
-    add_to_mean(launch, film.depth + 2 * pixels.packet + 1, depth.coverage);
+    DepthFloats found = {depth};
+    UNROLLED for (int n = 0; n < DEPTH_FLOATS; n++)
+        film.depth[DEPTH_FLOATS * pixels.packet + n] = found.floats[n];
 }

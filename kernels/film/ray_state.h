@@ -1,5 +1,5 @@
 // A volume that does not fit is drawn region by region, front to back. Between those passes, a buffer holds the state
-// of one ray for each pixel, packet by packet: its colour, its depth, and the integrator's `LayerState` for each layer.
+// of one ray for each pixel, packet by packet: its colour, any depth, and the integrator's `LayerState` for each layer.
 #include "camera/camera_sample.h"
 
 // An integrator whose record in `modes.py` has `state_floats` defines its own `LayerState`. It starts as all zeros.
@@ -9,8 +9,9 @@ typedef int LayerState;
 
 typedef struct {
     Rgba color;
-    Depth depth;
+    Depth depth;  // which has room only with DEPTH_CHANNEL
 } RayState;
+#define RAY_STATE_FLOATS (4 + DEPTH_CHANNEL * DEPTH_FLOATS)
 
 INLINE global RayState *ray_state_of(global Floats *ray_states, Pixels pixels) {
     return (global RayState *)(ray_states + pixels.packet * (RAY_STATE_FLOATS + LAYERS * LAYER_STATE_FLOATS));

@@ -102,20 +102,22 @@ INLINE Extremum best_along(const Layer *layer, const CameraSample *camera_sample
 
 INLINE void project(const Layer *layer, const CameraSample *camera_sample, const Ray *ray, LayerState *state) {
     Mask has_shown = state->weight > 0.0f;
-    Extremum earlier = {has_shown ? state->value : -FAR,
+    Extremum earlier = {has_shown ? state->score : -FAR,
                         TRAITS_OF(layer).signed_values ? layer->setup->material.zero : -sign_of(layer) * FAR,
                         ray->enter};
     Extremum so_far = best_along(layer, camera_sample, ray, earlier);
     Rgba color = flat_color_at(layer, point_on(ray, so_far.t), so_far.value);
     // What was skipped lies beyond the window's end. But with holes, and in a `minip` with cuts, it is not there.
-    bool may_be_empty = TRAITS_OF(layer).holes || (SIGN < 0 && is_cut(layer));
+    // Nor has it a value.
+    bool may_be_empty = DEPTH_CHANNEL || TRAITS_OF(layer).holes || (SIGN < 0 && is_cut(layer));
     Mask shows = so_far.score > earlier.score || (!has_shown && ray->enter < ray->leave && every_lane(!may_be_empty));
-    state->value = so_far.score;
+    state->score = so_far.score;
     state->weight = one_if(has_shown || shows);
     state->color = select_color(shows, color, state->color);
-    Mask is_beaten = so_far.score > earlier.score;
-    state->depth.coverage = is_beaten ? one_if(color.alpha > 0.0f) : state->depth.coverage;
-    state->depth.weighted_t = is_beaten ? so_far.t * state->depth.coverage : state->depth.weighted_t;
+    if (!DEPTH_CHANNEL) return;
+    state->value = shows ? so_far.value : state->value;
+    state->t = shows ? so_far.t : state->t;
+    state->has_depth = shows ? one_if(color.alpha > 0.0f) : state->has_depth;
 }
 
 #include "film/entry.h"

@@ -25,5 +25,5 @@ PACKET_KERNEL void render(SCENE_PARAMETERS, Launch launch, FILM_PARAMETERS) {
         }
         advance_flights(scene, &path.flight, &path.sampler);
     }
-    add_samples((Film)FILM, launch, pixels, sum, no_depth());
+    add_samples((Film)FILM, launch, pixels, sum, (Depth){0.0f});
 }

@@ -7,8 +7,9 @@
 
 #define DARKEST_CORNER 0.45f
 
-// The light on the face by which a ray came into the medium that it is in.
+// The face by which a ray came into the medium that it is in, and the light on it.
 typedef struct {
+    Vec3 normal;
     Rgb gain, highlight;
     MediumSample medium;
 } LayerState;
@@ -52,6 +53,7 @@ INLINE void light_face(const DeviceScene *scene, const Layer *layer, const Ray *
         surface.normal = select3(is_on_plane, scaled(face.normal, -1.0f), surface.normal);
         open = is_on_plane ? 1.0f : open;
     }
+    if (DEPTH_CHANNEL) state->normal = select3(is_new, surface.normal, state->normal);
     state->gain = select3(is_new, shade_surface(scene, layer, position, surface, all_three(open), 0.0f), state->gain);
     state->highlight =
         select3(is_new, shade_surface(scene, layer, position, surface, all_three(0.0f), open), state->highlight);
@@ -91,6 +93,18 @@ INLINE Floats cross_voxel(const DeviceScene *scene, int number, const Rays *rays
     return until;
 }
 
+// Takes the depth from the layer that is densest there.
+INLINE void find_depth(const DeviceScene *scene, CameraSample *camera_sample, const LayerState *states, Mask where,
+                       Floats t) {
+    Floats densest = 0.0f;
+    FOR_EACH_MEDIUM(l) {
+        MediumSample medium = states[l].medium;
+        set_depth(&camera_sample->depth, where && medium.extinction > densest, t, states[l].normal,
+                  label_seen(scene, l, &camera_sample->rays, t, medium.value));
+        densest = vmax(densest, medium.extinction);
+    }
+}
+
 INLINE Rgba trace(const DeviceScene *scene, CameraSample *camera_sample, LayerState *states) {
     Rgb seen = camera_sample->before.rgb;
     Floats transmittance = 1.0f - camera_sample->before.alpha, t = camera_sample->near;
@@ -101,6 +115,11 @@ INLINE Rgba trace(const DeviceScene *scene, CameraSample *camera_sample, LayerSt
         until = vmin(until, cross_voxel(scene, l, &camera_sample->rays, t, is_active, &states[l], &sum));
         Floats weight = is_active ? transmittance * (1.0f - beer_lambert(sum.extinction * (until - t))) : 0.0f;
         seen = plus_scaled(seen, sum.color, weight / vmax(sum.extinction, 1e-20f));
+        Mask reaches = is_active && reaches_depth(&camera_sample->depth, 1.0f - (transmittance - weight));
+        if (DEPTH_CHANNEL && any_lane(reaches)) {
+            Floats inside = optical_depth_to(&camera_sample->depth, transmittance) / vmax(sum.extinction, 1e-20f);
+            find_depth(scene, camera_sample, states, reaches, vmin(t + inside, until));
+        }
         transmittance -= weight;
         t = is_active ? until : t;
         is_active = is_active && t < camera_sample->far && transmittance > MIN_TRANSMITTANCE;

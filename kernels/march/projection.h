@@ -1,12 +1,13 @@
 // What the projections share: each layer is laid over those before it. The integrator defines `project`.
 #include "march/isosurface.h"
 
-// What one layer has shown so far. `mip` keeps its best score in `value`, and `xray` its mean. `weight` is above zero
-// once the ray has met the layer; in `xray` it is the length that the mean is of.
+// What one layer has shown so far: a `value` as the bricks count it, or a `label`, at the length `t` if it `has_depth`.
+// `weight` is above zero once the ray has met the layer; in `xray` it is the length that the mean is of.
 typedef struct {
     Rgba color;
-    Depth depth;
-    Floats value, weight;
+    Floats t, has_depth;
+    Floats value, weight, score;  // only `mip` has a score
+    Label label;
 } LayerState;
 
 INLINE Rgba select_color(Mask first, Rgba a, Rgba b) {
@@ -21,22 +22,27 @@ INLINE void project(const Layer *layer, const CameraSample *camera_sample, const
 
 // Labels have no greatest or mean value, so projections show their nearest surface, shaded and translucent.
 INLINE void project_labels(const DeviceScene *scene, int number, const CameraSample *camera_sample, LayerState *state) {
-    Crossing crossing = first_crossing(scene, number, camera_sample, FAR, 1);
+    Crossing crossing = next_crossing(scene, number, camera_sample, before_all(), FAR, 1);
     Floats alpha = one_if(crossing.t < FAR) * scene->layers[number].setup->material.flat_opacity;
     state->color = select_color(state->color.alpha > 0.0f, state->color,
                                 shaded_crossing(scene, number, camera_sample, crossing, alpha));
-    state->depth = depth_where(crossing.t < FAR && state->depth.coverage == 0.0f, crossing.t, state->depth);
+    if (!DEPTH_CHANNEL) return;
+    Mask is_first = crossing.t < FAR && state->has_depth == 0.0f;
+    state->t = is_first ? crossing.t : state->t;
+    state->has_depth = is_first ? 1.0f : state->has_depth;
+    state->label = select_label(is_first, label_at_place(&scene->layers[number], crossing.value), state->label);
 }
 
 INLINE Rgba trace(const DeviceScene *scene, CameraSample *camera_sample, LayerState *states) {
     Rgba seen = transparent();
-    camera_sample->depth = no_depth();
+    camera_sample->depth = (Depth){0.0f};
     FOR_EACH_LAYER(l) {
         LayerState *state = &states[l];
         if (is_labels(&scene->layers[l])) project_labels(scene, l, camera_sample, state);
         else project(&scene->layers[l], camera_sample, &camera_sample->rays.in[l], state);
         seen = blended(&scene->layers[l], state->color, seen);
-        camera_sample->depth = depth_where(state->depth.coverage > 0.0f, state->depth.weighted_t, camera_sample->depth);
+        set_depth(&camera_sample->depth, state->has_depth > 0.0f, state->t, all_three(0.0f), state->label);
     }
+    set_value(&camera_sample->depth, states[0].weight > 0.0f, real_value(&scene->layers[0], states[0].value));
     return seen;
 }

@@ -21,6 +21,7 @@ typedef struct {
     int inverted;          // low values are the dense ones
     int empty_is_zero;     // its holes are what was thresholded away
     int levels;            // how many iso-surfaces it has
+    int translucent;       // some of those are not opaque
     int wide_labels;       // some brick has more than 256 labels
     int planes, cuts;      // it has clip planes, and shapes that cut it
     int live_cuts, mask;   // some shapes are evaluated at each sample, and some are baked into a mask

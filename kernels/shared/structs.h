@@ -11,7 +11,7 @@
 #define MAX_SLICE_PLANES 16
 #define MAX_REGION_PLANES 64
 #define REVEALED_SIDE 32
-#define RAY_STATE_FLOATS 6
+#define DEPTH_FLOATS 10
 #define SUN_GROUPS 3
 #define GBUFFER_FLOATS 21
 #define LIGHT_SUM_FLOATS 14
@@ -101,9 +101,12 @@ typedef struct {
     float anisotropy, surface, roughness;
     float levels[MAX_LEVELS];   // of `iso`
     float insides[MAX_LEVELS];  // 1 if a level encloses the values above it, and -1 if those below
-    float zero;                 // the real value 0
-    float floor_value;          // `xray` counts fainter values as this one
-    float flat_opacity;         // of labels in slices and projections
+    float level_opacities[MAX_LEVELS];
+    float zero;                             // the real value 0
+    float floor_value;                      // `xray` and `radiograph` count fainter values as this one
+    float vacuum, clear_from, clear_until;  // the first does not attenuate, nor do the values between the others
+    float value_scale, value_offset;        // to the data's units, or from a radiograph's sum to its line integral
+    float flat_opacity;                     // of labels in slices and projections
     float outline_pixels;
 } Material;
 

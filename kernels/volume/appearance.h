@@ -6,7 +6,7 @@ INLINE Rgb decoded_if(bool is_linear, Rgb c) {
     return is_linear ? (Rgb){linear_from_srgb(c.x), linear_from_srgb(c.y), linear_from_srgb(c.z)} : c;
 }
 
-// Applies the voxels' own colours and the tinting labels to a colour that is premultiplied by `weight`.
+// Applies the voxels' own colours and the tinting layers to a colour that is premultiplied by `weight`.
 INLINE Rgb tinted_color(const DeviceScene *scene, int number, const Rays *rays, Floats t, Rgb color, Floats weight,
                         bool is_linear) {
     const Layer *own = &scene->layers[number];
@@ -14,9 +14,10 @@ INLINE Rgb tinted_color(const DeviceScene *scene, int number, const Rays *rays, 
         color = times(color, decoded_if(is_linear, own_color_at(own, point_on(&rays->in[number], t))));
     FOR_EACH_LAYER(l)
         if (TRAITS[l].tints) {
-            const Layer *labels = &scene->layers[l];
-            Tint tint = tint_at(labels, &rays->in[l], t);
-            color = plus_scaled(scaled(color, 1.0f - tint.share), color_of(classify(labels, tint.label)),
+            const Layer *layer = &scene->layers[l];
+            Tint tint = tint_at(layer, &rays->in[l], t);
+            Rgb given = color_at(layer, point_on(&rays->in[l], t), tint.value);  // a slice's table is always in sRGB
+            color = plus_scaled(scaled(color, 1.0f - tint.share), decoded_if(is_linear && !is_labels(layer), given),
                                 tint.share * weight);
         }
     return color;

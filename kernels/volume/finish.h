@@ -19,9 +19,9 @@ INLINE Finish finish_of_value(const Layer *layer, Floats value) {
     return finish;
 }
 
-// After the labels' colours, their table has a row for each with its roughness, its gloss, and 1 if it has those.
+// After the labels' numbers, their table has a row for each with its roughness, its gloss, and 1 if it has those.
 INLINE Finish with_finish_of_label(const Layer *labels, Floats label, Floats share, Finish under) {
-    Vec3 row = look_up(labels, labels->table + labels->setup->transfer.bins, label).color;
+    Vec3 row = look_up(labels, labels->table + 2 * labels->setup->transfer.bins, label).color;
     return (Finish){lerp(under.roughness, row.x, share * row.z), lerp(under.gloss, row.y, share * row.z)};
 }
 
@@ -39,7 +39,7 @@ INLINE Finish finish_at(const DeviceScene *scene, int number, const Rays *rays, 
     FOR_EACH_LAYER(l)
         if (TRAITS[l].tints && TRAITS[l].finish) {
             Tint tint = tint_at(&scene->layers[l], &rays->in[l], t);
-            finish = with_finish_of_label(&scene->layers[l], tint.label, tint.share, finish);
+            finish = with_finish_of_label(&scene->layers[l], tint.value, tint.share, finish);
         }
     return finish;
 }

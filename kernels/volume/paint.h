@@ -33,15 +33,27 @@ INLINE Rgba label_paint(const Layer *layer, Vec3 position, PixelSteps steps, Flo
     return premultiply(color_of(optics), optics.extinction > 0.0f ? alpha : 0.0f);
 }
 
-// Returns the premultiplied sRGB colour at the length `t` along a ray, in the lanes that `show` the layer.
-INLINE Rgba paint_at(const Layer *layer, const Ray *ray, Floats t, PixelSteps steps, Mask shows) {
+// Whether a sample is neither in a hole nor cut away.
+INLINE Mask is_data(const Layer *layer, Vec3 position, Sample sample) {
+    Mask is_there = TRAITS_OF(layer).holes ? sample.coverage >= HALF_COVERED : every_lane(true);
+    return is_cut(layer) ? is_there && cut_distance(layer, position) > just_cut(layer) : is_there;
+}
+
+// `color` is premultiplied sRGB. `value` is the label's place or the element, in the lanes where the layer `is_there`.
+typedef struct {
+    Rgba color;
+    Floats value;
+    Mask is_there;
+} Paint;
+
+// Returns the paint at the length `t` along a ray, in the lanes that `show` the layer.
+INLINE Paint paint_at(const Layer *layer, const Ray *ray, Floats t, PixelSteps steps, Mask shows) {
     shows = shows && ray->enter < ray->leave && ray->enter <= t && t <= ray->leave;
-    if (!any_lane(shows)) return transparent();
+    if (!any_lane(shows)) return (Paint){transparent(), 0.0f, shows};
     Vec3 position = point_on(ray, t + past_tie(layer));
     Sample sample = sample_at(layer, position);
-    if (TRAITS_OF(layer).holes) shows = shows && sample.coverage >= HALF_COVERED;
-    if (is_cut(layer)) shows = shows && cut_distance(layer, position) > just_cut(layer);
-    Rgba paint = is_labels(layer) ? label_paint(layer, position, steps, sample.value)
+    shows = shows && is_data(layer, position, sample);
+    Rgba color = is_labels(layer) ? label_paint(layer, position, steps, sample.value)
                                   : flat_color_at(layer, position, sample.value);
-    return (Rgba){scaled(paint.rgb, one_if(shows)), shows ? paint.alpha : 0.0f};
+    return (Paint){{scaled(color.rgb, one_if(shows)), shows ? color.alpha : 0.0f}, sample.value, shows};
 }

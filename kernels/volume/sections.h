@@ -3,7 +3,7 @@
 // the scene's layers once more, uncut and with the tables of a slice.
 #include "film/filmic.h"
 #include "volume/faces.h"
-#include "volume/paint.h"
+#include "volume/label_numbers.h"
 
 #define LEAST_SEARCH_STEP 1.5f  // in lengths
 #define BEFORE_SECTION 0.8f     // in lengths; a mask rounds corners, which must not leave matter on a face
@@ -123,10 +123,12 @@ INLINE Floats on_film(constant Sections *sections, Floats shown) {
     return (sections->is_filmic ? inverse_filmic(vmin(light, BRIGHTEST_FILMIC)) : light) / sections->exposure;
 }
 
-// Where a camera ray ends on a section, and the colour there. Both `t` and `color` mean nothing where its alpha is 0.
+// Where a camera ray ends on a section, and what is there. All means nothing where the colour's alpha is 0.
 typedef struct {
     Floats t;
     Rgba color;
+    Vec3 normal;
+    Label label;
 } PaintedSection;
 
 INLINE PaintedSection painted_section(const DeviceScene *scene, const SectionRay *ray) {
@@ -139,12 +141,15 @@ INLINE PaintedSection painted_section(const DeviceScene *scene, const SectionRay
     steps = (PixelSteps){plus_scaled(steps.right, slide, dot3(steps.right, section.normal)),
                          plus_scaled(steps.down, slide, dot3(steps.down, section.normal))};
     Rgba paint = transparent();
+    Label label = no_label();
     UNROLLED for (int l = LAYERS; l < LAYERS + PAINTED_LAYERS; l++) {
         Ray own = ray_in(scene, &scene->layers[l], ray);
-        paint = blended(&scene->layers[l], paint_at(&scene->layers[l], &own, t, steps, hits), paint);
+        Paint coat = paint_at(&scene->layers[l], &own, t, steps, hits);
+        paint = blended(&scene->layers[l], coat.color, paint);
+        label = painted_label(&scene->layers[l], coat, label);
     }
     Rgb shown = scaled(paint.rgb, lerp(EDGE_ON_BRIGHTNESS, 1.0f, vabs(facing)));
     constant Sections *sections = &scene->setup->sections;
     Rgb color = {on_film(sections, shown.x), on_film(sections, shown.y), on_film(sections, shown.z)};
-    return (PaintedSection){section.t, premultiply(color, one_if(hits))};
+    return (PaintedSection){section.t, premultiply(color, one_if(hits)), section.normal, label};
 }

@@ -1,14 +1,20 @@
-// Labels that are no medium, but give their look to the other layers.
-#include "volume/transfer.h"
+// Layers that are no medium, but give their look to the others: labels, or values through the table of a slice.
+#include "volume/paint.h"
 
-// The label at a point, and how much of the look there is that label's.
+// The label or value at a point, and how much of the look there comes from it.
 typedef struct {
-    Floats label, share;
+    Floats value, share;
 } Tint;
 
-INLINE Tint tint_at(const Layer *labels, const Ray *ray, Floats t) {
+INLINE Tint tint_at(const Layer *layer, const Ray *ray, Floats t) {
     Vec3 position = point_on(ray, t);
-    MediumSample medium = medium_at(labels, position);
-    Floats opacity = 1.0f - beer_lambert(medium.extinction * labels->setup->transfer.unit);
-    return (Tint){medium.value, is_within_planes(labels, position) ? opacity : 0.0f};
+    Mask shows = is_within_planes(layer, position);
+    if (is_labels(layer)) {
+        MediumSample medium = medium_at(layer, position);
+        return (Tint){medium.value,
+                      shows ? 1.0f - beer_lambert(medium.extinction * layer->setup->transfer.unit) : 0.0f};
+    }
+    Sample sample = sample_at(layer, position);
+    shows = shows && is_data(layer, position, sample);
+    return (Tint){sample.value, shows ? flat_opacity(classify(layer, sample.value)) : 0.0f};
 }

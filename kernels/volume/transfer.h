@@ -42,6 +42,11 @@ INLINE Optics look_up(const Layer *layer, global const float4 *table, Floats val
 
 INLINE Optics classify(const Layer *layer, Floats value) { return look_up(layer, layer->table, value); }
 
+// Returns an element in the data's units.
+INLINE Floats real_value(const Layer *layer, Floats element) {
+    return element * layer->setup->material.value_scale + layer->setup->material.value_offset;
+}
+
 // One end of a stretch of ray: an edge of the value's bin, and the integral up to there.
 typedef struct {
     Floats edge;

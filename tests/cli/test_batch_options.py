@@ -29,7 +29,7 @@ VALUES = {
     "crop": BOX, "clip": "left", "erase": f"box {BOX}", "keep": f"box {BOX}", "select": "2", "shape": "4 4 4",
     "dtype": "uint8", "offset": "8", "spacing": "1 2 3", "annotate": "marker", "up": "y",
     "finish": "50 0.2 2", "label_look": "2 wet", "sun": "20 30", "sky": "soft", "focus": "1 2 3",
-    "centerline": "6 6 6 9 9 9",
+    "centerline": "6 6 6 9 9 9", "level_colors": "red", "integral_window": "0 3",
 }  # fmt: skip
 NEEDS = {"spare_overlays": "--clip left"}  # what an option only modifies
 

@@ -20,6 +20,7 @@ VALUES = {
     "--preset": "angio", "--mode": "mip", "--frame": "1", "--level": "70", "--threshold": "5", "--window": "1 9",
     "--colormap": "hot", "--background": "red", "--view": "left", "--azimuth": "9", "--elevation": "9", "--zoom": "2",
     "--orthographic": "", "--slab": "3", "--slab-shows": "min", "--slice": "axial", "--at": "1", "--neurological": "",
+    "--level-colors": "red", "--integral-window": "0 3",
     "--centerline": "0 0 0 1 1 1", "--straighten": "",
     "--overlay-select": "9", "--overlay-suv": "", "--overlay-kind": "values", "--overlay-transform": "1 0 0",
     "--overlay-preset": "angio", "--overlay-threshold": "5", "--overlay-level": "70", "--overlay-colormap": "hot",

@@ -25,7 +25,7 @@ EDITS = {
         "Add to the others": "additive",
         "Colour bar": "color_bar camera",
         "Fill": "opacity",
-        "Tint the scan": "tints",
+        **dict.fromkeys(("Tint the scan", "Tint the others"), "tints"),
         "Lifelike organs": "lifelike",
         "Legend": "legend camera",
         "Use as a mask": "masks visible",
@@ -40,7 +40,9 @@ EDITS = {
         **dict.fromkeys(("Crop box", "Size", "Turn"), "crop"),
     },
     "look": {
+        "Surfaces": "level level_colors",
         "Surface at": "level",
+        **dict.fromkeys(("Colour", "Opacity"), "level_colors"),
         "Colours": "colormap window",
         "Orientation letters": "letters",
         "Orientation marker": "marker",
@@ -63,7 +65,7 @@ EDITS = {
 ELSEWHERE = {
     "layer": {"Show as", "In SUV", "Fixed units", "Labels", "Look", "Load names", "Matrix"},
     "cutting": {"Work on", "Shape", "Inside", "List", "Select"},
-    "look": {"Quality"},
+    "look": {"Quality", *(name for n in range(2, 9) for name in (f"Surface {n} at", f"Colour {n}", f"Opacity {n}"))},
     "slices": set(),
 }
 

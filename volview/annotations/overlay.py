@@ -15,7 +15,7 @@ from volview.annotations.number_format import anatomical_letters, length_text, n
 from volview.annotations.sprites import Pixels, Sprite, Style
 from volview.fitting.thresholds import clear_span
 from volview.fitting.windows import colors_in_window, window_of
-from volview.modes import MODES, Mode
+from volview.modes import MODES, SLICE_MODE, Mode
 from volview.scene.camera import Camera
 from volview.scene.colormaps import colormap
 from volview.scene.label_layer import Color, LabelLayer
@@ -174,7 +174,11 @@ def _keys(scene: Scene, size: tuple[int, int], scale: float) -> tuple[list[Sprit
 
 def color_bars(scene: Scene, rows: float, style: Style) -> list[Pixels]:
     """Return a scene's colour bars, whose strips are about `rows` pixels high."""
-    return [_color_bar(layer, scene.mode, max(round(rows), 3 * style.em), style) for layer in _with_color_bars(scene)]
+    rows = max(round(rows), 3 * style.em)
+    return [
+        _color_bar(layer, SLICE_MODE if scene.is_tint(layer) else scene.mode, rows, style)
+        for layer in _with_color_bars(scene)
+    ]
 
 
 def legend_of(scene: Scene, room: tuple[int, int], style: Style, scale: float = 1.0) -> Pixels | None:
@@ -208,6 +212,8 @@ def scale_bar(pixel: float, unit: str, room: float, corner: tuple[int, int], sty
 def _window_lines(scene: Scene) -> list[str]:
     """Return the figures of the first few shown layers' windows."""
     shown = [each for each in scene.layers if isinstance(each, Layer) and each.visible][:MOST_COLOR_BARS]
+    if MODES[scene.mode].reduction == "integral":
+        return [window_text(window_of(layer, scene.mode), "", as_width_and_level=False) for layer in shown]
     return [
         window_text(
             window_of(layer, scene.mode),
@@ -228,7 +234,8 @@ def _with_color_bars(scene: Scene) -> list[Layer]:
 def _color_bar(layer: Layer, mode: Mode, rows: int, style: Style) -> Pixels:
     """Return a layer's colour bar, `rows` pixels high: of its window in a projection, else of its transfer function."""
     about = layer.volume.about
-    clear = clear_span(layer)
+    is_integral = MODES[mode].reduction == "integral"  # which has neither the thresholds nor the units of the values
+    clear = None if is_integral else clear_span(layer)
     if MODES[mode].is_projection:
         scale = Scale(*window_of(layer, mode), layer.logarithmic)
         values, (stops, *channels) = scale.spread(rows)[::-1], colors_in_window(layer, mode).T
@@ -238,7 +245,7 @@ def _color_bar(layer: Layer, mode: Mode, rows: int, style: Style) -> Pixels:
         scale, colors = _transfer_colors(layer.transfer.cleared(clear), rows, layer.logarithmic)
     thresholds = tuple(at for at in clear or () if scale.low <= at <= scale.high)
     units = about.units or ("HU" if statistics_of(layer.volume, layer.frame).is_ct else "")
-    return sprites.color_bar(colors, scale, units, style, thresholds)
+    return sprites.color_bar(colors, scale, "" if is_integral else units, style, thresholds)
 
 
 @lru_cache(16)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from volview.cli.inputs import add_input_options, reading_options
 from volview.cli.progress_bar import progress_bar
 from volview.errors import VolviewError
-from volview.errors import VolviewError
 
 if TYPE_CHECKING:
     from volview.volume import Volume

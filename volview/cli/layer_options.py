@@ -86,7 +86,11 @@ def add_label_options(parser: argparse.ArgumentParser, *, with_look: bool = True
             metavar="NAME",
             help="compare segmentations as outlines, each in one colour, and with these names in the legend",
         )
-        group.add_argument("--tint", action="store_true", help="colour the scan instead of standing in it")
+        group.add_argument(
+            "--tint",
+            action="store_true",
+            help="colour the scan instead of standing in it; without labels, the overlays of values do",
+        )
         group.add_argument(
             "--label-look",
             nargs=2,

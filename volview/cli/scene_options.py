@@ -41,8 +41,18 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
         action=Levels,
         help=f"the value at the surface in {level_modes_help()}; repeat it for several",
     )
+    look.add_argument(
+        "--level-colors", nargs="+", metavar="COLOR", help="for each level in turn; #rrggbbaa is translucent"
+    )
     look.add_argument("--threshold", type=float, metavar="VALUE", help=THRESHOLD_HELP)
     look.add_argument("--window", type=float, nargs=2, metavar=("LOW", "HIGH"), help="the values from faint to bright")
+    look.add_argument(
+        "--integral-window",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="that of a radiograph beside slices, which keep --window",
+    )
     look.add_argument("--colormap", metavar="NAME", help="gray, gray_r, inferno, ...")
     look.add_argument("--smooth", type=float, metavar="MM", help="blur the values in 3D, against terraces and noise")
     look.add_argument(
@@ -56,7 +66,10 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
         help="show the three slices in 3D, through X Y Z or the middle",
     )
     look.add_argument(
-        "--opacity", type=float, metavar="0..1", help="with --colormap and --window, it makes a whole look in 3D"
+        "--opacity",
+        type=float,
+        metavar="0..1",
+        help="of iso-surfaces; with --colormap and --window, it makes a whole look",
     )
     look.add_argument(
         "--logarithmic", action=argparse.BooleanOptionalAction, help="default: for a field over many decades"

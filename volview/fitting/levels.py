@@ -50,12 +50,27 @@ class _DefaultLevelSpec:
         return float(np.interp(opacity.max() / 2, opacity[pair], values[pair]))
 
 
+def _shown_levels(layer: Layer) -> list[float]:
+    low, high = clear_span(layer) or (0, 0)
+    return [
+        level if not low < level < high else low if level < 0 and low > -np.inf else high for level in levels_of(layer)
+    ]
+
+
+def level_color(layer: Layer, level: float) -> tuple[float, ...]:
+    """Return the sRGB colour and the opacity of the layer's surface at one of its levels."""
+    given = dict(zip(_shown_levels(layer), layer.level_colors, strict=False)).get(level)
+    return (*(given or layer.transfer.rgba(level)[:3].tolist()), 1.0 if layer.opacity is None else layer.opacity)[:4]
+
+
+def level_colors_of(layer: Layer) -> list[tuple[float, ...]]:
+    """Return `level_color` for each of `levels_of`."""
+    return [level_color(layer, level) for level in _shown_levels(layer)]
+
+
 def surfaces_of(layer: Layer) -> list[IsoSurface]:
     """Return the surfaces in rising order, each moved out of what the threshold makes clear."""
-    data, (low, high) = statistics_of(layer.volume, layer.frame), clear_span(layer) or (0, 0)
-    levels = {
-        level if not low < level < high else low if level < 0 and low > -np.inf else high for level in levels_of(layer)
-    }
+    data, levels = statistics_of(layer.volume, layer.frame), {*_shown_levels(layer)}
     has_two_sides = not data.is_ct and (data.is_signed or max(levels) > 0)
 
     middle = data.percentile(50)

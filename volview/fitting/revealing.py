@@ -108,7 +108,7 @@ def _lies_within(layer: AnyLayer, scan: Layer) -> bool:
     if not layer.visible:
         return False
     if isinstance(layer, Layer):
-        return fitting_preset(layer.volume, layer.frame) in ("signed", "pet", "angio")
+        return not layer.tints and fitting_preset(layer.volume, layer.frame) in ("signed", "pet", "angio")
     data, around = statistics_of(layer.volume, layer.frame), statistics_of(scan.volume, scan.frame)
     filled = np.count_nonzero(data.values) / max(len(data.values), 1) * data.extent**3
     return bool(not layer.tints and 0 < filled < _SMALL * around.extent**3)

@@ -21,8 +21,8 @@ def hides_zeros(layer: BaseLayer, mode: ModeSpec) -> bool:
     """Return whether a layer's zeros are drawn as empty space in a mode.
 
     In a map that was thresholded before, zeros stand for values that are not known. Interpolating toward them would
-    take each cluster's rim below the threshold. They do count in the mean and the least value along a ray.
+    take each cluster's rim below the threshold. They do count in a mean, an integral and the least value along a ray.
     """
     if not (isinstance(layer, Layer) and isinstance(layer.threshold, float) and layer.threshold > 0):
         return False
-    return mode.reduction not in ("mean", "min") and was_thresholded(layer.volume, layer.frame)
+    return mode.reduction not in ("mean", "min", "integral") and was_thresholded(layer.volume, layer.frame)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Collection
 
 from volview.errors import VolviewWarning
+from volview.fitting.levels import levels_of
 from volview.fitting.plain_looks import RESHAPING, is_whole_look, reshaped
 from volview.fitting.slices import has_sections
 from volview.modes import MODES, Mode
@@ -24,6 +25,13 @@ def adapted_to_mode(scene: Scene, given: Collection[str], number: int = 0) -> Sc
     function. A field that still has no effect gets a warning.
     """
     layer, mode = scene.layers_or_stand_in[number], scene.mode
+    if scene.is_tint(layer) and isinstance(layer, Layer):  # which has the look of its slices
+        return scene
+    if "window" in given and isinstance(layer, Layer) and (field := MODES[mode].window_field) not in given:
+        scene = scene.with_layer(number, window=None, **{field: layer.window})
+        given = [name for name in given if name != "window"]
+    if "level_colors" in given and isinstance(layer, Layer) and len(layer.level_colors) > len(levels_of(layer)):
+        _warn("there are more level_colors than levels, and the last have no effect")
     is_made = is_whole_look(given)  # when the layer was opened
     if number == 0 and has_sections(scene):  # whose window this is
         given = [name for name in given if name != "window"]
@@ -38,8 +46,10 @@ def adapted_to_mode(scene: Scene, given: Collection[str], number: int = 0) -> Sc
     if "focus" in given and MODES[mode].is_monte_carlo and not scene.aperture:
         _warn("focus has no effect without an aperture")
     flat = [name for name in RESHAPING if name in given and getattr(layer, name, None) is not None]
-    if "colormap" in flat and layer.volume.about.kind == "rgb" and MODES[mode].reduction != "mean":
+    if "colormap" in flat and layer.volume.about.kind == "rgb" and MODES[mode].reduction not in ("mean", "integral"):
         _warn("colormap has no effect on voxels that have colours of their own")
+    if MODES[mode].classifies_by == "level" and isinstance(layer, Layer):
+        flat = [name for name in flat if name != "opacity"]  # which is that of the surfaces
     if MODES[mode].is_projection or is_made or not flat:
         return scene
     if "transfer" in given:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from volview.fitting.attenuation import Attenuation
 from volview.modes import MODES, SLICE_MODE, Mode, ModeSpec
 from volview.scene.colormaps import colormap
 from volview.scene.curves import evaluated
@@ -24,20 +25,29 @@ _WIDTHS_AND_LEVELS = {
 }
 _FINE_STOPS = np.linspace(0, 1, 129)
 CT_WINDOWS = {name: (level - width / 2, level + width / 2) for name, (width, level) in _WIDTHS_AND_LEVELS.items()}
+INTEGRAL_RANGE = 1000  # from the faint end of a radiograph's logarithmic window to the bright one
 LEAST_SOFT_SHARE = 0.25  # of all that is not air or lung, in the CT of a body
 
 
 def window_of(layer: Layer, mode: Mode) -> tuple[float, float]:
     """Return the layer's window, or else one that suits the mode and the data. Slices prefer the file's."""
-    if layer.window:
-        return layer.window
+    if given := given_window(layer, mode):
+        return given
     data = statistics_of(layer.volume, layer.frame)
+    if MODES[mode].reduction == "integral":
+        return _integral_window(layer, data)
     if layer.logarithmic:
         return positive_span(data)
     if MODES[mode].is_slice:
         return _tissue_window(layer, data) or plain_slice_window(layer, data)
     low, high = sorted(data.span_by(partial(fitted_window, layer, mode)))
     return low, high
+
+
+def given_window(layer: Layer, mode: Mode) -> tuple[float, float] | None:
+    """Return the window that the layer itself has for a mode, if any."""
+    window: tuple[float, float] | None = getattr(layer, MODES[mode].window_field)
+    return window
 
 
 def colors_in_window(layer: Layer, mode: Mode) -> NDArray[np.float64]:
@@ -126,7 +136,7 @@ class _WindowSpec:
         background = np.inf if data.background is None else data.background
         low = AIR_HU if data.is_ct else min(data.percentile(0.1), background)
         if reduction == "mean":
-            high = _brightest_mean(data, low, self.shape)
+            high = low + float(np.median(_brightest_means(data, low, self.shape)))
         elif self.is_uptake and reduction != "min":
             high = uptake_span(data)[1]
         elif self.mode.is_slice:
@@ -140,17 +150,34 @@ class _WindowSpec:
         return (low, high) if high > low else (low - abs(low), low + (low == 0))
 
 
-def _brightest_mean(data: Statistics, floor: float, shape: tuple[int, int, int]) -> float:
-    """Return nearly the greatest mean of any line of voxels along an axis, with `floor` as least value."""
-    means = [floor]
+def _integral_window(layer: Layer, data: Statistics) -> tuple[float, float]:
+    """Return the window from no attenuation to nearly the most along the scan's middling axis."""
+    shape, (_, vacuum, per_value) = layer.volume.frame_shape(layer.frame), Attenuation.of(is_ct=data.is_ct)
+    sides = np.linalg.norm(layer.affine[:3, :3], axis=0) * shape
+    high = float(np.median(data.derived.get(_MeansSpec(vacuum, shape), data) * sides)) * per_value or 1
+    return high / INTEGRAL_RANGE if layer.logarithmic else -high if layer.colormap == "signed" else 0, high
+
+
+@dataclass(frozen=True)
+class _MeansSpec:
+    """Builds `_brightest_means`."""
+
+    floor: float
+    shape: tuple[int, int, int]
+
+    def build(self, data: Statistics) -> NDArray[np.float64]:
+        return _brightest_means(data, self.floor, self.shape)
+
+
+def _brightest_means(data: Statistics, floor: float, shape: tuple[int, int, int]) -> NDArray[np.float64]:
+    """Return for each axis nearly the greatest mean by which any line of voxels along it exceeds `floor`."""
+    means = np.zeros(3)
     for axis in range(3 if len(data.values) else 0):
         line = lines_along(data, axis)
         sums = np.bincount(line, np.maximum(data.values - floor, 0))
         # A sparse grid's statistics leave out the background, which a ray does not.
-        means.append(
-            floor + np.percentile(sums / (np.bincount(line) if data.background is None else shape[axis]), 99.8)
-        )
-    return float(np.median(means[1:] or means))
+        means[axis] = np.percentile(sums / (np.bincount(line) if data.background is None else shape[axis]), 99.8)
+    return means
 
 
 def lines_along(data: Statistics, axis: int) -> NDArray[np.intp]:

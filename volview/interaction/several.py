@@ -12,14 +12,14 @@ def prefix_for(value: Several | None) -> str:
     """Return the text before the greatest number that stands for the others, such as "±"."""
     if not isinstance(value, tuple) or len(value) == 1:
         return ""
-    return "±" if _is_symmetric(value) else "…, "
+    return "±" if is_symmetric(value) else "…, "
 
 
 def with_greatest(value: Several | None, number: float) -> Several:
     """Return the value with its greatest number replaced. A pair that is symmetric around zero stays so."""
     if not isinstance(value, tuple) or len(value) == 1:
         return number
-    return (-abs(number), abs(number)) if _is_symmetric(value) else tuple(sorted([*sorted(value)[:-1], number]))
+    return (-abs(number), abs(number)) if is_symmetric(value) else tuple(sorted([*sorted(value)[:-1], number]))
 
 
 def scaled(value: Several, factor: float, offset: float) -> Several:
@@ -27,5 +27,6 @@ def scaled(value: Several, factor: float, offset: float) -> Several:
     return tuple(each * factor + offset for each in value) if isinstance(value, tuple) else value * factor + offset
 
 
-def _is_symmetric(numbers: tuple[float, ...]) -> bool:
+def is_symmetric(numbers: tuple[float, ...]) -> bool:
+    """Return whether the numbers are a pair on the two sides of zero, and equally far from it."""
     return len(numbers) == 2 and sum(numbers) == 0

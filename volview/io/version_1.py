@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from volview.fitting.framing import framed_camera
-from volview.fitting.levels import levels_of
+from volview.fitting.levels import level_colors_of, levels_of
 from volview.fitting.thresholds import hides_zeros
 from volview.fitting.windows import fitted_window, follows_window_curve, plain_slice_window, window_of
 from volview.modes import MODES, Mode
@@ -85,6 +85,8 @@ def upgraded_layer(layer: AnyLayer, stated: Collection[str], mode: Mode) -> AnyL
         and not data.is_ct
     ):
         changes["level"] = (-level or -SHORTEST, level)  # there was a second surface, as far below zero
+    if MODES[mode].classifies_by == "level" and layer.opacity not in (None, 1):  # which was for slices alone
+        changes["level_colors"] = level_colors_of(layer.replace(**changes, opacity=1))
     if not layer.window and (data.is_inverted and MODES[mode].is_projection and mode != "slice"):
         changes["window"] = fitted_window(layer, mode, data)
     if not layer.window and follows_window_curve(layer, "slice"):

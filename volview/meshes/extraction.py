@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
-from volview.fitting.levels import IsoSurface, surfaces_of
+from volview.fitting.levels import IsoSurface, level_color, surfaces_of
 from volview.fitting.thresholds import hides_zeros
 from volview.io.inputs import files_of
 from volview.meshes import smooth
@@ -142,8 +142,8 @@ def _checked_surfaces(layer: Layer) -> list[IsoSurface]:
 
 def _level_style(layer: Layer, level: float, count: int) -> tuple[str, Color]:
     """Return the name and colour of one of `count` iso-surfaces."""
-    red, green, blue, _ = layer.transfer.rgba(level).tolist()
-    return f"Level {level:g}", (red, green, blue) if count > 1 else ISO_COLOR
+    red, green, blue, _ = level_color(layer, level)
+    return f"Level {level:g}", (red, green, blue) if count > 1 or layer.level_colors else ISO_COLOR
 
 
 def _value_fields(layer: Layer, surfaces: list[IsoSurface], zero_is_empty: bool, chunk: Chunk) -> Fields:

@@ -59,11 +59,11 @@ def with_fixed_windows(scene: Scene) -> Scene:
 
     A default window follows each frame's data, which would hide the very change that a movie is to show.
     """
-    if not MODES[scene.mode].is_projection:
+    if not (mode := MODES[scene.mode]).is_projection:
         return scene
     return scene.replace(
         layers=[
-            layer.replace(window=window_of(layer, scene.mode)) if isinstance(layer, Layer) else layer
+            layer.replace(**{mode.window_field: window_of(layer, scene.mode)}) if isinstance(layer, Layer) else layer
             for layer in scene.layers
         ]
     )

@@ -84,7 +84,7 @@ class SceneOptions(TypedDict, total=False):
         label_opacity: The opacity of labels, in 3D and in slices.
         label_look: {label: look}, with a colour, a finish, or a preset that shows the scan inside the label.
         outlines: True, or a name for each layer of labels, to compare them as `outlined` does.
-        tint: Whether labels colour the scan instead of standing in it.
+        tint: Whether labels, or without any the other overlays, colour the scan instead of standing in it.
         no_lifelike: Whether labels get distinct colours, and not those that organs' names choose.
     """
 
@@ -180,7 +180,9 @@ class SceneOptions(TypedDict, total=False):
     smooth: float
     cut_face: CutFace
     level: float | Numbers | None
+    level_colors: Sequence[Color]
     window: Numbers | None
+    integral_window: Numbers | None
     colormap: Any
     logarithmic: bool
     opacity: float | None

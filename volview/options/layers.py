@@ -75,9 +75,6 @@ def with_label_options(scene: Scene, options: Options) -> Scene:
 
     found = {number: layer for number, layer in enumerate(scene.layers) if layer.kind == "labels"}
     names = ("label_table", "labels", "label_opacity")
-    tints = options.tint
-    if tints and not 0 < len(found) < len(scene.layers):
-        raise VolviewError("--tint needs both a scan and labels")
     is_plain, looks = options.no_lifelike, _looks_in(options)
     if not found and (looks or is_plain):
         raise VolviewError(f"{'--label-look' if looks else '--no-lifelike'} has no layer of labels to apply to")
@@ -90,7 +87,12 @@ def with_label_options(scene: Scene, options: Options) -> Scene:
             layer = layer.replace(opacity=opacity, colors=layer.colors_at_opacity(opacity))
         if chosen:
             layer = layer.replace(hidden=sorted({*layer.labels(of_all_frames=True)} - {*labels_named(layer, chosen)}))
-        layers[number] = layer.replace(tints=True) if tints else layer
+        layers[number] = layer
+    if options.tint:
+        tinting = [*found] or range(1, len(layers))
+        if not 0 < len(tinting) < len(layers):
+            raise VolviewError("--tint needs both a scan and labels, or another overlay")
+        layers = [layer.replace(tints=True) if number in tinting else layer for number, layer in enumerate(layers)]
     scene = scene.replace(layers=layers)
     for word, look in looks:
         scene = _with_look(scene, word, look)

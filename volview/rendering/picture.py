@@ -1,6 +1,6 @@
 """The result of a render."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from volview.errors import VolviewError
 from volview.files import check_not_inputs
 from volview.io.image_files import PixelType, png_bytes, write_picture
 from volview.io.inputs import files_of
 from volview.mistakes import explains_mistakes
+from volview.rendering.buffers import Arrays, KeptScene, Tiles, check_buffer, drawn_buffers
+from volview.rendering.plan import RenderPlan
 from volview.rendering.post.images import Image
 from volview.scene.scene import Scene
 
@@ -19,15 +22,22 @@ from volview.scene.scene import Scene
 class Picture:
     """What a `Renderer` returns. Jupyter shows it as an image.
 
+    `depth`, `normal`, `labels` and `values` are drawn when they are first read, with one ray through each pixel's
+    centre. A pickled picture has those that were read before.
+
     Attributes:
         size: The width and height in pixels.
         samples: How many samples each pixel got.
         is_sharp: Whether it has all the detail that its pixels need. Only a picture of a streamed volume may not.
     """
 
-    def __init__(self, image: Image, scene: Scene, samples: int, is_sharp: bool) -> None:
+    def __init__(
+        self, image: Image, scene: Scene, samples: int, is_sharp: bool, draw: Callable[[RenderPlan], Tiles]
+    ) -> None:
         self.size, self.samples, self.is_sharp = image.size, samples, is_sharp
         self._image, self._inputs = image, files_of(scene)
+        self._source: tuple[KeptScene, Callable[[RenderPlan], Tiles]] | None = KeptScene(scene), draw
+        self._buffers: Arrays = {}
 
     @cached_property
     def pixels(self) -> NDArray[np.uint8]:
@@ -38,6 +48,49 @@ class Picture:
     def raw(self) -> NDArray[np.float32]:
         """The premultiplied `[row, column, 4]` floats, before the background, denoising, exposure and the tone map."""
         return self._image.raw()
+
+    @property
+    def depth(self) -> NDArray[np.float32]:
+        """The `[row, column]` distances in mm from the camera's position along the view, or NaN where nothing is seen.
+
+        Each is to where half of the pixel's opacity is reached, or in `mip` and `minip` to the value that is shown.
+        """
+        return self._buffer("depth")
+
+    @property
+    def normal(self) -> NDArray[np.float32]:
+        """The `[row, column, 3]` unit normals at `depth`, in the world and toward the eye, or NaN.
+
+        Matter without any gradient faces the eye.
+        """
+        return self._buffer("normal")
+
+    @property
+    def labels(self) -> NDArray[np.integer]:
+        """The `[row, column]` labels at `depth`, or in a slice or projection the topmost that are shown, or else 0."""
+        return self._buffer("labels")
+
+    @property
+    def values(self) -> NDArray[np.float32]:
+        """The `[row, column]` values of a slice or projection in the data's units, whatever the window.
+
+        They are of the first visible layer of values, and NaN where it has no data. In a radiograph they are line
+        integrals of attenuation, and so 0 there.
+        """
+        return self._buffer("values")
+
+    def _buffer(self, name: str) -> NDArray[Any]:
+        if self._source:
+            kept, draw = self._source
+            check_buffer(kept.outline, name)
+            if name not in self._buffers:
+                self._buffers |= drawn_buffers(kept.whole(), self.size, name, draw)
+        elif name not in self._buffers:
+            raise VolviewError(f"a picture that was pickled or copied has {name} only if that was read before")
+        return self._buffers[name]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_source": None}
 
     @explains_mistakes
     def save(self, path: str | Path, bits: int = 8, *, dpi: float | None = None) -> None:

@@ -43,7 +43,7 @@ class PlannedLayer:
 
     Attributes:
         layer: The layer, with only the fields that the mode uses.
-        mode: The scene's mode.
+        mode: The scene's mode, or that of slices for a layer of values that tints.
         planes: All planes that clip it: its own and the scene's, with those of crop boxes and of a slab.
         length: The kernels' unit of length, in the world.
         is_overlay: Whether a slice or projection lays it over another layer.
@@ -52,6 +52,7 @@ class PlannedLayer:
         is_marched: Whether rays pass through it. In a thin slice they only sample it once.
         is_tracked: Whether rays cross it by delta tracking, which needs majorants.
         number: Its place among the scene's visible layers.
+        is_exact: As in the plan.
     """
 
     layer: AnyLayer
@@ -64,11 +65,19 @@ class PlannedLayer:
     is_marched: bool
     is_tracked: bool
     number: int
+    is_exact: bool
 
     @cached_property
     def table(self) -> TableSpec:
         """What classifies the layer's values."""
-        return table_spec(self.layer, self.mode, self.length, is_overlay=self.is_overlay, has_masks=bool(self.masks))
+        return table_spec(
+            self.layer,
+            self.mode,
+            self.length,
+            is_overlay=self.is_overlay,
+            has_masks=bool(self.masks),
+            is_exact=self.is_exact,
+        )
 
     @cached_property
     def masks(self) -> list[Mask]:
@@ -124,12 +133,14 @@ class RenderPlan:
         size: The picture's width and height in pixels.
         channels: The film's channels.
         painted: The scene as a slice shows it, if the picture has sections: slices on cut faces or on planes in 3D.
+        is_exact: Whether a projection must also find the values that lie beyond its window.
     """
 
     scene: Scene
     size: tuple[int, int]
     channels: tuple[Channel, ...] = ("color",)
     painted: Scene | None = None
+    is_exact: bool = False
 
     @property
     def mode(self) -> ModeSpec:
@@ -193,21 +204,23 @@ class RenderPlan:
             numbers.sort(key=lambda number: abs(np.linalg.det(layers[number].affine)))
         shown = [layers[number] for number in numbers]
         tints, length = (
-            [isinstance(layer, LabelLayer) and layer.tints for layer in shown],
+            [layer.tints and not all(each.tints for each in shown) for layer in shown],
             min(map(shortest_edge, shown)),
         )
+        paints = [tint and isinstance(layer, Layer) for tint, layer in zip(tints, shown, strict=True)]
         return tuple(
             PlannedLayer(
                 layer,
-                self.mode,
+                MODES[SLICE_MODE] if paints[place] else self.mode,
                 self._planes_of(layer, planes),
                 length,
                 is_overlay=self.mode.is_projection and place > 0 and not _is_additive(layer),
                 adds=place > 0 and _is_additive(layer),
-                tints=tints[place] and not all(tints),
-                is_marched=not self.is_thin_slice,
-                is_tracked=self.is_monte_carlo,
+                tints=tints[place],
+                is_marched=not (self.is_thin_slice or paints[place]),
+                is_tracked=self.is_monte_carlo and not paints[place],
                 number=numbers[place],
+                is_exact=self.is_exact,
             )
             for place, layer in enumerate(shown)
         )
@@ -266,7 +279,12 @@ def plan_scene(scene: Scene, size: tuple[int, int], channels: tuple[Channel, ...
     mode = of_labels = MODES[scene.mode]
     if mode.is_projection and any(isinstance(layer, LabelLayer) for layer in scene.layers):
         of_labels = replace(mode, lighting="blinn_phong")  # projections show labels as shaded surfaces
-    layers = tuple(in_use(layer, of_labels if isinstance(layer, LabelLayer) else mode) for layer in scene.layers)
+    layers = tuple(
+        in_use(layer, MODES[SLICE_MODE]).model_copy(update={"tints": True})
+        if scene.is_tint(layer) and isinstance(layer, Layer)
+        else in_use(layer, of_labels if isinstance(layer, LabelLayer) else mode)
+        for layer in scene.layers
+    )
     return RenderPlan(in_use(scene, of_labels).model_copy(update={"layers": layers}), size, channels, _painted(scene))
 
 

@@ -1,8 +1,11 @@
 """The renderer, which turns scenes into pictures."""
 
+import weakref
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from volview.errors import VolviewError
 from volview.mistakes import explains_mistakes
@@ -10,6 +13,7 @@ from volview.modes import MODES
 from volview.opencl.device import open_device
 from volview.opencl.devices import choose_device
 from volview.progress import Progress, part_of, unwatched
+from volview.rendering.buffers import DEPTH, Tiles, depth_plan, depths_in_world
 from volview.rendering.denoising.denoiser import Denoiser
 from volview.rendering.denoising.history import LightHistory
 from volview.rendering.denoising.light_buffers import FILTER_REACH
@@ -20,7 +24,7 @@ from volview.rendering.film.film import Film
 from volview.rendering.film.tile_store import TileStore
 from volview.rendering.picture import Picture
 from volview.rendering.plan import RenderPlan, plan_scene
-from volview.rendering.post.images import FilmImage, TiledImage
+from volview.rendering.post.images import FilmImage, Image, TiledImage
 from volview.rendering.render_pass import RenderPass, ResidentPass, accumulate
 from volview.rendering.stopping import Limits, StopCriterion
 from volview.rendering.streaming.streamer import Streamer
@@ -50,7 +54,7 @@ class Renderer:
         info = choose_device(device)
         if lanes not in (None, 1, *((8, 16) if info.lanes > 1 else ())):
             raise VolviewError(f"{info} cannot run {lanes} lanes")
-        self.device = open_device(info, lanes or info.lanes)
+        self.device, self._choice = open_device(info, lanes or info.lanes), device
         self._uploader, self._pool = SceneUploader(self.device), BufferPool(self.device)
         self._streamer, self._costs = Streamer(self._uploader), Costs()
         self._history: LightHistory | None = None
@@ -108,10 +112,11 @@ class Renderer:
         render_pass = self._pass_for(plan, part_of(progress, 0, 0), coarse=coarse)
         if not _fits_one_film(plan, limits, MOST_UNTILED):
             samples = self._samples_within(scene, plan, limits)
-            return Picture(self._tiled(render_pass, samples, seed, progress), scene, samples, render_pass.is_sharp)
+            image = self._tiled(render_pass, samples, seed, progress)
+            return self._picture(image, scene, plan, samples, render_pass.is_sharp, coarse=coarse)
         earlier = self._history if (bool(seconds) if reuses_light is None else reuses_light) else None
         film = self._last_film(render_pass, limits, seed, progress, earlier=earlier)
-        return Picture(FilmImage(film, plan), scene, film.samples, render_pass.is_sharp)
+        return self._picture(FilmImage(film, plan), scene, plan, film.samples, render_pass.is_sharp, coarse=coarse)
 
     @explains_mistakes
     def refine(
@@ -135,20 +140,20 @@ class Renderer:
             for number, draft in enumerate(self._streamer.drafts(plan, part_of(progress, 0, 0))):
                 part = part_of(progress, 0, DRAFTS_SHARE * number)
                 for shown, _ in self._films(draft, film, Limits(1), seed, part, gradually=True):
-                    yield Picture(FilmImage(shown.copy(), plan), scene, 1, is_sharp=False)
+                    yield self._picture(FilmImage(shown.copy(), plan), scene, plan, 1, is_sharp=False)
                 film.samples = 0  # its picture stays until the next pass replaces it
             progress = part_of(progress, DRAFTS_SHARE, 1)
         render_pass = self._pass_for(plan, part_of(progress, 0, 0), reveals=True)
         earlier = self._history if seconds else None
         for shown, is_last in self._films(render_pass, film, limits, seed, progress, gradually=True, earlier=earlier):
             image = FilmImage(shown if is_last or shown is not film else shown.copy(), plan)
-            yield Picture(image, scene, shown.samples or 1, render_pass.is_sharp and shown.samples > 0)
+            yield self._picture(image, scene, plan, shown.samples or 1, render_pass.is_sharp and shown.samples > 0)
 
     @explains_mistakes
     def pick(
         self, scene: Scene, size: tuple[int, int], pixel: tuple[float, float]
     ) -> tuple[float, float, float] | None:
-        """Return the world point that is seen at a pixel, or None if nothing is.
+        """Return the world point that is seen at a pixel, at `Picture.depth`, or None if nothing is.
 
         Args:
             scene: What is drawn.
@@ -163,16 +168,38 @@ class Renderer:
             return camera.target
         # As narrow as the pixel, which decides the detail of a streamed volume.
         camera = camera.replace(fov=max(camera.fov / size[1], 1e-4), height=camera.height and camera.height / size[1])
-        scene = scene.replace(camera=camera, mode=mode.picks_as or mode.name, occlusion=0, shadows=0)
-        plan = plan_scene(scene, (1, 1), ("color", "depth"))
-        film = Film(self._pool, plan.size, plan.channels)
-        *_, _ = accumulate(self._pass_for(plan, unwatched), film, StopCriterion(plan, Limits(1)))
-        weighted_t, coverage = film.read("depth")[0, 0].tolist()
-        if coverage < FAINTEST_PICKED:
+        plan = depth_plan(scene.replace(camera=camera, mode=mode.picks_as or mode.name), (1, 1))
+        opacity, found = self._depths(self._pass_for(plan, unwatched), range(1))
+        if not found["coverage"].item() or opacity.item() < FAINTEST_PICKED:
             return None
-        past_target = weighted_t / coverage * plan.extent.length + plan.extent.origin_depth - camera.distance
+        past_target = depths_in_world(plan, found["t"]).item() - camera.distance
         x, y, z = (camera.target - camera.axes[2] * past_target).tolist()
         return x, y, z
+
+    def _picture(
+        self, image: Image, scene: Scene, plan: RenderPlan, samples: int, is_sharp: bool, *, coarse: bool = False
+    ) -> Picture:
+        """Return a picture that draws its buffers with this renderer, or with a new one once this is gone."""
+        alive, anew = weakref.ref(self), partial(Renderer, self._choice, self.device.lanes)
+
+        def draw(plan: RenderPlan) -> Tiles:
+            return (alive() or anew())._depth_tiles(plan, coarse=coarse)
+
+        return Picture(image, scene.model_copy(update={"camera": plan.camera}), samples, is_sharp, draw)
+
+    def _depth_tiles(self, plan: RenderPlan, *, coarse: bool) -> Tiles:
+        render_pass = self._pass_for(plan, unwatched, coarse=coarse)
+        for rows in _tiles(plan, TILE_PIXELS // 2):
+            yield rows, self._depths(render_pass, rows)[1]
+
+    def _depths(self, render_pass: RenderPass, rows: range) -> tuple[NDArray[np.float32], NDArray[np.void]]:
+        """Return the opacity and the `DEPTH` of the pixels in these rows. `film/depth.h` says why it may take two."""
+        plan = render_pass.plan
+        film = self._last_film(render_pass, Limits(1), 0, unwatched, rows)
+        opacity = film.read()[..., 3]
+        if not plan.mode.is_projection and ((opacity > 0) & (opacity < 1)).any():
+            *_, _ = accumulate(render_pass, film, StopCriterion(plan, Limits(2)), top=rows.start)
+        return opacity, film.read("depth").view(DEPTH)[..., 0]
 
     def _pass_for(
         self, plan: RenderPlan, progress: Progress, *, coarse: bool = False, reveals: bool = False
@@ -237,17 +264,24 @@ class Renderer:
     def _tiled(self, render_pass: RenderPass, samples: int, seed: int, progress: Progress) -> TiledImage:
         """Draw in tiles as wide as the picture. They share its pass, so each pixel gets the same rays as without."""
         plan, raw = render_pass.plan, TileStore()
-        (width, height), shown = plan.size, TileStore() if plan.is_denoised else raw
+        height, shown = plan.size[1], TileStore() if plan.is_denoised else raw
         margin = FILTER_REACH if plan.is_denoised else 0
-        rows = max(TILE_PIXELS // (2 if margin else 1) // width // TILE_ROWS, 1) * TILE_ROWS
-        for top in range(0, height, rows):
+        for tile in _tiles(plan, TILE_PIXELS // (2 if margin else 1)):
+            top, rows = tile.start, len(tile)
             drawn = range(max(top - margin, 0), min(top + rows + margin, height))
-            part = part_of(progress, 0.9 * top / height, 0.9 * min(top + rows, height) / height)
+            part = part_of(progress, 0.9 * top / height, 0.9 * tile.stop / height)
             film, own = self._last_film(render_pass, Limits(samples), seed, part, drawn), slice(top - drawn.start, None)
             raw.append(film.read()[own][:rows])
             if shown is not raw:
                 shown.append(film.read(film.shown)[own][:rows])
         return TiledImage(raw, shown, self._pool, plan, part_of(progress, 0.9, 1))
+
+
+def _tiles(plan: RenderPlan, pixels: int) -> list[range]:
+    """Return the rows of each tile of about so many pixels."""
+    width, height = plan.size
+    rows = max(pixels // width // TILE_ROWS, 1) * TILE_ROWS
+    return [range(top, min(top + rows, height)) for top in range(0, height, rows)]
 
 
 def _fits_one_film(plan: RenderPlan, limits: Limits, most_pixels: int) -> bool:

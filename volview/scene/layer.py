@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from volview.choices import CutFace
 from volview.mistakes import explains_mistakes
 from volview.scene import presets
 from volview.scene.colormaps import colormap
+from volview.scene.colors import COLOR_FORMS, as_color, rgb_or_rgba
 from volview.scene.fields import Doc, blinn_phong_modes, monte_carlo_modes, projections, solid_modes
 from volview.scene.model import Amount, Fraction, FromArray, Number, Part
 from volview.scene.preset_files import PresetChoice, look_of
@@ -29,6 +30,10 @@ def _invertible(matrix: Any) -> Any:
 def _known_colormap(name: str) -> str:
     colormap(name)
     return name
+
+
+def _with_any_opacity(color: Any) -> tuple[float, ...]:
+    return as_color(color)[: len(rgb_or_rgba(color))]
 
 
 _Row = Annotated[tuple[Number, Number, Number, Number], FromArray]
@@ -201,10 +206,32 @@ class Layer(BaseLayer):
             lambda mode: mode.classifies_by == "level",
         ),
     ] = None
+    level_colors: Annotated[
+        tuple[Annotated[tuple[Fraction, ...], BeforeValidator(_with_any_opacity)], ...],
+        Field(max_length=MAX_LEVELS),
+        FromArray,
+        Doc(
+            "A colour for each level in turn, which may state its own opacity. "
+            "By default a surface has the transfer function's colour, and the layer's `opacity`.",
+            used_by=lambda mode: mode.classifies_by == "level",
+            role="selection",
+            accepts=f"a list, each {COLOR_FORMS}",
+        ),
+    ] = ()
     window: Annotated[
         Span | None,
         Doc(
-            "The values at the two ends of the colour map. By default, they fit the data.", "the volume's", projections
+            "The values at the two ends of the colour map. By default, they fit the data.",
+            "the volume's",
+            lambda mode: mode.is_projection and mode.window_field == "window",
+        ),
+    ] = None
+    integral_window: Annotated[
+        Span | None,
+        Doc(
+            "The line integrals at the two ends of a radiograph's colour map. By default, they fit the data.",
+            used_by=lambda mode: mode.window_field == "integral_window",
+            role="selection",
         ),
     ] = None
     colormap: Annotated[
@@ -226,8 +253,9 @@ class Layer(BaseLayer):
     opacity: Annotated[
         Fraction | None,
         Doc(
-            "How much the layer hides those under it. By default the first is opaque, and others let it show through.",
-            used_by=projections,
+            "How much the layer hides those under it, or each of its iso-surfaces what is behind. By default surfaces, "
+            "tints and the first layer are opaque, and other layers let it show through.",
+            used_by=lambda mode: mode.classifies_by != "transfer",
         ),
     ] = None
     additive: Annotated[
@@ -235,6 +263,16 @@ class Layer(BaseLayer):
         Doc(
             "Whether its colours are added to those under it, as light is, so that channels do not hide each other.",
             used_by=projections,
+            role="selection",
+        ),
+    ] = False
+
+    tints: Annotated[
+        bool,
+        Doc(
+            "Whether the layer only colours the others, as a statistical map does a cortex. It has the colours of its "
+            "slices, from `colormap`, `window`, `threshold` and `opacity`.",
+            used_by=solid_modes,
             role="selection",
         ),
     ] = False
@@ -265,9 +303,9 @@ class Layer(BaseLayer):
 
     @model_validator(mode="after")
     def _has_rising_pairs(self) -> Self:
-        for name, pair in (("window", self.window), ("threshold", self.threshold)):
-            if isinstance(pair, tuple) and pair[0] >= pair[1]:
+        for name in ("window", "integral_window", "threshold"):
+            if isinstance(pair := getattr(self, name), tuple) and pair[0] >= pair[1]:
                 raise ValueError(f"{name} must be a lower value, then a higher one")
-        if self.logarithmic and self.window and self.window[0] <= 0:
+        if self.logarithmic and any(each and each[0] <= 0 for each in (self.window, self.integral_window)):
             raise ValueError("a logarithmic window must lie above zero; give another, or turn logarithmic off")
         return self

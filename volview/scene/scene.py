@@ -237,6 +237,11 @@ class Scene(Part):
         default: Rig = "daylight" if self.reference_layer.volume.about.kind == "fog" else "studio"
         return rig(default) if MODES[self.mode].is_monte_carlo or self.shadows else ()
 
+    def is_tint(self, layer: AnyLayer) -> bool:
+        """Return whether one of the layers only colours the others. That takes a mode with matter, and some matter."""
+        has_matter = any(each.visible and not each.tints for each in self.layers)
+        return layer.tints and has_matter and not MODES[self.mode].is_projection
+
     def with_layer(self, number: int = 0, /, **changes: Any) -> Self:
         """Return a copy in which the layer at index `number` has some fields changed."""
         layers = list(self.layers)

@@ -94,7 +94,7 @@ class Volume:
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.origin and (self.frames > 1 or isinstance(self._first, StreamedVoxels)):
-            return _loaded_again, (self.origin, self.about)
+            return loaded_again, (self.origin, self.about)
         frames = [
             each.to_numpy() if isinstance(each, StreamedVoxels) else each
             for each in map(self.voxels, range(self.frames))
@@ -183,7 +183,8 @@ def _holding_frames(read: Callable[[int], Voxels], first: Voxels) -> Callable[[i
     return lru_cache(min(max(room, 1), FRAMES_KEPT))(read)
 
 
-def _loaded_again(origin: Origin, about: About) -> Volume:
+def loaded_again(origin: Origin, about: About) -> Volume:
+    """Return the volume that is read from `origin`, described by `about`."""
     import volview  # the readers lie above this module, and are reached through the public name
 
     return volview.load(origin.path, origin.select, **origin.options).restated(about)

@@ -26,6 +26,7 @@ from volview.interaction.layer_edits import edit_pose, pose_of
 from volview.interaction.several import with_greatest
 from volview.interaction.sides import length_unit
 from volview.interaction.transfer.presets import built_in, saved
+from volview.modes import MODES
 from volview.rendering.device_scene.table_specs import OVERLAY_OPACITY
 from volview.scene.fields import describe
 from volview.scene.label_layer import LabelLayer
@@ -89,6 +90,7 @@ def value_rows(document: Document, recolor: Callable[[str], object]) -> list[Row
             lambda is_on: document.edit_layer(additive=is_on),
             applies=lambda: is_values() and (is_channel(document) or len(document.scene.layers) > 1),
         ),
+        _tint_row(document, "Tint the others", Layer, lambda: is_values() and len(document.scene.layers) > 1),
         annotation_row(document, "color_bar", is_values),
     ]
 
@@ -129,13 +131,7 @@ def label_rows(document: Document) -> list[Row]:
     return [
         _opacity_row(document, "Fill", LabelLayer, is_labels),
         field_slider(LabelLayer, "outline", lambda: document.layer, document.edit_layer, is_labels),
-        SwitchRow(
-            "Tint the scan",
-            tip_for(LabelLayer, "tints"),
-            lambda: isinstance(layer := document.layer, LabelLayer) and layer.tints,
-            lambda is_on: document.edit_layer(tints=is_on),
-            applies=lambda: is_labels() and document.has_values,
-        ),
+        _tint_row(document, "Tint the scan", LabelLayer, lambda: is_labels() and document.has_values),
         SwitchRow(
             "Lifelike organs",
             tip_for(LabelLayer, "lifelike"),
@@ -168,18 +164,28 @@ def position_rows(document: Document) -> list[Row]:
     return section("Position", [move, turn])
 
 
+def _tint_row(document: Document, name: str, part: type[AnyLayer], applies: Condition) -> Row:
+    return SwitchRow(
+        name,
+        tip_for(part, "tints"),
+        lambda: document.layer.tints,
+        lambda is_on: document.edit_layer(tints=is_on),
+        applies=applies,
+    )
+
+
 def _opacity_row(document: Document, name: str, part: type[AnyLayer], applies: Condition) -> Row:
     low, high = describe(part, "opacity").usual or (0, 1)
 
     def opacity() -> float:
-        given = document.layer.opacity
-        return (
-            (OVERLAY_OPACITY if document.active_layer and not is_channel(document) else 1) if given is None else given
-        )
+        scene, layer = document.scene, document.layer
+        is_solid = scene.is_tint(layer) or MODES[scene.mode].classifies_by == "level"
+        usual = OVERLAY_OPACITY if document.active_layer and not (is_solid or is_channel(document)) else 1
+        return usual if layer.opacity is None else layer.opacity
 
     return SliderRow(
         name,
-        f"{tip_for(part, 'opacity')} It applies to slices and projections.",
+        tip_for(part, "opacity") + " It applies to slices and projections." * (part is LabelLayer),
         lambda: (low, high),
         opacity,
         lambda value, is_final: document.edit_layer(is_final, opacity=min(max(value, low), high)),

@@ -5,14 +5,12 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from volview.fitting.levels import levels_of
 from volview.interaction.document import Document
 from volview.interaction.forms.lights import light_rows
 from volview.interaction.forms.rows import (
     ChoiceRow,
     Condition,
     Row,
-    SliderRow,
     SwitchRow,
     TextRow,
     field_slider,
@@ -20,9 +18,9 @@ from volview.interaction.forms.rows import (
     section,
     tip_for,
 )
+from volview.interaction.forms.surfaces import surface_rows
 from volview.interaction.forms.window import colormap_row, window_rows
 from volview.interaction.scheduling.quality import QUALITIES
-from volview.interaction.several import with_greatest
 from volview.interaction.sides import is_anatomical
 from volview.interaction.viewports.volume import VolumeViewport
 from volview.modes import MODES
@@ -127,19 +125,16 @@ def _value_rows(viewport: VolumeViewport) -> list[Row]:
         by_mode = is_used(document, Layer, name)
         return lambda: document.has_values and by_mode()
 
-    def set_level(level: float, is_final: bool) -> None:
-        document.edit_values(is_final, level=with_greatest(levels_of(document.values_layer), level))
+    def is_integral() -> bool:
+        return MODES[document.scene.mode].window_field == "integral_window"
 
-    level = SliderRow(
-        "Surface at",
-        tip_for(Layer, "level"),
-        lambda: document.facts.of(document.values_layer).values,
-        lambda: levels_of(document.values_layer),
-        set_level,
-        applies=uses("level"),
+    window = window_rows(
+        document,
+        lambda: viewport.projection_window,
+        lambda: uses("window")() or uses("integral_window")(),
+        lambda: viewport.default_window if is_integral() else None,
     )
-    window = window_rows(document, lambda: viewport.projection_window, uses("window"))
-    return [level, *window, colormap_row(document, uses("colormap"))]
+    return [*surface_rows(document, uses("level")), *window, colormap_row(document, uses("colormap"))]
 
 
 def _picture_rows(viewport: VolumeViewport, ask_for_background: Callable[[], object]) -> list[Row]:

@@ -19,16 +19,24 @@ COLORMAPS = {
 RAMPS = {name.capitalize(): color for name, color in CHANNEL_COLORS.items()}
 
 
-def window_rows(document: Document, window: Callable[[], Span], applies: Condition) -> list[Row]:
+def window_rows(
+    document: Document,
+    window: Callable[[], Span],
+    applies: Condition,
+    integrals: Callable[[], Span | None] = lambda: None,
+) -> list[Row]:
     """Return the sliders for the width, the level and the two ends of the window that `window` returns.
 
-    In a logarithmic layer, they count powers of ten.
+    In a logarithmic layer, they count powers of ten. While `integrals` returns a radiograph's default window, they
+    edit the `integral_window`.
     """
 
     def counted(span: Span) -> Span:
         return (math.log10(span[0]), math.log10(span[1])) if document.values_layer.logarithmic and span[0] > 0 else span
 
     def values() -> Span:
+        if usual := integrals():
+            return counted((usual[0], 2 * usual[1]))
         facts = document.facts.of(document.values_layer)
         return counted(facts.logarithmic_window) if document.values_layer.logarithmic else facts.values
 
@@ -46,7 +54,7 @@ def window_rows(document: Document, window: Callable[[], Span], applies: Conditi
     def set_ends(low: float, high: float, is_final: bool) -> None:
         if document.values_layer.logarithmic:
             low, high = 10 ** min(low, 37), 10 ** min(high, 38)
-        document.edit_values(is_final, window=(low, high))
+        document.edit_values(is_final, **{"integral_window" if integrals() else "window": (low, high)})
 
     def change(level: float, width: float, is_final: bool) -> None:
         half = max(width, widths()[0] / 100) / 2

@@ -41,11 +41,12 @@ class Contrast(Tool):
 
 def _windowing(viewport: "Viewport", start: Pixel, window: Span) -> Drag:
     scale = Scale(*window, viewport.document.values_layer.logarithmic)
+    field = MODES[viewport.scene.mode].window_field
     narrowest = 1e-6 * max(map(abs, window)) / (window[1] - window[0])
 
     def drag(position: Pixel, is_final: bool) -> None:
         moved = (position - start) * (1 / max(viewport.width, viewport.height))
         middle, half = 0.5 + moved.y, max(WIDENING_PER_SIDE**moved.x, narrowest) / 2
-        viewport.document.edit_values(is_final, window=scale.value([middle - half, middle + half]))
+        viewport.document.edit_values(is_final, **{field: scale.value([middle - half, middle + half])})
 
     return drag

@@ -151,7 +151,7 @@ class TransferModel:
             span = histogram.positive_span if is_on else histogram.span
 
             def switched(layer: Layer) -> Layer:
-                layer = layer.replace(logarithmic=is_on, window=None)
+                layer = layer.replace(logarithmic=is_on, window=None, integral_window=None)
                 return layer.replace(transfer=colormap_look(layer, span))
 
             self._edit(switched)

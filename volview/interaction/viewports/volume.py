@@ -8,7 +8,7 @@ from volview.annotations.room import camera_beside_keys
 from volview.choices import View as Side
 from volview.figures.comparing import share_of
 from volview.fitting.template_fit import fitted_like
-from volview.fitting.windows import window_of
+from volview.fitting.windows import given_window, window_of
 from volview.interaction.document import Document
 from volview.interaction.event_loop import Timer
 from volview.interaction.facts import Span
@@ -74,8 +74,12 @@ class VolumeViewport(Viewport):
     @property
     def projection_window(self) -> Span:
         """The window through which a projection shows the document's `values_layer`."""
-        layer = self.document.values_layer
-        return layer.window or self._default_window or self.document.facts.slice_window(layer)
+        return given_window(self.document.values_layer, self.scene.mode) or self.default_window
+
+    @property
+    def default_window(self) -> Span:
+        """The `projection_window` of a layer that has none of its own. Until it is found, that of the slices."""
+        return self._default_window or self.document.facts.slice_window(self.document.values_layer)
 
     @property
     def caption(self) -> str:
@@ -188,8 +192,8 @@ class VolumeViewport(Viewport):
         if not MODES[mode].is_projection or not self.document.has_values:
             return
         layer = self.document.values_layer
-        if not layer.window and (sought := (layer.volume, layer.frame, mode)) != self._window_sought:
-            self._window_sought = sought
+        if (sought := (layer.volume, layer.frame, layer.logarithmic, mode)) != self._window_sought:
+            self._window_sought, layer = sought, layer.replace(window=None, integral_window=None)
             self.render_thread.submit(
                 (self, "window"), lambda _: window_of(layer, mode), self._take_window, Priority.PICTURE
             )

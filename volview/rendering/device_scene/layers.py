@@ -9,6 +9,7 @@ import pyopencl as cl
 from numpy.typing import NDArray
 
 from volview.caching import LruCache
+from volview.fitting.attenuation import Attenuation
 from volview.opencl.device import Device
 from volview.opencl.sources import struct
 from volview.rendering.device_scene.brickmap import DeviceBrickmap
@@ -201,6 +202,7 @@ class LayerCache:
             "inverted": planned.is_marched and isinstance(spec, WindowTableSpec) and spec.values.is_inverted,
             "empty_is_zero": isinstance(spec, LevelTableSpec) and bricks.empty_is_zero,
             "levels": len(_levels(spec)),
+            "translucent": isinstance(spec, LevelTableSpec) and any(color[3] < 1 for color in spec.colors),
             "wide_labels": bool(bricks.labels and bricks.labels.is_wide),
             "planes": bool(planned.planes),
             "cuts": bool(cutting.shapes.cuts),
@@ -224,12 +226,19 @@ class LayerCache:
             return material
         material["zero"], *levels = brickmap.elements([0, *_levels(spec)]).clip(-1e37, 1e37)
         material["levels"][: len(levels)] = levels
+        material["value_scale"], material["value_offset"] = brickmap.scale, brickmap.offset
         ramps = finish_ramps(planned, brickmap)
         material["finish"][: len(ramps)], material["finish_points"] = ramps, len(ramps)
         if isinstance(spec, LevelTableSpec):
             material["insides"][: len(levels)] = [surface.inside for surface in spec.surfaces]
+            material["level_opacities"][: len(levels)] = [color[3] for color in spec.colors]
         if isinstance(spec, WindowTableSpec) and spec.reduction == "mean":
             material["floor_value"] = spec.values.floor_element(brickmap)
+        if isinstance(spec, WindowTableSpec) and spec.reduction == "integral":
+            floor, vacuum, per_value = Attenuation.of(is_ct=spec.values.is_ct)
+            elements = brickmap.elements([floor, vacuum, *(spec.clear or (0, 0))]).clip(-1e37, 1e37)
+            material["floor_value"], material["vacuum"], material["clear_from"], material["clear_until"] = elements
+            material["value_scale"], material["value_offset"] = brickmap.scale * per_value * planned.length, 0
         return material
 
 

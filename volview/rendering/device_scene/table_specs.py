@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from volview.fitting.levels import IsoSurface, surfaces_of
+from volview.fitting.attenuation import Attenuation
+from volview.fitting.levels import IsoSurface, level_color, surfaces_of
 from volview.fitting.thresholds import clear_span
 from volview.fitting.windows import colors_in_window, window_of
 from volview.modes import ModeSpec
 from volview.rendering.device_scene.brickmap import DeviceBrickmap
-from volview.rendering.device_scene.tables import Table, label_table, make_table, with_finishes
+from volview.rendering.device_scene.tables import Table, label_table, make_table, with_finishes, with_numbers
 from volview.scene.label_layer import LabelLayer, LabelLooks
 from volview.scene.layer import Layer
 from volview.scene.scene import AnyLayer
@@ -24,6 +25,7 @@ from volview.volume.statistics import AIR_HU, statistics_of
 
 OVERLAY_OPACITY = 0.75
 OVERLAY_FADE = 0.25  # the part of its window over which an overlay without a threshold fades in
+FAINT = 1e-6  # the opacity inside a translucent level, which rays cannot skip but which casts no shadow
 Span = tuple[float, float]
 
 
@@ -65,9 +67,13 @@ class TransferTableSpec:
 
 @dataclass(frozen=True)
 class LabelTableSpec:
-    """The looks of labels. `unit` is the length, as kernels count it, over which their opacities hold."""
+    """The looks of labels. `unit` is the length, as kernels count it, over which their opacities hold.
+
+    The labels `in_scan` are shown by a scan, through transfer functions of their own.
+    """
 
     looks: LabelLooks
+    in_scan: tuple[int, ...]
     unit: float
     is_linear: bool
     shows_finish: bool
@@ -76,15 +82,16 @@ class LabelTableSpec:
         assert bricks.labels
         labels, finishes = bricks.labels.labels, self.looks.finishes(bricks.about) if self.shows_finish else {}
         table = label_table(self.looks.rgba(labels, bricks.about), self.unit, linear=self.is_linear)
+        table = with_numbers(table, labels, self.in_scan)
         return with_finishes(table, [finishes.get(int(label)) for label in labels]) if finishes else table
 
 
 @dataclass(frozen=True)
 class LevelTableSpec:
-    """Iso-surfaces in the colours of a transfer function. Only the light volume reads the opacity inside them."""
+    """Iso-surfaces, each with its sRGB colour and opacity. Only the light volume reads the opacity inside them."""
 
     surfaces: tuple[IsoSurface, ...]
-    transfer: TransferFunction
+    colors: tuple[tuple[float, ...], ...]
     values: ValueRange
     length: float
     is_capped: bool
@@ -92,11 +99,13 @@ class LevelTableSpec:
     def build(self, bricks: DeviceBrickmap) -> Table:
         levels = [level for level, _ in self.surfaces]
         reach = min([(self.values.highest - self.values.lowest) / 256 or 1, *np.diff(levels) / 3])
-        points = []
-        for level, inside in self.surfaces:
-            is_enclosed = any(side == inside and inside * (level - other) > 0 for other, side in self.surfaces)
-            opacities = (0.9, 0.9, 0.9) if is_enclosed else (0, 0.5, 0.9)
-            color = self.transfer.rgba(level)[:3]
+        fills, points = [0.9 if opacity == 1 else FAINT for *_, opacity in self.colors], []
+        for (level, inside), (*color, _), fill in zip(self.surfaces, self.colors, fills, strict=True):
+            pairs = zip(self.surfaces, fills, strict=True)
+            around = max(
+                [0, *(each for (other, side), each in pairs if side == inside and inside * (level - other) > 0)]
+            )
+            opacities = around, max(around, fill / 1.8), max(around, fill)
             points += [(level + step * inside * reach, *color, each) for step, each in enumerate(opacities, -1)]
         table = make_table(TransferFunction(points=points, unit=self.length), _unbounded(bricks.brickmap), self.length)
         if len(levels) > 1 or bricks.empty_is_zero or self.is_capped:  # rays then skip only what is outside
@@ -117,6 +126,7 @@ class WindowTableSpec:
         is_signed: Whether what stands out is far from zero on either side.
         reduction: What the mode makes of the values along a ray.
         is_cut: Whether shapes or masks take parts of the layer away.
+        is_exact: Whether the values beyond the window's ends matter too.
         values: The frame's statistics.
         length: The kernels' unit of length, in the world.
     """
@@ -128,22 +138,36 @@ class WindowTableSpec:
     is_signed: bool
     reduction: str | None
     is_cut: bool
+    is_exact: bool
     values: ValueRange
     length: float
 
     def build(self, bricks: DeviceBrickmap) -> Table:
         brickmap, transfer = bricks.brickmap, self._transfer()
+        if self.reduction == "integral":
+            table = make_table(transfer, replace(_unbounded(brickmap), scale=1, offset=0), self.length)
+            return _needing(table, self._last_without_attenuation(brickmap), np.inf)
         # A block of a streamed volume also colours what rays bring from other blocks.
         table = make_table(
             transfer, _unbounded(brickmap) if brickmap.encoding.usual else brickmap, self.length, self.clear
         )
         is_mean, is_min = self.reduction == "mean", self.reduction == "min"
-        if brickmap.encoding.nodata is not None or (is_min and self.is_cut) or (self.is_signed and not is_mean):
+        needs_all = (is_min and self.is_cut) or ((self.is_signed or self.is_exact) and not is_mean)
+        if brickmap.encoding.nodata is not None or needs_all:
             # With holes or cuts, a ray must find out whether it meets anything else.
             return _needing(table, -np.inf, np.inf)
         window = np.frombuffer(self.colors)[[0, -4]]
         first, last = [self.values.floor_element(brickmap)] * 2 if is_mean else brickmap.elements(window)
         return _needing(table, -np.inf, last) if is_min != self.values.is_inverted else _needing(table, first, np.inf)
+
+    def _last_without_attenuation(self, brickmap: Brickmap) -> float:
+        """Return the element up to which all add exactly nothing to a line integral."""
+        floor, vacuum = brickmap.elements(Attenuation.of(is_ct=self.values.is_ct)[:2])
+        least = max(floor, brickmap.encoding.lowest)
+        low, high = brickmap.elements(self.clear or (0, 0)).clip(-1e37, 1e37)
+        last = vacuum if least >= vacuum else -np.inf
+        joins = self.clear and low <= max(last, np.nextafter(least, -np.inf))
+        return float(max(last, np.nextafter(np.float32(high), -np.inf)) if joins else last)
 
     def _transfer(self) -> TransferFunction:
         """Return the window as a transfer function with half of each opacity, as `volume/transfer.h` expects."""
@@ -164,25 +188,31 @@ class WindowTableSpec:
 TableSpec = TransferTableSpec | LabelTableSpec | LevelTableSpec | WindowTableSpec
 
 
-def table_spec(layer: AnyLayer, mode: ModeSpec, length: float, *, is_overlay: bool, has_masks: bool) -> TableSpec:
+def table_spec(
+    layer: AnyLayer, mode: ModeSpec, length: float, *, is_overlay: bool, has_masks: bool, is_exact: bool
+) -> TableSpec:
     """Return what classifies the layer in this mode. `length` is the kernels' unit of length, in the world."""
     if isinstance(layer, LabelLayer):
-        return LabelTableSpec(LabelLooks.of(layer), layer.unit / length, mode.is_linear, mode.lighting != "none")
+        in_scan = tuple(label for label, look in layer.looks if isinstance(look, TransferFunction))
+        return LabelTableSpec(
+            LabelLooks.of(layer), in_scan, layer.unit / length, mode.is_linear, mode.lighting != "none"
+        )
     if mode.classifies_by == "transfer":
         return TransferTableSpec(layer.transfer, clear_span(layer), length, mode.is_linear)
     if mode.classifies_by == "level":
-        return LevelTableSpec(
-            tuple(surfaces_of(layer)), layer.transfer, ValueRange.of(layer), length, layer.cut_face != "open"
-        )
+        surfaces = tuple(surfaces_of(layer))
+        colors = tuple(level_color(layer, each.level) for each in surfaces)
+        return LevelTableSpec(surfaces, colors, ValueRange.of(layer), length, layer.cut_face != "open")
     clear = clear_span(layer)
     return WindowTableSpec(
         colors=colors_in_window(layer, mode.name).tobytes(),
         opacity=layer.opacity if layer.opacity is not None else OVERLAY_OPACITY if is_overlay else 1,
         clear=clear,
-        fades_in=is_overlay and not clear,
+        fades_in=is_overlay and (not clear or mode.reduction == "integral"),
         is_signed=_is_signed(layer, mode),
         reduction=mode.reduction,
         is_cut=has_masks or bool(layer.cuts),
+        is_exact=is_exact,
         values=ValueRange.of(layer),
         length=length,
     )

@@ -12,6 +12,7 @@ from volview.rendering.device_scene.bins import Bins, fitting_bins
 from volview.scene.colormaps import linear_from_srgb
 from volview.scene.transfer import MAX_OPACITY, TransferFunction
 from volview.volume.brickmap import Brickmap
+from volview.volume.labels import Labels
 
 MAX_TRACKED_EXTINCTION = 24  # per length; tracking slows with the extinction, and more would look no different
 _FAR = 1e38
@@ -118,6 +119,13 @@ def label_table(rgba: Floats, unit: float, *, linear: bool) -> Table:
         max_extinction=max_extinction, unit=unit,
     )  # fmt: skip
     return Table(header, rows.astype(np.float32), False, _majorant_codes(extinction.ravel() / max_extinction), 1)
+
+
+def with_numbers(table: Table, labels: Labels, in_scan: Sequence[int]) -> Table:
+    """Return a table of labels with the rows that `volume/label_numbers.h` reads."""
+    rows = np.zeros((len(labels), 4), np.float32)
+    rows[:, :2], rows[:, 2] = np.ascontiguousarray(labels).view(np.float32).reshape(-1, 2), np.isin(labels, in_scan)
+    return replace(table, rows=np.concatenate([table.rows, rows]))
 
 
 def with_finishes(table: Table, finishes: Sequence[tuple[float, float] | None]) -> Table:

@@ -10,15 +10,14 @@ from volview.opencl.sources import constant
 from volview.rendering.film.buffer_pool import BufferPool
 from volview.rendering.plan import Channel
 
-CHANNEL_FLOATS: dict[Channel, int] = {"color": 4, "depth": 2, "denoised": 4}
+CHANNEL_FLOATS: dict[Channel, int] = {"color": 4, "depth": constant("DEPTH_FLOATS"), "denoised": 4}
 
 
 class Film:
     """A film belongs to no call or pass, so later ones can add samples to it.
 
     The channel `color` is premultiplied RGBA, and so is `denoised`, which is shown in its place. The channel `depth` is
-    the length along the ray times the coverage, and the coverage. Each is laid out as `film/film.h` says, and padded to
-    whole work-groups.
+    the struct of `film/depth.h`. Each is laid out as `film/film.h` says, and padded to whole work-groups.
 
     Attributes:
         size: The width and height in pixels.

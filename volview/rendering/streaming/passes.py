@@ -60,13 +60,9 @@ class StreamedPass:
         last, nbytes = self.ray_states.last_passes(film, top, regions), self.ray_states.bytes_for(film)
         together = max(int(max(memory_budget() * STATES_SHARE, LEAST_STATE_BYTES)) // nbytes, 1)
         for start in range(0, count, together):
-            samples = [
-                (
-                    _with(launch, first_sample=first + n, samples=1, first_band=0, band_stride=1),
-                    film.device.zeros(nbytes),
-                )
-                for n in range(start, min(start + together, count))
-            ]
+            numbers = range(first + start, first + min(start + together, count))
+            launches = [_with(launch, first_sample=n, samples=1, first_band=0, band_stride=1) for n in numbers]
+            samples = [(each, self.ray_states.started(film, each)) for each in launches]
             revealed = time.perf_counter(), 0
             for done in self._draw_regions(film, regions, samples):
                 is_due = time.perf_counter() > revealed[0] + REVEAL_SECONDS and done > revealed[1]

@@ -11,7 +11,7 @@ from volview.opencl.device import Device
 from volview.opencl.sources import constant, struct
 from volview.rendering.device_scene.geometry import Grid, as_matrix, placement_struct, ray_origins_struct
 from volview.rendering.device_scene.uploader import bare_arguments, film_defines, layer_defines
-from volview.rendering.film.film import Film
+from volview.rendering.film.film import CHANNEL_FLOATS, Film
 from volview.rendering.half_spaces import HalfSpace
 from volview.rendering.plan import RenderPlan
 from volview.rendering.streaming.regions import Region
@@ -48,7 +48,15 @@ class RayStateBuffers:
 
     def bytes_for(self, film: Film) -> int:
         """Return the size of the states of one sample of each of the film's pixels."""
-        return film.bytes_of(constant("RAY_STATE_FLOATS") + len(self._plan.layers) * self._plan.integrator.state_floats)
+        shared = sum(CHANNEL_FLOATS[name] for name in self._plan.channels)
+        return film.bytes_of(shared + len(self._plan.layers) * self._plan.integrator.state_floats)
+
+    def started(self, film: Film, launch: NDArray[np.void]) -> cl.Buffer:
+        """Return the states with which the rays of one sample start."""
+        states = self._device.zeros(self.bytes_for(film))
+        if "depth" in self._plan.channels:
+            film.launch(self._kernels["start_rays"], film.bands, *self._arguments, states, launch, *film.arguments)
+        return states
 
     def region(self, halves: Sequence[HalfSpace]) -> cl.Buffer:
         """Return a Region struct on the device."""
