@@ -11,7 +11,7 @@ from volview.errors import DamageWarning
 from volview.volume import budget
 
 RANDOM_CUTS, FLIPS = 6, 16
-HEADERS = (".nhdr", ".mhd", ".json", ".zarray", ".zattrs", ".zgroup")  # beside the files that hold the voxels
+HEADERS = (".HEAD", ".nhdr", ".mhd", ".json", ".zarray", ".zattrs", ".zgroup")  # beside the files that hold the voxels
 
 
 @pytest.fixture(params=["held", "streamed"])

@@ -67,7 +67,23 @@ def test_a_given_spacing_is_told_only_if_it_replaces_a_stated_one(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["nifti", "nifti gzip", "nrrd gzip", "metaimage", "mrc", "mrc 4d gzip", "npy", "tiff", "zip", "tar gz"]
+    "name",
+    [
+        "nifti",
+        "nifti gzip",
+        "nrrd gzip",
+        "metaimage",
+        "mrc",
+        "mrc 4d gzip",
+        "npy",
+        "tiff",
+        "zip",
+        "tar gz",
+        "hdf5",
+        "netcdf 3",
+        "vti",
+        "vtk",
+    ],
 )
 @pytest.mark.parametrize("called", ["b.nii", "b.nii.gz", "b.mgz", "b.nrrd", "b.tif", "b.dcm", "b.zip", "b.png", "b"])
 def test_content_outranks_the_name(tmp_path, name, called):

@@ -11,6 +11,7 @@ import pytest
 import tifffile
 from dicom_files import LPS, enhanced, groups, mosaic, save, slices
 from PIL import Image
+from science_files import write_afni, write_cube, write_hdf5, write_minc, write_netcdf, write_vtk
 from stored_files import write_metaimage, write_nrrd
 
 import volview as vv
@@ -127,6 +128,45 @@ def raw(folder):
     return Saved(folder / "a.raw", (0, 0, 0), options={"shape": OBJECT.shape, "dtype": ">i2", "spacing": [0.5] * 3})
 
 
+def afni(folder):
+    return Saved(write_afni(folder, TURNED, TURNED_AFFINE))
+
+
+def minc(folder, version=1):
+    return Saved(write_minc(folder / "a.mnc", TURNED, TURNED_AFFINE, version, ("zspace", "xspace", "yspace")))
+
+
+def minc2(folder):
+    return minc(folder, 2)
+
+
+def netcdf(folder, form="NETCDF4"):
+    """Write the object with y falling, as latitudes often do."""
+    x, y, z = (CORNER[n] + np.arange(size) / 2 for n, size in enumerate(OBJECT.shape))
+    coordinates = {"x": (x, {"units": "mm"}), "y": (y[::-1] / 10, {"units": "cm"}), "z": (z, {"units": "mm"})}
+    return Saved(write_netcdf(folder / "a.nc", OBJECT[:, ::-1], form, coordinates))
+
+
+def netcdf3(folder):
+    return netcdf(folder, "NETCDF3_CLASSIC")
+
+
+def hdf5(folder):
+    return Saved(write_hdf5(folder / "a.h5", OBJECT, {"element_size_um": [0.5] * 3}), (0, 0, 0), 1e-3)
+
+
+def vti(folder):
+    return Saved(write_vtk(folder / "a.vti", {"one": TURNED}, TURNED_AFFINE))
+
+
+def vtk(folder):
+    return Saved(write_vtk(folder / "a.vtk", {"one": OBJECT}, AFFINE))
+
+
+def cube(folder):
+    return Saved(write_cube(folder / "a.cube", TURNED, TURNED_AFFINE, in_angstroms=True), tuple(CORNER * 1e-7), 1e-7)
+
+
 def vdb(folder):
     return Saved(GRIDS / "blosc.vdb")
 
@@ -137,6 +177,7 @@ def nvdb(folder):
 
 WRITERS = [dicom, dicom_zip, dicom_enhanced, dicom_mosaic, nifti, nifti2_pair, mgz, analyze, nrrd, metaimage]
 WRITERS += [mrc, imagej, ome, pictures, npy, raw, vdb, nvdb]
+WRITERS += [afni, minc, minc2, netcdf, netcdf3, hdf5, vti, vtk, cube]
 
 
 @pytest.fixture(scope="module")

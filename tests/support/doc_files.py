@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import h5py
 import nibabel
 import numpy as np
 import tifffile
@@ -46,6 +47,8 @@ def write_doc_files():
     Path("landmarks.fcsv").write_text("Middle,0,0,0\n")
     vv.save_markups([vv.Curve(points=[(0, 0, -20), (5, 0, 0), (0, 0, 20)])], "aorta.mrk.json")
     tifffile.imwrite("nuclei.tif", bright.T)
+    with h5py.File("ocean.nc", "w") as file:
+        file["temperature"], file["salinity"] = ct.T, bright.T
     np.save("density.npy", np.exp(ct / 300))
     shutil.copytree("embryo.ome.zarr", "rock.ome.zarr")
     np.resize(ct, 256 * 256 * 109).astype(">u2").tofile("head.raw")

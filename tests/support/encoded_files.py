@@ -22,6 +22,7 @@ import zarr
 from dicom_files import AXIAL, enhanced, groups, mosaic, noise, save, slices
 from PIL import Image
 from pydicom import uid
+from science_files import copy_parrec, gzipped, write_afni, write_cube, write_hdf5, write_minc, write_netcdf, write_vtk
 from stored_files import write_metaimage, write_nrrd
 from zarr import codecs
 
@@ -213,6 +214,14 @@ def _archive(name, content=None, mode=None):
     return write
 
 
+def _in(name, write, values=VALUES, **options):
+    return lambda folder: write(folder / name, values, **options)
+
+
+def _vtk(name, **settings):
+    return _in(name, write_vtk, {"one": VALUES}, **settings)
+
+
 def _grid(name):
     return lambda folder: Path(shutil.copy(GRIDS / name, folder))
 
@@ -293,6 +302,24 @@ ENCODED = {
     "zarr 3 shards of gzip": Encoded(_shards(codecs.GzipCodec()), everywhere),
     "zarr 3 shards, index first": Encoded(_shards(None, "start")),
     "zarr 3 shards of blosc, index first": Encoded(_shards(codecs.BloscCodec(), "start")),
+    "afni": Encoded(lambda folder: write_afni(folder, FRAMES)),
+    "afni gzip": Encoded(lambda folder: write_afni(folder, FRAMES, suffix=".BRIK.gz"), everywhere),
+    "par/rec": Encoded(copy_parrec),
+    "minc 1": Encoded(_in("a.mnc", write_minc)),
+    "minc 1 gzip": Encoded(lambda folder: gzipped(write_minc(folder / "a.mnc", VALUES)), everywhere),
+    "minc 2": Encoded(_in("a.mnc", write_minc, version=2), in_zlib_streams),
+    "netcdf 3": Encoded(_in("a.nc", write_netcdf, VALUES.astype("i2"), form="NETCDF3_CLASSIC")),
+    "netcdf 3 records": Encoded(_in("a.nc", write_netcdf, FRAMES.astype("f4"), form="NETCDF3_64BIT_OFFSET")),
+    "netcdf 4": Encoded(_in("a.nc", write_netcdf, FRAMES, compression="zlib"), in_zlib_streams),
+    "hdf5": Encoded(_in("a.h5", write_hdf5)),
+    "hdf5 gzip": Encoded(_in("a.h5", write_hdf5, compression="gzip", chunks=(3, 7, 9)), in_zlib_streams),
+    "vti": Encoded(_vtk("a.vti", EncodeAppendedData=False), in_zlib_streams),
+    "vti raw": Encoded(_vtk("a.vti", EncodeAppendedData=False, CompressorType=0)),
+    "vti base64": Encoded(_vtk("a.vti")),
+    "vti text": Encoded(_vtk("a.vti", DataMode=0)),
+    "vtk": Encoded(_vtk("a.vtk", FileType=2)),
+    "vtk text": Encoded(_vtk("a.vtk")),
+    "cube": Encoded(_in("a.cube", write_cube)),
     "zip": Encoded(_archive("a.zip", mode=zipfile.ZIP_STORED), everywhere),
     "zip deflated": Encoded(_archive("a.zip", mode=zipfile.ZIP_DEFLATED), everywhere),
     "zip of zarr": Encoded(_archive("a.zip", _zarr(2, None), zipfile.ZIP_STORED), everywhere),

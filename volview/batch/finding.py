@@ -24,7 +24,9 @@ from volview.readers.folders import numbered_runs
 
 # The formats in which one file may name others: headers whose voxels lie beside them, sets of OME-TIFFs, and
 # labels with a table.
-_WITH_COMPANIONS = re.compile(r"\.(nhdr|nrrd|mhd|mha|(hdr|img)(\.gz)?|ome\.tiff?)$|dseg\.nii(\.gz)?$", re.IGNORECASE)
+_WITH_COMPANIONS = re.compile(
+    r"\.(nhdr|nrrd|mhd|mha|head|par|rec|(hdr|img|brik)(\.gz|\.bz2)?|ome\.tiff?)$|dseg\.nii(\.gz)?$", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -157,7 +159,7 @@ def _groups_among(request: Request, files: list[Path], raw: bool, *, sequences: 
     dicom = formats.dicom_among([path for path in files if path.is_file() and _may_be_dicom(path)])
     if dicom:
         yield group(request.place if len(dicom) > 1 else dicom[0], "dicom", dicom)
-    others = sorted(filter(_is_known, {*files} - {*dicom}))
+    others = formats.without_bare_voxels(filter(_is_known, {*files} - {*dicom}))
     for pattern, paths in numbered_runs(others).items():
         suffix = formats.suffix(paths[0])
         if len(paths) > 1 and (sequences or suffix in formats.PICTURES) and not _are_stacks(paths):

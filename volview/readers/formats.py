@@ -27,7 +27,15 @@ _SUFFIXES = {
     "mrc": ".mrc .map .rec .mrcs .ccp4 .mrc.gz .map.gz .rec.gz .mrcs.gz .ccp4.gz",
     "tiff": ".tif .tiff",
     "arrays": ".npy",
+    "afni": ".head .brik .brik.gz .brik.bz2",
+    "parrec": ".par",
+    "datasets": ".h5 .hdf5 .hdf .he5 .nxs .nc .nc4 .cdf .mnc .mnc.gz",
+    "vtk_xml": ".vti",
+    "vtk_legacy": ".vtk",
+    "cube": ".cube .cub",
 }
+BRIKS = (".brik", ".brik.gz", ".brik.bz2")
+_HEADERS = {".rec": ".par"} | dict.fromkeys(BRIKS, ".head")  # by the suffix of the bare voxels beside them
 READERS = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 # The modules of `volview.io.object_files`. FreeSurfer's surfaces have no suffix of their own.
 OBJECT_READERS = {
@@ -52,10 +60,13 @@ _SIGNATURES = {
         "arrays": rb"\x93NUMPY",
         "metaimage": rb"ObjectType *= *Image",
         "archives": rb"PK\x03\x04|.{257}ustar",
+        "datasets": rb"\x89HDF\r\n\x1a\n|CDF[\x01\x02\x05]",
+        "vtk_xml": rb"(<\?xml[^>]*>)?\s*<VTKFile",
+        "vtk_legacy": rb"# vtk DataFile",
         "mrc": rb".{208}MAP ",
     }.items()
 }
-_READ_GZIP = ("dicom", "nifti", "mrc", "archives")
+_READ_GZIP = ("dicom", "nifti", "mrc", "archives", "datasets")
 ZARR_FILES = ("zarr.json", ".zgroup", ".zarray", ".zattrs")
 
 
@@ -79,6 +90,23 @@ def stem(path: Path) -> str:
     return path.name[: len(path.name) - len(suffix(path))]
 
 
+def beside(path: Path, suffixes: Iterable[str]) -> Path | None:
+    """Return the file that differs from `path` only in having one of these suffixes, in either case."""
+    spellings = (spelt for each in suffixes for spelt in (re.sub(r"^\.\w+", lambda end: end[0].upper(), each), each))
+    return next(filter(os.path.isfile, (path.with_name(stem(path) + each) for each in spellings)), None)
+
+
+def header_of(path: Path) -> Path | None:
+    """Return the AFNI or PAR header of a file of bare voxels."""
+    return beside(path, [_HEADERS[suffix(path)]]) if suffix(path) in _HEADERS else None
+
+
+def without_bare_voxels(paths: Iterable[Path]) -> list[Path]:
+    """Return the paths in order, without those for which a header among them stands."""
+    listed = {*paths}
+    return sorted(path for path in listed if header_of(path) not in listed)
+
+
 def is_gzip(path: Path) -> bool:
     """Return whether a file starts as gzip data does."""
     with path.open("rb") as file:
@@ -92,18 +120,20 @@ def is_zarr(folder: Path) -> bool:
 
 def reader_of(path: Path) -> str | None:
     """Return the name of a file's reader, chosen by its magic number or else by its suffix."""
+    if header := header_of(path):
+        return READERS[suffix(header)]
     if is_dicom(path):
         return "dicom"
     named = "archives" if suffix(path).startswith(ARCHIVES) else READERS.get(suffix(path))
     if suffix(path).startswith(".img"):  # bare voxels may start with anything
         return named
-    found = _reader_by_signature(_start_of(path))
+    found = _reader_by_signature(start_of(path))
     if found and found not in _READ_GZIP and is_gzip(path):
         raise VolviewError("the whole file is compressed with gzip, which its format does not allow; unpack it first")
     return found or named
 
 
-def _start_of(path: Path) -> bytes:
+def start_of(path: Path) -> bytes:
     """Return a file's first bytes, decompressed if it is gzipped."""
     with path.open("rb") as file:
         start = file.read(START_BYTES)
@@ -119,7 +149,7 @@ def _reader_by_signature(start: bytes) -> str | None:
 
 def is_dicom(path: Path) -> bool:
     """Return whether a file is DICOM. Its content counts first, as DICOM files go by any name."""
-    start = _start_of(path)
+    start = start_of(path)
     if found := _reader_by_signature(start):
         return found == "dicom"
     if suffix(path).removesuffix(".gz") in DICOM_SUFFIXES:
@@ -175,8 +205,8 @@ def find_in_file(path: Path, progress: Progress, suv: InSuv) -> list[Source]:
     if suffix(path) in PICTURES:
         raise VolviewError("one picture is not a volume; give the folder of slices")
     raise VolviewError(
-        "this is not DICOM, NIfTI, Analyze, MGZ, NRRD, MetaImage, MRC, TIFF, Zarr, NumPy or VDB; "
-        "for raw voxels, state the shape and dtype"
+        "this is not DICOM, NIfTI, Analyze, MGZ, AFNI, MINC, PAR/REC, NRRD, MetaImage, MRC, TIFF, Zarr, HDF5, NetCDF, "
+        "VTK, a cube, NumPy or VDB; for raw voxels, state the shape and dtype"
     )
 
 
@@ -190,11 +220,12 @@ def find_raw(path: Path, layout: dict[str, Any]) -> list[Source]:
 def with_origins(path: Path, sources: Iterable[Source]) -> list[Source]:
     """Return a reader's sources with unique names, origins that find them again, and errors that name `path`."""
     named = with_unique_names(sources)
+    itself = [path] if not path.is_dir() or is_zarr(path) else []
     return [
         replace(
             guarded(source, lambda: blaming(path)),
             origin=Origin(path, source.origin.select if source.origin else source.name if len(named) > 1 else None),
-            files=source.files if path.is_dir() and not is_zarr(path) else tuple({path, *source.files}),
+            files=tuple({*itself, *source.files}) if itself else source.files,
         )
         for source in named
     ]

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 from volview.errors import VolviewError
 from volview.files import found_at, read_text
+from volview.progress import Progress
 from volview.readers.formats import stem
+from volview.readers.source import Source
 from volview.spreadsheets import find_table
-from volview.volume import Label
+from volview.volume import Label, Volume
+from volview.volume.statistics import could_be_labels
 
 MAX_BYTES = 2**24
 CARET_CODE, UNKNOWN_CODE = 30, 0  # of extensions. TotalSegmentator writes Caret's XML under the second.
@@ -92,3 +96,16 @@ def labels_in_extension(code: int, content: bytes) -> dict[int, Label]:
         raise VolviewError("its table of labels is damaged") from None
     labels.pop(0, None)
     return labels
+
+
+def as_labels_if_they_can_be(source: Source) -> Source:
+    """Return a source whose name suggests labels, set to be read as labels if its values agree.
+
+    A name such as `brain_mask` is only a hint, as `t1_no_mask` holds a scan.
+    """
+
+    def read(progress: Progress) -> Volume:
+        volume = source.read(progress)
+        return volume.restated(replace(volume.about, kind="labels")) if could_be_labels(volume) else volume
+
+    return replace(source, read=read)

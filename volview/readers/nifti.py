@@ -15,7 +15,6 @@ from nibabel.freesurfer import mghformat
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
-from volview.progress import Progress
 from volview.readers import label_names
 from volview.readers.axes import MAX_CHANNELS, Layout
 from volview.readers.formats import is_gzip, stem, suffix
@@ -23,9 +22,8 @@ from volview.readers.payload import Part, Payload
 from volview.readers.placement import even_times
 from volview.readers.ranking import named_like_labels
 from volview.readers.source import Source
-from volview.volume import About, Label, Volume, check_size
+from volview.volume import About, Label, check_size
 from volview.volume.about import SpacingNote
-from volview.volume.statistics import could_be_labels
 from volview.volume.streamed import MAX_STREAMED_VOXELS
 
 MILLIMETRES = {1: 1000.0, 3: 0.001}  # in a unit, by NIfTI's codes for metres and microns
@@ -90,7 +88,7 @@ def find(path: Path) -> list[Source]:
     names = [f"{name} component {n + 1}" for n in range(components)]
     sources = Layout(axes, store, header.affine, replace(about, name=name), rescale).sources(names)
     if about.kind == "scalar" and (about.labels or named_like_labels(name)):
-        return [replace(source, read=partial(_labels_if_they_can_be, source)) for source in sources]
+        return [*map(label_names.as_labels_if_they_can_be, sources)]
     return sources
 
 
@@ -133,15 +131,6 @@ def first_values(path: Path) -> NDArray[Any]:
             if not stretch or np.frombuffer(stretch, np.uint8).any():
                 return np.frombuffer(stretch, header.dtype, len(stretch) // header.dtype.itemsize)
     return np.zeros(0)
-
-
-def _labels_if_they_can_be(source: Source, progress: Progress) -> Volume:
-    """Read a source whose name suggests labels, and mark it so if its values agree.
-
-    A name such as `brain_mask` is only a hint, as `t1_no_mask` holds a scan.
-    """
-    volume = source.read(progress)
-    return volume.restated(replace(volume.about, kind="labels")) if could_be_labels(volume) else volume
 
 
 def _header(path: Path) -> _Header:

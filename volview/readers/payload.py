@@ -24,14 +24,15 @@ from volview.volume.chunked import Index
 from volview.volume.scratch import ScratchFile
 from volview.volume.threads import holding
 
-Encoding = Literal["raw", "gzip", "zlib", "bzip2", "text", "hex"]
+Encoding = Literal["raw", "gzip", "zlib", "bzip2", "text", "hex", "encoded"]
 AT_END = -1  # as `Part.skip`: the voxels are the last bytes
 CHUNK_BYTES = 2**20
 MOST_SURPLUS_BYTES = 2**32  # that are unpacked beyond the voxels, to reach the checksum
 # The most bytes of voxels that one byte of a file can stand for.
-EXPANSION = {"raw": 1, "gzip": 1032, "zlib": 1032, "bzip2": 2**21, "text": 8, "hex": 1}
+EXPANSION = {"raw": 1, "gzip": 1032, "zlib": 1032, "bzip2": 2**21, "text": 8, "hex": 1, "encoded": 2**14}
 OPENERS: dict[str, Callable[..., Any]] = {"gzip": igzip.open, "bzip2": bz2.open}
 _NOT_WHOLE = re.compile(rb"[^-+0-9]")
+_FORTRAN_EXPONENT = re.compile(rb"(?<=\d)(?:[dD]|(?=[-+]\d{3}$))")  # as in 1.5D-03, and 1.5-103 for want of room
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Part:
     path: Path
     start: int = 0  # where the encoded data begins in the file
     skip: int = 0  # bytes to drop after decoding
+    end: int | None = None  # where text ends in the file, if more follows it
 
 
 class Payload:
@@ -53,6 +55,7 @@ class Payload:
         shape: The array's sizes, slowest first.
         has_footer: Whether the format allows data after the voxels. If not, such data is noted as a sign that the
             header is wrong.
+        decode: For "encoded" bytes, yields them from the file's position on.
     """
 
     def __init__(
@@ -63,6 +66,7 @@ class Payload:
         shape: Sequence[int],
         *,
         has_footer: bool = False,
+        decode: Callable[[BinaryIO], Iterator[bytes]] | None = None,
     ) -> None:
         self.parts, self.encoding, self.dtype, self.shape = parts, encoding, dtype, tuple(shape)
         if min(shape) < 1:
@@ -72,6 +76,7 @@ class Payload:
         self.part_bytes = math.prod(shape) // len(parts) * dtype.itemsize
         self._files, self._has_footer = {part: InputFile(part.path) for part in parts}, has_footer
         self._notes: list[str] = []
+        self._decode = decode
         for part in parts:
             if part.start < 0 or part.skip < AT_END:
                 raise VolviewError("the voxels cannot start before the file does")
@@ -171,7 +176,9 @@ class Payload:
         """Yield a part's decoded bytes, a piece at a time."""
         file.seek(part.start)
         try:
-            if self.encoding == "text":
+            if self._decode:
+                yield from self._decode(file)
+            elif self.encoding == "text":
                 yield from self._numbers(file, part)
             elif self.encoding == "hex":
                 while lines := file.readlines(CHUNK_BYTES):
@@ -194,18 +201,21 @@ class Payload:
 
     def _numbers(self, file: BinaryIO, part: Part) -> Iterator[bytes]:
         """Yield the bytes of numbers that are written as text."""
-        while lines := file.readlines(CHUNK_BYTES):
-            words = b"".join(lines).replace(b",", b" ").split()
+        end = self._files[part].size if part.end is None else part.end
+        while (left := end - file.tell()) > 0 and (
+            text := (file.read(min(CHUNK_BYTES, left)) + file.readline())[:left]
+        ):
+            words = text.replace(b",", b" ").split()
             # Floats would merge 64-bit labels.
             is_wide = self.dtype.kind in "iu" and self.dtype.itemsize == 8 and not _NOT_WHOLE.search(b"".join(words))
             with np.errstate(all="raise", under="ignore"):
-                values = (stated := np.array(words, self.dtype if is_wide else float)).astype(self.dtype)
+                values = (stated := np.array(words, self.dtype) if is_wide else _floats(words)).astype(self.dtype)
             if self.dtype.kind in "iu" and len(wrong := stated[stated != values]):
                 raise VolviewError(
                     f"{part.path.name} holds {wrong[0]:g}, but its header says that the type is {self.dtype}"
                 )
             yield values.tobytes()
-            if not lines[-1][-1:].isspace():
+            if not text[-1:].isspace() and end == self._files[part].size:
                 self._note(f"{part.path.name} does not end in a line break, so its last value may be cut short")
 
     def _note_surplus(self, part: Part, held: int) -> None:
@@ -224,3 +234,10 @@ class Payload:
         return VolviewError(
             f"{part.path.name} is truncated or the header is wrong: it does not hold the {self.part_bytes:,} bytes"
         )
+
+
+def _floats(words: list[bytes]) -> NDArray[np.float64]:
+    try:
+        return np.array(words, float)
+    except ValueError:
+        return np.array([_FORTRAN_EXPONENT.sub(b"e", word) for word in words], float)

@@ -1,4 +1,4 @@
-"""What NRRD and MetaImage headers share: lines of named fields, and ways to name the data files."""
+"""What headers that are text share: lines of named fields, and ways to name the data files."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -19,6 +19,12 @@ def lines(file: BinaryIO) -> Iterator[str]:
         if file.tell() >= MAX_HEADER_BYTES:
             raise VolviewError(f"the header is longer than the limit of {MAX_HEADER_BYTES:,} bytes")
         yield line.decode("utf-8-sig", "replace").strip()
+
+
+def whole_text(path: Path) -> str:
+    """Return the text of a file that is all header."""
+    with path.open("rb") as file:
+        return "\n".join(lines(file))
 
 
 class Fields(dict[str, str]):

@@ -41,7 +41,7 @@ def resampled(
             first, reach = (0, WHOLE) if index[axis] == WHOLE else (below[0], slice(int(below[0]), int(above[-1]) + 1))
             values = read_part((*index[:axis], reach, *index[axis + 1 :]), progress)
             along = sum(isinstance(each, slice) for each in index[:axis])
-            result = values.take(below - first, along).astype(dtype, copy=False)
+            result: NDArray[Any] = values.take(below - first, along).astype(dtype, copy=False)
             planes, stored = np.moveaxis(result, along, 0), np.moveaxis(values, along, 0)
             with np.errstate(invalid="ignore", over="ignore"):
                 for number in np.flatnonzero(above > below):
