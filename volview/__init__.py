@@ -2,5 +2,7 @@
 
 import lazy_loader
 
+__version__ = "0.3.0"
+
 # Each name is imported on first use, so that `volview --help` does not wait for numpy or OpenCL.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -82,3 +82,5 @@ from .volume import SparseVoxels as SparseVoxels
 from .volume import Tiles as Tiles
 from .volume import Volume as Volume
 from .volume.budget import limit_memory as limit_memory
+
+__version__: str

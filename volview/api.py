@@ -30,8 +30,8 @@ def scene_of(
     """Return a scene that shows `source`. A scene is taken as it is, and a volume gets a look that fits it.
 
     Args:
-        source: A scene, a volume, an array, or the path of a scan or a scene file. Of a list of these, the first is
-            opened in this way and the others are added as layers.
+        source: A scene, a volume, an array, another library's image, or the path of a scan or a scene file. Of a list
+            of these, the first is opened in this way and the others are added as layers.
         preset: A built-in name, a saved name, FILE or FILE:NAME, for the first layer.
         aspect: The width over the height of the picture for which options such as `azimuth` and `slice` frame a camera.
         progress: Called with the fraction that is loaded.

@@ -101,7 +101,9 @@ def _fits(value: Any, hint: Any) -> bool:
         return (kind is not tuple or len(items) == len(parts)) and all(_fits(item, parts[0]) for item in items)
     kind = kind or hint
     is_plain = isinstance(kind, type) and kind not in (Any, inspect.Parameter.empty)
-    return not is_plain or getattr(kind, "_is_protocol", False) or isinstance(value, _WIDER.get(kind, kind))
+    if getattr(kind, "_is_protocol", False):
+        return all(hasattr(value, name) for name in vars(kind) if not name.startswith("_"))
+    return not is_plain or isinstance(value, _WIDER.get(kind, kind))
 
 
 def _described(hint: Any) -> str:
@@ -117,5 +119,7 @@ def _described(hint: Any) -> str:
         return "anything"
     if issubclass(kind, os.PathLike):
         return "a path"
+    if kind.__module__.endswith("library_images"):
+        return "an image"
     plain = {int: "a whole number", float: "a number", str: "text", abc.Callable: "a function"}
     return plain.get(kind) or f"a {kind.__name__}"

@@ -21,7 +21,7 @@ MISTAKES = [
     (lambda: vv.Volume("scan.nii"), "vv.load"),
     (lambda: vv.Volume([ARRAY, ARRAY]), "np.stack"),
     (lambda: vv.Volume(ARRAY, (1, 1, 2)), "4 x 4"),
-    (lambda: vv.Volume(ARRAY, spacing=(1, 1, 2)), "spacing"),
+    (lambda: vv.Volume(ARRAY, spacing=(1, 2)), "spacing"),
     (lambda: VOLUME.to_numpy("1"), "frame must be a whole number"),
     (lambda: VOLUME.sample("here"), "points"),
     (lambda: vv.Layer(VOLUME), "by name"),

@@ -43,9 +43,9 @@ def test_an_image_with_a_geometry_of_its_own_is_not_taken_for_an_array():
         def __array__(self, *_, **__):
             return LUMPS
 
-    for foreign in (ItkImage(), nib.Nifti1Image(LUMPS, np.eye(4))):
+    for take, foreign in ((vv.scene_of, ItkImage()), (vv.Volume, nib.Nifti1Image(LUMPS, np.eye(4)))):
         with pytest.raises(vv.VolviewError, match="geometry of its own"):
-            vv.scene_of(foreign)
+            take(foreign)
 
 
 def moving(frames):

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import NoReturn
 
+from volview import __version__
 from volview.cli import batch, devices, info, measure, mesh, movie, render, select, view
 from volview.cli.inputs import within_memory
 from volview.errors import VolviewError, VolviewWarning
@@ -39,6 +40,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="volview",
         description="Render CT, MRI and OpenVDB volumes. Without a command, `volview [FILE]` opens the window.",
     )
+    parser.add_argument("--version", action="version", version=f"volview {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, module in COMMANDS.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
@@ -64,7 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         _own_the_process()
     words = list(sys.argv[1:] if arguments is None else arguments)
-    if not words or words[0] not in (*COMMANDS, "-h", "--help"):
+    if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
         words.insert(0, "view")
     options = _parser().parse_args(words)
     try:

@@ -111,10 +111,9 @@ def _style(options: argparse.Namespace, folder: Path) -> tuple["Style", str]:
 
     What would be wrong for every scan is refused here, once.
     """
-    from importlib.metadata import version
-
     import numpy as np
 
+    from volview import __version__
     from volview.batch.finding import files_at
     from volview.batch.run import check_apart
     from volview.batch.stamps import digest, stamp_of
@@ -151,7 +150,7 @@ def _style(options: argparse.Namespace, folder: Path) -> tuple["Style", str]:
     files = [file for place in _files_of_the_look(options, template) for file in files_at(place)]
     check_apart(folder, [], [*files, *filter(None, [options.template])])
     saved = options.template and options.template.read_bytes()
-    return style, digest(version("volview"), given, saved, stamp_of(files))
+    return style, digest(__version__, given, saved, stamp_of(files))
 
 
 def _files_of_the_look(options: argparse.Namespace, template: "Template | None") -> list[str | Path]:

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
-from typing import cast
+from typing import IO, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +17,10 @@ from volview.choices import COMPARISONS, SLICE_PLANES, Comparison, View
 from volview.errors import VolviewError
 from volview.figures import PANELS
 from volview.figures.comparing import SHARES, can_compare, share_of
-from volview.files import check_not_inputs
 from volview.fitting.slices import sliced
-from volview.io.image_files import png_bytes, write_image
+from volview.io.image_files import name_of, target_of, write_image
 from volview.io.inputs import files_of
+from volview.io.pixels import HasPixels
 from volview.mistakes import explains_mistakes
 from volview.modes import MODES
 from volview.progress import Progress, part_of, unwatched
@@ -41,8 +42,8 @@ _PLAIN_NAMES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
-    """An image made of several panels, as `render_sheet` returns it. Jupyter shows it inline.
+class Figure(HasPixels):
+    """An image made of several panels, as `render_sheet` returns it. It goes wherever a `Picture` does.
 
     Attributes:
         pixels: 8-bit sRGB values `[row, column, 4]`, with straight alpha.
@@ -53,20 +54,19 @@ class Figure:
     inputs: tuple[Path, ...] = ()
 
     @explains_mistakes
-    def save(self, path: str | Path, *, dpi: float | None = None) -> None:
+    def save(
+        self, path: str | PathLike[str] | IO[bytes], *, dpi: float | None = None, format: str | None = None
+    ) -> None:
         """Write the figure to a file, whole or not at all.
 
         Args:
-            path: The file, whose suffix chooses among PNG, TIFF, JPEG and WebP.
+            path: The file, whose suffix chooses among PNG, TIFF, JPEG and WebP, or one that is open for bytes.
             dpi: The resolution to record in the file, in pixels for each inch. It changes no pixel.
+            format: For an open file, as in `Picture.save`. By default it is that of its name, or else PNG.
         """
-        check_sheet_output(Path(path))
-        check_not_inputs([Path(path)], self.inputs)
-        write_image(Path(path), self.pixels, dpi)
-
-    def _repr_png_(self) -> bytes:
-        """Return the PNG that Jupyter shows."""
-        return png_bytes(self.pixels)
+        target = target_of(path, format, self.inputs)
+        check_sheet_output(name_of(target))
+        write_image(target, self.pixels, dpi)
 
 
 def check_sheet_output(path: Path, bits: int = 8) -> None:

@@ -3,21 +3,24 @@
 import itertools
 import struct
 from collections.abc import Callable, Iterable, Iterator
-from io import BytesIO
+from contextlib import contextmanager
+from io import BytesIO, TextIOBase
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
-from volview.files import written_whole
+from volview.files import check_not_inputs, written_whole
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _DEEP = (".png", ".tif", ".tiff")
 _SUFFIXES = (*_DEEP, ".jpg", ".jpeg", ".webp", ".exr")
+_SAME = {".jpeg": ".jpg", ".tiff": ".tif"}
 _LONGEST_SIDE = {".webp": 16_383, ".jpg": 65_500, ".jpeg": 65_500}
 _SETTINGS: dict[str, dict[str, Any]] = {
     ".jpg": {"format": "jpeg", "quality": 95, "subsampling": 0},
@@ -27,6 +30,49 @@ MAX_DPI = 65_535  # of a JPEG
 STRIP_ROWS = 32  # compressed at a time; every tile but the last has a multiple of this
 Tiles = Iterable[NDArray[Any]]
 PixelType = int | Literal["linear"]  # the bits of straight sRGB, or premultiplied floats of linear light
+
+
+class OpenFile(NamedTuple):
+    """A binary file that is open for writing, and a name whose suffix says in which format."""
+
+    stream: IO[bytes]
+    name: Path
+
+
+Target = Path | OpenFile
+
+
+def target_of(file: str | PathLike[str] | IO[bytes], format: str | None, inputs: Iterable[Path]) -> Target:
+    """Return where the `save` of a picture writes. A file object has the `format`, else that of its name, else PNG."""
+    suffix = "" if format is None else f".{format.lower().lstrip('.')}"
+    if suffix and suffix not in _SUFFIXES:
+        raise VolviewError(f"format must be one of {', '.join(each[1:] for each in _SUFFIXES)}, not {format!r}")
+    if isinstance(file, str | PathLike):
+        path = Path(file)
+        if suffix and _SAME.get(suffix, suffix) != _SAME.get(path.suffix.lower(), path.suffix.lower()):
+            raise VolviewError(f"cannot write {path} as {format}: a path's suffix says its format")
+        check_not_inputs([path], inputs)
+        return path
+    if isinstance(file, TextIOBase) or not hasattr(file, "write"):
+        raise VolviewError("path must be a path, or a file that is open for writing bytes")
+    own = Path(str(getattr(file, "name", ""))).suffix.lower()
+    return OpenFile(file, Path(f"picture{suffix or (own if own in _SUFFIXES else '.png')}"))
+
+
+def name_of(target: Target) -> Path:
+    """Return the name whose suffix says the target's format."""
+    return target.name if isinstance(target, OpenFile) else target
+
+
+@contextmanager
+def _stream_of(target: Target) -> Iterator[IO[bytes]]:
+    """Yield a stream that can seek, whose bytes reach the target whole or not at all."""
+    if isinstance(target, OpenFile):
+        yield (encoded := BytesIO())
+        target.stream.write(encoded.getvalue())
+    else:
+        with written_whole(target) as draft, draft.open("wb") as stream:
+            yield stream
 
 
 def check_output(path: Path, bits: int = 8, size: tuple[int, int] = (1, 1), dpi: float | None = None) -> None:
@@ -48,30 +94,30 @@ def png_bytes(rgba: NDArray[Any]) -> bytes:
 
 
 def write_picture(
-    path: Path, tiles_of: Callable[[PixelType], Tiles], size: tuple[int, int], bits: int, dpi: float | None
+    target: Target, tiles_of: Callable[[PixelType], Tiles], size: tuple[int, int], bits: int, dpi: float | None
 ) -> None:
     """Write a picture of `size` pixels, asking `tiles_of` for the type of pixel that the file's format holds."""
-    check_output(path, bits, size, dpi)
-    write_tiles(path, tiles_of("linear" if path.suffix.lower() == ".exr" else bits), size[1], dpi)
+    check_output(path := name_of(target), bits, size, dpi)
+    write_tiles(target, tiles_of("linear" if path.suffix.lower() == ".exr" else bits), size[1], dpi)
 
 
-def write_image(path: Path, rgba: NDArray[Any], dpi: float | None = None) -> None:
+def write_image(target: Target, rgba: NDArray[Any], dpi: float | None = None) -> None:
     """Write pixels `[row, column, 4]`: straight RGBA of 8 or 16 bits, or for EXR premultiplied floats."""
-    write_tiles(path, [rgba], len(rgba), dpi)
+    write_tiles(target, [rgba], len(rgba), dpi)
 
 
-def write_tiles(path: Path, tiles: Tiles, height: int, dpi: float | None = None) -> None:
+def write_tiles(target: Target, tiles: Tiles, height: int, dpi: float | None = None) -> None:
     """Write a picture `height` pixels tall from tiles of its full width, top first.
 
     The pixels are as for `write_image`. For PNG and TIFF, only one tile is in memory at a time.
     """
-    strips = _strips(tiles)
+    strips, path = _strips(tiles), name_of(target)
     first = next(strips)
     shape, suffix = (height, *first.shape[1:]), path.suffix.lower().replace(".jpeg", ".jpg")
     check_output(path, 16 if first.dtype == np.uint16 else 8, (shape[1], height), dpi)
-    with written_whole(path) as draft:
+    with _stream_of(target) as stream:
         try:
-            _encode(draft, itertools.chain([first], strips), shape, first.dtype, suffix, dpi)
+            _encode(stream, itertools.chain([first], strips), shape, first.dtype, suffix, dpi)
         except (RuntimeError, ValueError) as error:
             raise VolviewError(f"cannot write {path}: {' '.join(str(error).split())}") from error
 
@@ -98,17 +144,16 @@ def _strips(tiles: Tiles) -> Iterator[NDArray[Any]]:
 
 
 def _encode(
-    path: Path, strips: Tiles, shape: tuple[int, ...], dtype: np.dtype[Any], suffix: str, dpi: float | None
+    stream: IO[bytes], strips: Tiles, shape: tuple[int, ...], dtype: np.dtype[Any], suffix: str, dpi: float | None
 ) -> None:
     if suffix == ".png":
-        with path.open("wb") as stream:
-            stream.writelines(_png_chunks(strips, shape, dtype, dpi))
+        stream.writelines(_png_chunks(strips, shape, dtype, dpi))
     elif suffix in (".tif", ".tiff"):
         import tifffile
         from isal import isal_zlib
 
         tifffile.imwrite(
-            path,
+            stream,
             (isal_zlib.compress(strip.data.cast("B")) for strip in strips),
             shape=shape,
             dtype=dtype,
@@ -125,9 +170,7 @@ def _encode(
 
         header = {"compression": OpenEXR.ZIP_COMPRESSION, "type": OpenEXR.scanlineimage}
         header |= {"xDensity": float(dpi)} if dpi else {}
-        # Through Python's file, so that a full disk is an OSError.
-        with path.open("wb") as stream:
-            OpenEXR.File(header, {"RGBA": _joined(strips, shape, dtype)}).write(stream)
+        OpenEXR.File(header, {"RGBA": _joined(strips, shape, dtype)}).write(stream)
     else:
         from PIL import ExifTags, Image
 
@@ -140,7 +183,7 @@ def _encode(
         resolution: dict[str, Any] = {"dpi": (dpi, dpi), "exif": exif} if dpi else {}
         # Pillow's own writing of a JPEG does not notice a full disk.
         image.save(encoded := BytesIO(), **_SETTINGS[suffix], **resolution)
-        path.write_bytes(encoded.getvalue())
+        stream.write(encoded.getvalue())
 
 
 def _joined(strips: Tiles, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:

@@ -25,6 +25,7 @@ from volview.scene.scene import Scene
 from volview.selecting.merging import offset_between
 from volview.volume import MAX_VOXELS, About, Label, Volume, check_size
 from volview.volume.labels import as_labels
+from volview.volume.library_images import takes_images
 
 MAX_LABEL = 2**31 - 1
 MAX_NIFTI_SIDE = 2**15 - 1
@@ -40,6 +41,7 @@ class _LabelMap:
     about: About
 
 
+@takes_images
 @explains_mistakes
 def save_labels(labels: Volume | LabelLayer, path: str | Path, like: Volume | BaseLayer | None = None) -> None:
     """Save labels with their names and colours, where they lie in the world.

@@ -1,5 +1,6 @@
 """Making a scene of paths, volumes or arrays, with defaults that fit the data."""
 
+import warnings
 from collections.abc import Sequence
 from numbers import Integral
 from os import PathLike
@@ -8,7 +9,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from volview.errors import VolviewError
+from volview import readers
+from volview.errors import VolviewError, VolviewWarning
 from volview.fitting.channels import channel_look, is_fluorescence, told_apart
 from volview.fitting.framing import fitting_view
 from volview.fitting.plain_looks import with_given_look
@@ -20,7 +22,9 @@ from volview.mistakes import explains_mistakes
 from volview.modes import CHANNELS_MODE, Mode, default_mode
 from volview.progress import Progress, part_of, unwatched
 from volview.readers import load_together
+from volview.readers.in_memory.arrays import on_grid_of
 from volview.readers.restating import checked_statements, restated
+from volview.readers.together import MOST_CHANNELS
 from volview.scene.annotations import Annotations
 from volview.scene.fields import fields_with_role
 from volview.scene.label_layer import LabelLayer
@@ -30,13 +34,14 @@ from volview.scene.preset_files import PresetChoice
 from volview.scene.presets import UNITS_ACROSS
 from volview.scene.scene import AnyLayer, Scene
 from volview.volume import Volume
+from volview.volume.library_images import LibraryImage, library_of, takes_images
 from volview.volume.statistics import is_plainly_labels, statistics_of
 from volview.volume.subject import belongs_in_box
 
 Fields = dict[str, Any]
-Source = Volume | str | PathLike[str]
+Source = Volume | str | PathLike[str] | LibraryImage
 Showable = Scene | Source | AnyObject | Sequence[Source | Scene | AnyObject | ArrayLike] | ArrayLike
-READING = ("select", *ReadingOptions.model_fields)
+READING = ("select", "axes", *ReadingOptions.model_fields)
 # These make a layer one of labels. `unit` does not, as it is as likely to be meant for a transfer function.
 _OF_LABELS = {*LabelLayer.model_fields} - {*Layer.model_fields, "unit"}
 _OF_LAYER = {*Layer.model_fields, *LabelLayer.model_fields} - {*Scene.model_fields}
@@ -57,7 +62,7 @@ def scene_of(
             to every layer.
     """
     first, *others = sources_in(source)
-    inputs = [(other, inherited(first, fields, other)) for other in others]
+    inputs = [(other, inherited(fields)) for other in others]
     scene = layered([(first, {"preset": preset, **fields}), *inputs], progress)
     return scene if preset or is_scene(first) else revealed(scene)
 
@@ -67,24 +72,29 @@ def sources_in(source: Showable) -> Sequence[Any]:
     return sorted(source, key=is_object) if isinstance(source, list | tuple) and _are_sources(source) else [source]
 
 
-def inherited(first: Any, fields: Fields, other: Any) -> Fields:
+def inherited(fields: Fields) -> Fields:
     """Return those `fields` of the first source that also say how another is read."""
-    if _is_array(other):  # arrays have no place of their own, so those that are given together lie on one grid
-        return {name: fields[name] for name in ("spacing", "up") if name in fields and _is_array(first)}
     return {"suv": "auto"} if fields.get("suv") == "auto" else {}
 
 
 def layered(inputs: Sequence[tuple[Any, Fields]], progress: Progress) -> Scene:
     """Open each source with its fields, and return the first's scene with the layers and objects of all."""
-    frame, scenes = inputs[0][1].get("frame"), []
+    frame, scenes = inputs[0][1].get("frame"), list[Scene]()
     if not (frame is None or (isinstance(frame, Integral) and int(frame) >= 0)):
         raise VolviewError(f"frame must be a whole number from 0 up, not {frame!r}")
     for number, (source, fields) in enumerate(inputs):
         part = part_of(progress, number / len(inputs), (number + 1) / len(inputs))
+        if scenes and scenes[0].layers:
+            source = placed_beside(source, scenes[0].reference_layer)
         scenes.append(_opened(source, {**fields, "frame": frame}, part))
     scene = with_layers(scenes[0], [layer for other in scenes[1:] for layer in other.layers])
     scene = with_objects(scene, [each for other in scenes[1:] for each in other.objects])
     return scene if frame is None else scene.at_frame(int(frame))
+
+
+def placed_beside(source: Any, layer: AnyLayer) -> Any:
+    """Return a bare array, which has no place of its own, as a volume on a layer's grid. Anything else is unchanged."""
+    return on_grid_of(source, layer.volume, layer.affine) if _is_array(source) else source
 
 
 def _are_sources(items: Sequence[Any]) -> bool:
@@ -98,12 +108,14 @@ def is_scene(source: Any) -> bool:
 
 
 def _is_array(source: Any) -> bool:
-    return not isinstance(source, Scene | Volume | BaseObject | str | PathLike)
+    return not (isinstance(source, Scene | Volume | BaseObject | str | PathLike) or library_of(source))
 
 
 def _opened(source: Any, fields: Fields, progress: Progress) -> Scene:
     preset, frame = fields.pop("preset", None), fields.pop("frame")
     reading = {name: fields.pop(name) for name in READING if name in fields}
+    if isinstance(fields.get("unit"), str):  # a number is the field of a `LabelLayer`
+        reading["unit"] = fields.pop("unit")
     of_layer = {name: fields.pop(name) for name in _OF_LAYER if name in fields}
 
     given = [name for name, value in {"preset": preset, **of_layer}.items() if value is not None]
@@ -134,12 +146,7 @@ def _opened(source: Any, fields: Fields, progress: Progress) -> Scene:
         return source.replace(
             **{"layers": [with_look(first.replace(**of_layer)), *source.layers[1:]], **reframed, **fields}
         )
-    if isinstance(source, str | PathLike):
-        volume, *companions = load_together(Path(source), progress=progress, **reading)
-    else:
-        stated = checked_statements(reading.pop("spacing", None), reading.pop("up", None))
-        _refuse(reading, "an array or a Volume, which is not read from a file")
-        volume, companions = restated(source if isinstance(source, Volume) else Volume(source), **stated), []
+    volume, *companions = _volumes_in(source, reading, progress)
     layer = with_look(layer_of(volume, preset, **of_layer, **at_frame(volume)))
     layers = [layer, *(_companion(other, layer) for other in companions)]
     scene = Scene(**{"layers": layers, "mode": _fitting_mode(layer, [*of_layer, *fields]), **fields})
@@ -147,6 +154,28 @@ def _opened(source: Any, fields: Fields, progress: Progress) -> Scene:
     if belongs_in_box(volume, layer.frame):
         fitted["annotations"] = Annotations(box=True)
     return scene.replace(**{name: value for name, value in fitted.items() if name not in fields})
+
+
+def _volumes_in(source: Any, reading: Fields, progress: Progress) -> list[Volume]:
+    """Return the volumes that open together of a file, an image, a volume or an array."""
+    of_arrays: Fields = {name: reading.pop(name) for name in ("axes", "unit") if name in reading}
+    if not isinstance(of_arrays.get("axes"), str | None):
+        raise VolviewError('axes names those of an array, as in "zyx"; annotate="axes" draws axes with ticks')
+    if _is_array(source):
+        source = Volume(source, spacing=reading.pop("spacing", None), **of_arrays)
+    else:
+        _refuse(of_arrays, "a file, an image or a Volume, only to a bare array")
+    if not isinstance(source, Volume):
+        return load_together(source, progress=progress, **reading)
+    stated, channels = checked_statements(reading.pop("spacing", None), reading.pop("up", None)), source.channels
+    if channels and (select := reading.pop("select", None)) is not None:
+        named = [readers.Source(each.about.name, lambda _: source) for each in channels]
+        channels = (channels[named.index(readers.choose(named, select, "the array"))],)
+    if len(channels) > MOST_CHANNELS:
+        note = f"the array has {len(channels)} channels; these are the first {MOST_CHANNELS} (`select` picks another)"
+        warnings.warn(note, VolviewWarning, stacklevel=2)
+    _refuse(reading, "an array or a Volume, which is not read from a file")
+    return [restated(each, **stated) for each in channels[:MOST_CHANNELS] or [source]]
 
 
 def _companion(volume: Volume, first: AnyLayer) -> AnyLayer:
@@ -172,6 +201,7 @@ def _refuse(reading: Fields, what: str) -> None:
             raise VolviewError(f"{name} does not apply to {what}")
 
 
+@takes_images
 @explains_mistakes
 def layer_of(volume: Volume, preset: PresetChoice | None = None, **fields: Any) -> AnyLayer:
     """Return a `LabelLayer` for a volume that plainly holds labels, and else a `Layer` with a fitting look.

@@ -25,6 +25,7 @@ from volview.scene.model import Part
 from volview.scene.scene import AnyLayer, Scene
 from volview.scene.transfer import TransferFunction
 from volview.volume import Volume
+from volview.volume.library_images import takes_images
 
 Fields = dict[str, Any]
 
@@ -87,6 +88,7 @@ def load_template(path: str | Path) -> Template:
     return Template(_portable_fields(scene), layers, summary, tuple(dict.fromkeys(left_out)), version)
 
 
+@takes_images
 @explains_mistakes
 def refitted(template: Template, volumes: Sequence[Volume], aspect: float = 1.0) -> Scene:
     """Return a scene that shows other volumes with a template's look, regions and camera, fitted to their data.

@@ -16,6 +16,7 @@ from volview.files import found_at, read_text
 from volview.mistakes import explains_mistakes
 from volview.scene.layer import BaseLayer
 from volview.volume import Volume
+from volview.volume.library_images import takes_images
 from volview.volume.volume import checked_affine
 
 Matrix = NDArray[np.float64]
@@ -30,6 +31,7 @@ class _ItkTransform(NamedTuple):
     fixed: NDArray[np.float64]  # the centre, and for Euler angles their order
 
 
+@takes_images
 @explains_mistakes
 def load_transform(
     path: str | PathLike[str], moving: Volume | BaseLayer | None = None, reference: Volume | BaseLayer | None = None

@@ -15,6 +15,7 @@ from volview.mistakes import explains_mistakes
 from volview.progress import Progress, part_of, unwatched
 from volview.scene.layer import BaseLayer
 from volview.volume import Volume
+from volview.volume.library_images import takes_images
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Agreement:
         return cls(float(overall), {label: 2 * shared[label] / sizes[label] for label in sorted(sizes)})
 
 
+@takes_images
 @explains_mistakes
 def dice(first: Volume | BaseLayer, second: Volume | BaseLayer, *, progress: Progress = unwatched) -> float:
     """Return the Dice coefficient of all that two label maps label, from 0 to 1, or NaN if both are empty.
@@ -56,6 +58,7 @@ def dice(first: Volume | BaseLayer, second: Volume | BaseLayer, *, progress: Pro
     return Agreement.of(first, second, progress).overall
 
 
+@takes_images
 @explains_mistakes
 def dice_by_label(
     first: Volume | BaseLayer, second: Volume | BaseLayer, *, progress: Progress = unwatched

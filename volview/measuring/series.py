@@ -18,6 +18,7 @@ from volview.scene.layer import Layer
 from volview.scene.markups import Curve, Ruler
 from volview.spreadsheets import write_csv
 from volview.volume import StreamedVoxels, Volume
+from volview.volume.library_images import takes_images
 from volview.volume.paths import arc_lengths, points_along
 
 SAMPLES_PER_VOXEL = 2
@@ -52,6 +53,7 @@ def with_unit(quantity: str, unit: str) -> str:
     return f"{quantity} ({unit})" if unit else quantity
 
 
+@takes_images
 @explains_mistakes
 def profile(source: Volume | Layer, line: Ruler | Curve, *, frame: int | None = None) -> Series:
     """Return the values along a line, interpolated trilinearly between the scan's own voxels, twice to a voxel.
@@ -79,6 +81,7 @@ def profile(source: Volume | Layer, line: Ruler | Curve, *, frame: int | None = 
     return Series(distances, values, *titles, _files_of(grid.volume))
 
 
+@takes_images
 @explains_mistakes
 def time_curve(source: Volume | Layer, region: Region, *, progress: Progress = unwatched) -> Series:
     """Return the mean in a region for each frame, over the frames' times if the file states them.

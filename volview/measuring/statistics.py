@@ -22,6 +22,7 @@ from volview.scene.markups import Circle, Polygon
 from volview.scene.regions import Mask
 from volview.volume import Volume
 from volview.volume.labels import as_labels
+from volview.volume.library_images import takes_images
 
 
 class EmptyRegionError(VolviewError):
@@ -59,6 +60,7 @@ class Measurement:
         return self.count
 
 
+@takes_images
 @explains_mistakes
 def measure(
     source: Volume | Layer | LabelLayer,
@@ -93,6 +95,7 @@ def measure(
     return replace(found[1], area=region.area) if isinstance(region, Circle | Polygon) else found[1]
 
 
+@takes_images
 @explains_mistakes
 def measure_labels(
     labels: Volume | LabelLayer | Layer,

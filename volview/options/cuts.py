@@ -10,6 +10,7 @@ import numpy as np
 from volview.choices import BOUNDS, VIEWS
 from volview.errors import VolviewError
 from volview.fitting.framing import aimed_camera
+from volview.io.opening import placed_beside
 from volview.options.given import Options, listed
 from volview.options.layers import labels_named
 from volview.readers import load
@@ -17,6 +18,7 @@ from volview.scene.label_layer import LabelLayer
 from volview.scene.regions import Box, Cut, Ellipsoid, Mask, Plane
 from volview.scene.scene import AnyLayer, Scene
 from volview.volume import Volume
+from volview.volume.library_images import as_volume
 from volview.volume.statistics import statistics_of
 
 
@@ -30,7 +32,9 @@ def with_cut_options(scene: Scene, options: Options) -> Scene:
         raise VolviewError(f"--{name.replace('_', '-')} is for a volume, and there are only objects")
     first = scene.reference_layer
     masks = [
-        _mask(words, name == "mask") for name in ("mask", "mask_out") for words in _masks_in(getattr(options, name))
+        _mask(words, name == "mask", first)
+        for name in ("mask", "mask_out")
+        for words in _masks_in(getattr(options, name))
     ]
     if masks := [*masks, *_found_masks(first, options)]:
         scene = scene.with_layer(masks=[*first.masks, *masks])
@@ -91,9 +95,9 @@ def _planes_in(options: Options) -> list[list[Any]]:
     return [words] if is_one else [listed(each) for each in words]
 
 
-def _mask(words: Sequence[Any], keeps: bool) -> Mask:
-
-    volume = words[0] if isinstance(words[0], Volume) else load(words[0])
+def _mask(words: Sequence[Any], keeps: bool, layer: AnyLayer) -> Mask:
+    image = placed_beside(words[0], layer)
+    volume = as_volume(image) if isinstance(image, Volume) else load(image)
     return Mask(
         volume=volume, labels=labels_named(LabelLayer(volume=volume), words[1:]) if words[1:] else (), keeps=keeps
     )

@@ -43,7 +43,8 @@ class SceneOptions(TypedDict, total=False):
 
     Each option of the commands is the keyword of the same name: `--slab-shows min` is `slab_shows="min"`. An option
     that may be repeated takes one value, or a list of them. Every field of `Scene` and of the first layer, and
-    every option of `load` is a keyword too, and is described there. Places are in RAS millimetres.
+    every option of `load` is a keyword too, and is described there. A bare array takes `spacing`, `axes` and `unit` as
+    `Volume` does. Places are in RAS millimetres.
 
     Attributes:
         azimuth, elevation: The degrees by which the camera orbits to the right, and upward.
@@ -204,6 +205,7 @@ class SceneOptions(TypedDict, total=False):
     spacing: Numbers | None
     offset: int
     up: Axis | None
+    axes: str | None
 
 
 class PictureOptions(SceneOptions, total=False):

@@ -39,7 +39,7 @@ def layered_scene(source: Showable, options: Options, progress: Progress, **fiel
     for other, select, kind in zip(others, selects, kinds, strict=True):
         own = {"select": select, "suv": options.overlay_suv, "kind": kind}
         stated = {name: value for name, value in own.items() if value is not None}
-        inputs.append((other, inherited(first, fields, other) | stated))
+        inputs.append((other, inherited(fields) | stated))
     inputs += [(each, {}) for each in objects]
     return with_label_options(_with_overlay_options(layered(inputs, progress), options), options)
 

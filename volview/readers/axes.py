@@ -74,7 +74,9 @@ class Layout:
         channels = self.count("C")
         if channels > MAX_CHANNELS:
             raise VolviewError(f"{channels:,} channels are more than the limit of {MAX_CHANNELS:,}")
-        names = dict(enumerate(channel_names)) if channels > 1 else {0: self.about.name}
+        if channels == 1:
+            return [self.source(0, self.about)]
+        names = dict(enumerate(channel_names))
         return [self.source(n, replace(self.about, name=names.get(n) or f"channel {n + 1}")) for n in range(channels)]
 
     def source(self, channel: int, about: About) -> Source:

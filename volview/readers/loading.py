@@ -16,18 +16,19 @@ from volview.choices import Axis, InSuv
 from volview.errors import VolviewError, VolviewWarning
 from volview.mistakes import explains_mistakes
 from volview.progress import Progress, part_of, unwatched
-from volview.readers import folders, formats
+from volview.readers import folders, formats, in_memory
 from volview.readers.errors import blaming
 from volview.readers.restating import checked_statements, restated
 from volview.readers.source import Source
 from volview.readers.together import left_out, opened_with
 from volview.volume import Volume
 from volview.volume.about import printable
+from volview.volume.library_images import LibraryImage, library_of
 
 
 @explains_mistakes
 def find_volumes(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | LibraryImage,
     *,
     progress: Progress = unwatched,
     suv: InSuv = False,
@@ -41,6 +42,7 @@ def find_volumes(
 
     Args:
         path: A file, a folder tree, a zip or tar archive, or a glob pattern.
+            An image of nibabel, SimpleITK, xarray, PyVista or VTK may stand for its file.
         progress: Is called with the fraction that is done, and may raise `Cancelled`.
         suv: Whether to convert DICOM PET to body-weight SUV. With `"auto"`, a series whose tags do not allow that
             keeps its units, and PET does not come before other series.
@@ -57,7 +59,6 @@ def find_volumes(
     Raises:
         VolviewError: If the path does not exist, cannot be read, or holds no volume.
     """
-    place = Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111 (a link keeps its own suffix)
     stated = checked_statements(spacing, up)
     given: dict[str, Any] = {
         "shape": shape if shape is None else [int(size) for size in shape],
@@ -65,6 +66,13 @@ def find_volumes(
         "offset": int(offset) or None,
     }
     raw = {name: value for name, value in given.items() if value is not None}
+    if library_of(path) and (raw or suv is True):
+        raise VolviewError(f"{next(iter(raw), 'suv')} does not apply to {in_memory.title_of(path)}, only to files")
+    if library_of(file := in_memory.file_or_image(path)):
+        return with_options(in_memory.find(path), stated)
+    if hasattr(file, "shape"):
+        raise VolviewError("path must be a file or a library's image; vv.Volume(array) makes a volume of an array")
+    place = Path(os.path.abspath(os.path.expanduser(file)))  # noqa: PTH100, PTH111 (a link keeps its own suffix)
     with blaming(place):
         sources = formats.find_raw(place, raw) if raw else _find(place, progress, suv)
         if not sources:
@@ -90,7 +98,11 @@ def with_options(sources: Sequence[Source], options: Mapping[str, Any]) -> list[
 
 @explains_mistakes
 def load(
-    path: str | os.PathLike[str], select: str | int | None = None, *, progress: Progress = unwatched, **options: Any
+    path: str | os.PathLike[str] | LibraryImage,
+    select: str | int | None = None,
+    *,
+    progress: Progress = unwatched,
+    **options: Any,
 ) -> Volume:
     """Read one volume from a file, a folder, an archive or the files that match a pattern.
 
@@ -99,6 +111,7 @@ def load(
 
     Args:
         path: A file, a folder tree, a zip or tar archive, or a glob pattern.
+            An image of nibabel, SimpleITK, xarray, PyVista or VTK may stand for its file.
         select: Which of several volumes to read: its number counting from 1, its name, or a part of the name that only
             it has. By default it is the main one, usually the largest, and a warning says that there are others.
         progress: Is called with the fraction that is done, and may raise `Cancelled`.
@@ -111,7 +124,7 @@ def load(
 
 
 def load_together(
-    path: str | os.PathLike[str],
+    path: Any,
     select: str | int | None = None,
     *,
     progress: Progress = unwatched,
@@ -120,6 +133,7 @@ def load_together(
 ) -> list[Volume]:
     """Return the volume that `load` reads and, unless `select` is given, those that open with it."""
     sources = find_volumes(path, progress=part_of(progress, 0, 0.3), **options)
+    path = in_memory.title_of(path)
     chosen = [choose(sources, select, path)]
     if companions and select is None:
         chosen = opened_with(chosen[0], sources)
@@ -127,9 +141,9 @@ def load_together(
         told = " with ".join(f"number {sources.index(source) + 1}, {source.name!r}" for source in chosen)
         if len(chosen) > 2:
             told = f"a blend of numbers {', '.join(str(sources.index(source) + 1) for source in chosen)}"
+        way = "`volview info` lists them, and --select" if sources[0].origin else "`select`"
         warnings.warn(
-            f"{path} holds {len(sources)} volumes; this is {told} "
-            "(`volview info` lists them, and --select picks another)",
+            f"{path} holds {len(sources)} volumes; this is {told} ({way} picks another)",
             VolviewWarning,
             stacklevel=3,
         )

@@ -35,8 +35,7 @@ def find(path: Path) -> list[Source]:
     dtype, encoding = _dtype(fields), _encoding(fields)
     axes, shape = ("XYZ" + "T" * len(sizes))[: len(sizes)][::-1], sizes[::-1]
     if (channels := fields.integer("ElementNumberOfChannels")) > 1:
-        is_color, is_vector = dtype == np.uint8 and channels in (3, 4), dtype.kind == "f" and channels == 3
-        axes, shape = axes + ("S" if is_color else "V" if is_vector else "C"), [*shape, channels]
+        axes, shape = axes + axis_of_components(dtype, channels), [*shape, channels]
     skip = fields.integer("HeaderSize")
     parts = [
         Part(file, start, AT_END) if skip == AT_END else Part(file, skip or start)
@@ -46,6 +45,11 @@ def find(path: Path) -> list[Source]:
     intercept = sum(fields.numbers(float, 1, "ElementToIntensityFunctionOffset"))
     about = replace(about, calibration=Calibration(slope, intercept))
     return Layout(axes, Payload(parts, encoding, dtype, shape).store(), affine, about, (slope, intercept)).sources()
+
+
+def axis_of_components(dtype: np.dtype[Any], count: int) -> str:
+    """Return the letter of `Layout` for the components of ITK's pixels, which are colours, a vector or channels."""
+    return "S" if dtype == np.uint8 and count in (3, 4) else "V" if dtype.kind == "f" and count == 3 else "C"
 
 
 def _header(path: Path) -> tuple[Fields, list[Path] | None, int]:

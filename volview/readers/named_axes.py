@@ -13,7 +13,7 @@ from volview.readers.axes import Layout
 from volview.readers.channels import StatedChannel
 from volview.readers.placement import as_pages, even_times, millimetres
 from volview.readers.store import Store
-from volview.readers.uneven import even_places, resampled
+from volview.readers.uneven import even_places, is_ordered, resampled
 from volview.volume.about import About, Coordinate, SpacingNote
 
 RELATIVE_HEIGHT = 0.5  # of the longest side, for an axis whose unit cannot be compared with that side's
@@ -142,15 +142,11 @@ def _places(dimension: Dimension, size: int) -> NDArray[np.float64]:
     places = np.asarray(dimension.values, float)
     if places.shape != (size,) or not np.isfinite(places).all():
         raise VolviewError(f"the coordinates of {dimension.name} are not {size} finite numbers")
-    if not _is_ordered(places) and (dimension.unit.lower().startswith("deg") or "lon" in dimension.name.lower()):
+    if not is_ordered(places) and (dimension.unit.lower().startswith("deg") or "lon" in dimension.name.lower()):
         places = np.unwrap(places, period=360)  # across the date line
-    if not _is_ordered(places):
+    if not is_ordered(places):
         raise VolviewError(f"the coordinates of {dimension.name} neither rise nor fall throughout; sort them")
     return places
-
-
-def _is_ordered(places: NDArray[np.float64]) -> bool:
-    return bool((np.diff(places) > 0).all() or (np.diff(places) < 0).all())
 
 
 def _placed(

@@ -85,9 +85,14 @@ def find(path: Path) -> list[Source]:
     if dtype.kind == "c":
         store = store.converted(lambda values: abs(values * header.slope + header.intercept), np.finfo(dtype).dtype)
         rescale = 1, 0
-    names = [f"{name} component {n + 1}" for n in range(components)]
-    sources = Layout(axes, store, header.affine, replace(about, name=name), rescale).sources(names)
-    if about.kind == "scalar" and (about.labels or named_like_labels(name)):
+    return sources_of(Layout(axes, store, header.affine, replace(about, name=name), rescale))
+
+
+def sources_of(layout: Layout) -> list[Source]:
+    """Return a source for each component, which holds labels if its name and its values suggest so."""
+    about, count = layout.about, min(layout.count("C"), MAX_CHANNELS)
+    sources = layout.sources([f"{about.name} component {n + 1}".strip() for n in range(count)])
+    if about.kind == "scalar" and (about.labels or named_like_labels(about.name)):
         return [*map(label_names.as_labels_if_they_can_be, sources)]
     return sources
 
@@ -171,20 +176,24 @@ def _pair(path: Path) -> _Header:
     return replace(header, start=proxy.offset, slope=float(proxy.slope), intercept=float(proxy.inter), files=files)
 
 
-def _described(header: Any, data: Path, path: Path, analyze_affine: Any = None) -> _Header:
+def placement(header: Any, name: str, analyze_affine: Any) -> tuple[NDArray[np.float64], About]:
+    """Return the affine in millimetres and the metadata of a NIfTI header, or of Analyze's with nibabel's affine."""
     low, high = float(header["cal_min"]), float(header["cal_max"])
     about = About(window=(low, high) if -math.inf < low < high < math.inf else None)
     if isinstance(header, nibabel.Nifti1Header):
-        affine, about = _placement(header, about, path)
-    else:  # Analyze does not say which side is left.
-        affine, about = analyze_affine, replace(about, anatomical=False)
+        return _nifti_placement(header, about, name)
+    return analyze_affine, replace(about, anatomical=False)  # Analyze does not say which side is left
+
+
+def _described(header: Any, data: Path, path: Path, analyze_affine: Any = None) -> _Header:
+    affine, about = placement(header, path.name, analyze_affine)
     slope, intercept = header.get_slope_inter()
     start = header.get_data_offset() or getattr(header, "single_vox_offset", 0)
     shape, dtype = header.get_data_shape(), header.get_data_dtype()
     return _Header(data, start, dtype, shape, affine, about, float(slope or 1), float(intercept or 0))
 
 
-def _placement(header: Any, about: About, path: Path) -> tuple[NDArray[np.float64], About]:
+def _nifti_placement(header: Any, about: About, name: str) -> tuple[NDArray[np.float64], About]:
     """Return the affine in millimetres, and the metadata.
 
     It is the sform, else the qform, else the voxel size alone.
@@ -199,7 +208,7 @@ def _placement(header: Any, about: About, path: Path) -> tuple[NDArray[np.float6
         about = replace(about, times=even_times(step, TIME_UNITS.get(int(header["xyzt_units"]) & 56, ""), first))
     if header["sform_code"] > 0:
         affine = header.get_sform()
-        about = replace(about, notes=_contradictions(header, affine, path.name) if np.isfinite(affine).all() else ())
+        about = replace(about, notes=_contradictions(header, affine, name) if np.isfinite(affine).all() else ())
     elif header["qform_code"] > 0:
         affine = header.get_qform()
     else:

@@ -14,6 +14,11 @@ EVEN_WITHIN = 0.02  # of a step, which allows for coordinates that were rounded
 MOST_REFINED = 4  # times as many steps
 
 
+def is_ordered(places: NDArray[np.float64]) -> bool:
+    """Return whether coordinates rise throughout, or fall throughout."""
+    return bool((np.diff(places) > 0).all() or (np.diff(places) < 0).all())
+
+
 def even_places(places: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return the very `places` if they are even, or else even ones with the same ends and about their least step."""
     steps, span = len(places) - 1, abs(places[-1] - places[0])
@@ -46,7 +51,7 @@ def resampled(
             with np.errstate(invalid="ignore", over="ignore"):
                 for number in np.flatnonzero(above > below):
                     planes[number] += (stored[above[number] - first] - planes[number]) * float(at[number] % 1)
-            return result
+            return np.asarray(result)
 
         return read
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from os import PathLike
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
-from volview.files import check_not_inputs
-from volview.io.image_files import PixelType, png_bytes, write_picture
+from volview.io.image_files import PixelType, target_of, write_picture
 from volview.io.inputs import files_of
+from volview.io.pixels import HasPixels
 from volview.mistakes import explains_mistakes
 from volview.rendering.buffers import Arrays, KeptScene, Tiles, check_buffer, drawn_buffers
 from volview.rendering.plan import RenderPlan
@@ -19,8 +19,8 @@ from volview.rendering.post.images import Image
 from volview.scene.scene import Scene
 
 
-class Picture:
-    """What a `Renderer` returns. Jupyter shows it as an image.
+class Picture(HasPixels):
+    """What a `Renderer` returns. Jupyter shows it, and `np.asarray`, `imshow` and Pillow's `fromarray` take it.
 
     `depth`, `normal`, `labels` and `values` are drawn when they are first read, with one ray through each pixel's
     centre. A pickled picture has those that were read before.
@@ -93,20 +93,24 @@ class Picture:
         return vars(self) | {"_source": None}
 
     @explains_mistakes
-    def save(self, path: str | Path, bits: int = 8, *, dpi: float | None = None) -> None:
+    def save(
+        self,
+        path: str | PathLike[str] | IO[bytes],
+        bits: int = 8,
+        *,
+        dpi: float | None = None,
+        format: str | None = None,
+    ) -> None:
         """Write the picture, whole or not at all.
 
         Args:
-            path: A name that ends in `.png`, `.tif`, `.jpg`, `.webp` or `.exr`.
+            path: A name that ends in `.png`, `.tif`, `.jpg`, `.webp` or `.exr`, or a file that is open for bytes.
             bits: 8 for each channel, or in PNG and TIFF 16.
             dpi: The dots per inch that the file states.
+            format: For an open file, one of those suffixes. By default it is that of its name, or else PNG.
         """
-        check_not_inputs([Path(path)], self._inputs)
-        write_picture(Path(path), self._tiles, self.size, bits, dpi)
+        write_picture(target_of(path, format, self._inputs), self._tiles, self.size, bits, dpi)
 
     def _tiles(self, kind: PixelType) -> Iterable[NDArray[Any]]:
         # Once `pixels` is out, its owner may have drawn on it.
         return [self.pixels] if kind == 8 and "pixels" in vars(self) else self._image.tiles(kind)
-
-    def _repr_png_(self) -> bytes:
-        return png_bytes(self.pixels)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Discriminator, Field, PlainSerializer, Tag, model_validator
 
 from volview.choices import FINISHES
+from volview.scene.colors import as_color
 from volview.scene.fields import Doc, projections, solid_modes
 from volview.scene.layer import BaseLayer, Roughness, Shininess, Specular
 from volview.scene.model import Fraction, FromArray, Length
@@ -21,7 +22,9 @@ DEFAULT_OPACITY = 0.9
 Color = tuple[float, float, float]
 Finish = tuple[float, float]  # a roughness and a gloss
 LabelColors = tuple[tuple[int, tuple[float, float, float, float]], ...]
-_Rgba = Annotated[tuple[Fraction, Fraction, Fraction, Fraction], FromArray]
+_Rgba = Annotated[
+    tuple[Fraction, Fraction, Fraction, Fraction], BeforeValidator(lambda each: as_color(each, DEFAULT_OPACITY))
+]
 
 
 def _pairs(mapping: Any) -> Any:
@@ -55,7 +58,7 @@ class LabelLayer(BaseLayer):
     colors: Annotated[
         Annotated[tuple[tuple[int, _Rgba], ...], _AsPairs, _AsDict] | None,
         Doc(
-            "The labels that are shown, as {label: (r, g, b, opacity)}. "
+            "The labels that are shown, as {label: colour}, which may state its opacity. "
             "By default all but 0 are shown, in the file's colours, or else in lifelike or distinct ones.",
             accepts="a dict",
         ),

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from volview.choices import CutFace
 from volview.mistakes import explains_mistakes
 from volview.scene import presets
-from volview.scene.colormaps import colormap
+from volview.scene.colormaps import colormap_name
 from volview.scene.colors import COLOR_FORMS, as_color, rgb_or_rgba
 from volview.scene.fields import Doc, blinn_phong_modes, monte_carlo_modes, projections, solid_modes
 from volview.scene.model import Amount, Fraction, FromArray, Number, Part
@@ -19,17 +19,13 @@ from volview.scene.preset_files import PresetChoice, look_of
 from volview.scene.regions import MAX_CUTS, Box, Cut, Mask, Planes
 from volview.scene.transfer import GgxRoughness, TransferFunction
 from volview.volume import Volume
+from volview.volume.library_images import as_volume, takes_images
 from volview.volume.volume import checked_affine
 
 
 def _invertible(matrix: Any) -> Any:
     checked_affine(matrix)
     return matrix
-
-
-def _known_colormap(name: str) -> str:
-    colormap(name)
-    return name
 
 
 def _with_any_opacity(color: Any) -> tuple[float, ...]:
@@ -58,7 +54,7 @@ _TRANSFER = Doc("The colour and opacity of each value. By default, that of the p
 class BaseLayer(Part):
     """The fields that layers of values and of labels share."""
 
-    volume: Annotated[Volume, Doc("The voxels that the layer shows.", role="data")]
+    volume: Annotated[Volume, BeforeValidator(as_volume), Doc("The voxels that the layer shows.", role="data")]
     frame: Annotated[
         int, Field(ge=0), Doc("Which frame of a 4D volume is shown, counted from 0.", role="selection")
     ] = 0
@@ -236,9 +232,9 @@ class Layer(BaseLayer):
     ] = None
     colormap: Annotated[
         str,
-        AfterValidator(_known_colormap),
+        BeforeValidator(colormap_name),
         Doc(
-            "The name of the colour map, or `#rrggbb` for a ramp from black to that colour. "
+            "The colour map: a name, matplotlib's `Colormap`, a list of colours, or one for a ramp from black to it. "
             "With `signed`, the default iso-surfaces lie on both sides of zero.",
             used_by=lambda mode: mode.classifies_by != "transfer",
         ),
@@ -278,6 +274,7 @@ class Layer(BaseLayer):
     ] = False
 
     @classmethod
+    @takes_images
     @explains_mistakes
     def from_preset(cls, volume: Volume, preset: PresetChoice | None = None, frame: int = 0, **fields: Any) -> Self:
         """Return a layer with a preset's look, scaled to the volume.
@@ -293,8 +290,9 @@ class Layer(BaseLayer):
     @model_validator(mode="before")
     @classmethod
     def _fitted_to_the_data(cls, fields: Any) -> Any:
-        if not (isinstance(fields, dict) and isinstance(volume := fields.get("volume"), Volume)):
+        if not (isinstance(fields, dict) and isinstance(volume := as_volume(fields.get("volume")), Volume)):
             return fields
+        fields = {**fields, "volume": volume}
         if fields.get("transfer") is None:
             frame = fields.get("frame", 0)
             look = presets.look(volume, None, frame if frame in range(volume.frames) else 0)

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
+from volview.scene.colors import COLOR_FORMS, Rgb
 from volview.scene.fields import Doc
-from volview.scene.model import Direction, Fraction, FromArray, Length, Part, Point
+from volview.scene.model import Direction, FromArray, Length, Part, Point
 from volview.volume.paths import arc_lengths, spline_through
 
 MAX_MARKUPS = 10_000
@@ -29,7 +30,7 @@ class BaseMarkup(Part):
     """What all markups have."""
 
     name: Annotated[str, Field(max_length=MAX_NAME), Doc("The text that is written beside it.")] = ""
-    color: Annotated[tuple[Fraction, Fraction, Fraction], FromArray, Doc("Its sRGB colour.")] = DEFAULT_COLOR
+    color: Annotated[Rgb, Doc("Its sRGB colour.", accepts=COLOR_FORMS)] = DEFAULT_COLOR
     visible: Annotated[bool, Doc("Whether it is drawn.")] = True
 
 

@@ -7,13 +7,14 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from volview.scene.camera import Camera
 from volview.scene.fields import Doc
 from volview.scene.model import Direction, FromArray, Length, Part, Point
 from volview.volume import MAX_VOXELS, StreamedVoxels, Volume
 from volview.volume.levels import scaling
+from volview.volume.library_images import as_volume
 
 MAX_PLANES = 16
 MAX_CUTS = 256
@@ -127,7 +128,9 @@ class Cut(Part):
 class Mask(Part):
     """Another volume, on any grid, that says which part of a layer is shown."""
 
-    volume: Annotated[Volume, Doc("The label map, or map of probabilities, that has an inside.")]
+    volume: Annotated[
+        Volume, BeforeValidator(as_volume), Doc("The label map, or map of probabilities, that has an inside.")
+    ]
     labels: Annotated[
         tuple[int, ...],
         FromArray,

@@ -15,6 +15,7 @@ from volview.selecting.grids import Cells, Grid, Index, box_around
 from volview.selecting.morphology import ONE_STEP, eroded, pieces_with
 from volview.volume import Volume
 from volview.volume.couch_removal import Components, dilated_cells
+from volview.volume.library_images import takes_images
 from volview.volume.statistics import statistics_of
 
 CELL_MM = 1.5
@@ -35,6 +36,7 @@ MARROW_MM2 = 2500  # the largest cross-section, as of a vertebra. The inside of 
 Values = NDArray[np.float32]
 
 
+@takes_images
 @explains_mistakes
 def bone_of(volume: Volume, frame: int = 0) -> Volume:
     """Return the bone of a CT as label 1, with its marrow and its blurred rim, and without vessels that hold contrast.

@@ -15,6 +15,7 @@ from volview.selecting.grids import Cells, Grid, box_around, check_box
 from volview.volume import Volume
 from volview.volume.couch_removal import Components
 from volview.volume.levels import scaling
+from volview.volume.library_images import takes_images
 from volview.volume.statistics import statistics_of
 
 MODEL_MM = 1.0  # the voxels that the model was trained on
@@ -31,6 +32,7 @@ class _Attempt(NamedTuple):
     doubt: float  # the voxels that the model is unsure of, as a share of the brain
 
 
+@takes_images
 @explains_mistakes
 def brain_of(volume: Volume, frame: int = 0) -> Volume:
     """Return the brain of a head MR as label 1, on the part of the volume's own grid that holds it.

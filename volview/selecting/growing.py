@@ -12,6 +12,7 @@ from volview.selecting.grids import Grid, Index, checked_range
 from volview.selecting.settings import Settings, found_settings
 from volview.selecting.spreading import Ball, ball_at, cells_in, spread
 from volview.volume import Volume
+from volview.volume.library_images import takes_images
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Growth:
     bridge: float
 
 
+@takes_images
 @explains_mistakes
 def grown(
     volume: Volume,

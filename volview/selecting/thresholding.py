@@ -6,8 +6,10 @@ from volview.errors import VolviewError
 from volview.mistakes import explains_mistakes
 from volview.selecting.grids import Grid, check_box, checked_range, within
 from volview.volume import Volume
+from volview.volume.library_images import takes_images
 
 
+@takes_images
 @explains_mistakes
 def thresholded(
     volume: Volume, low: float | None = None, high: float | None = None, *, frame: int = 0, name: str = "Threshold"

@@ -18,6 +18,7 @@ from volview.selecting.spreading import box_near
 from volview.vessels.lumen import Lumen, centroids
 from volview.vessels.sampling import sampled
 from volview.volume import Volume
+from volview.volume.library_images import takes_images
 from volview.volume.paths import Points, arc_lengths, checked_points, evenly_divided, frames_along
 
 WALL_POWER = 4
@@ -27,6 +28,7 @@ FIRST_MARGIN = 8  # radii of the thicker end around both, which holds an aortic 
 MOST_POINTS = 400
 
 
+@takes_images
 @explains_mistakes
 def centerline(mask: Volume | BaseLayer, start: ArrayLike, end: ArrayLike) -> NDArray[np.float64]:
     """Return world points `[n, 3]` along the middle of a vessel or an airway, from beside `start` to beside `end`.

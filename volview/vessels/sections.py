@@ -12,6 +12,7 @@ from volview.scene.layer import BaseLayer
 from volview.scene.markups import Polygon
 from volview.vessels.lumen import Lumen, centroids
 from volview.volume import Volume
+from volview.volume.library_images import takes_images
 from volview.volume.paths import checked_points, frames_along
 
 REACH_VOXELS = 80  # from the middle to the farthest wall
@@ -33,6 +34,7 @@ class CrossSection:
     widest: float
 
 
+@takes_images
 @explains_mistakes
 def cross_section(scan: Volume | BaseLayer, point: ArrayLike, direction: ArrayLike) -> CrossSection:
     """Return the lumen around a point, in the plane at right angles to a direction.

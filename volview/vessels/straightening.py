@@ -21,6 +21,7 @@ from volview.vessels.sampling import placed, sampled
 from volview.volume import DenseVoxels, Volume
 from volview.volume.about import Calibration
 from volview.volume.levels import scaling
+from volview.volume.library_images import takes_images
 from volview.volume.paths import Points, arc_lengths, evenly_divided, frames_along, smooth_path
 
 USUAL_WIDTH_MM, VOXELS_ACROSS = 80, (40, 120)  # the default width, and the least and the most voxels that it spans
@@ -77,6 +78,7 @@ class Course:
 def straightened(source: Scene, points: ArrayLike | Curve, width: float | None = None) -> Scene: ...
 @overload
 def straightened(source: Volume | BaseLayer, points: ArrayLike | Curve, width: float | None = None) -> Volume: ...
+@takes_images
 @explains_mistakes
 def straightened(
     source: Volume | BaseLayer | Scene, points: ArrayLike | Curve, width: float | None = None

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, Self
 
@@ -35,18 +35,45 @@ class Volume:
         grid_affine: The affine as it was given. It differs from `affine` only for a sparse grid.
         about: What else is known of the volume.
         origin: The arguments with which `load` gives it again, if it came from a file.
+        axes: The axes of the array that it was made of, such as "zyx". Its own are always x, y and z, as i, j and k.
+        channels: A volume for each channel, if its array has several. They all open in a scene. The rest of this
+            volume is the first channel's.
     """
 
+    axes = "xyz"
+    channels: tuple["Volume", ...] = ()
+
     @explains_mistakes
-    def __init__(self, array: ArrayLike | Voxels, affine: ArrayLike | None = None, about: About | None = None) -> None:
+    def __init__(
+        self,
+        array: ArrayLike | Voxels,
+        affine: ArrayLike | None = None,
+        about: About | None = None,
+        *,
+        spacing: float | Sequence[float] | None = None,
+        axes: str | None = None,
+        unit: str | None = None,
+    ) -> None:
         """Make a volume of an array, which is not copied and must not change afterwards.
 
         Args:
-            array: Values `[i, j, k]` or `[i, j, k, t]`, or `SparseVoxels`.
-            affine: The 4 x 4 matrix from voxel centres to RAS+ millimetres. Without one, the volume has no unit of
-                length and no anatomical directions. For `SparseVoxels`, it maps the grid's own indices.
+            array: Values `[i, j, k]` or `[i, j, k, t]`, or as `axes` says; or `SparseVoxels`.
+            affine: The 4 x 4 matrix from voxel centres to RAS+ millimetres. Without one, the volume has no anatomical
+                directions. For `SparseVoxels`, it maps the grid's own indices.
             about: What else is known of the volume.
+            spacing: Instead of an affine, the voxel's size along each axis in space, in the array's order, or one size
+                for all. It may also have the seconds between frames, in the place of their axis.
+            axes: A letter for each axis of the array, as in "zyx" or "tczyx": x, y, z, t for time, c for channels,
+                and s for red, green and blue.
+            unit: The unit of `spacing` or `affine`, such as "um", which is converted to mm; or "" for none. By default
+                it is mm, and without either of them there is none.
         """
+        if not (spacing is None and axes is None and unit is None):
+            from volview.readers.in_memory.arrays import volumes_of
+
+            first, *others = volumes_of(array, affine, about, spacing, axes, unit)
+            vars(self).update(vars(first.with_channels(others)))
+            return
         self.about = about or (About(anatomical=False, length_unit="") if affine is None else About())
         self.origin: Origin | None = None
         self.grid_affine = checked_affine(np.eye(4) if affine is None else affine)
@@ -79,10 +106,18 @@ class Volume:
         volume.frames, volume._read = frames, _holding_frames(read, volume._first)
         return volume
 
+    def with_channels(self, others: Sequence["Volume"]) -> Self:
+        """Return a volume whose `channels` are this one and the `others`, or itself if there are none."""
+        if not others:
+            return self
+        volume = self.restated(self.about)
+        volume.channels = (self, *others)
+        return volume
+
     def restated(self, about: About, stretch: NDArray[np.float64] | None = None) -> Self:
         """Return the same voxels with another `about`, moved in the world by the 4 x 4 matrix `stretch`."""
         volume = object.__new__(type(self))
-        vars(volume).update(vars(self), about=about)
+        vars(volume).update(vars(self), about=about, channels=())
         if stretch is not None and not np.array_equal(stretch, np.eye(4)):
             volume.grid_affine = checked_affine(stretch @ self.grid_affine)
             volume.affine = volume.frame_affine(0)
@@ -93,13 +128,15 @@ class Volume:
         return volume
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self.channels:
+            return Volume.with_channels, (self.channels[0], self.channels[1:])
         if self.origin and (self.frames > 1 or isinstance(self._first, StreamedVoxels)):
             return loaded_again, (self.origin, self.about)
         frames = [
             each.to_numpy() if isinstance(each, StreamedVoxels) else each
             for each in map(self.voxels, range(self.frames))
         ]
-        return _of_frames, (frames, self.grid_affine, self.about, self.origin)
+        return _of_frames, (frames, self.grid_affine, self.about, self.origin), {"axes": self.axes}
 
     def guard_reads(self, guard: Guard) -> None:
         """Do each later read inside `guard()`, which may say which file an error came from."""
@@ -117,7 +154,8 @@ class Volume:
         self._read = guarded
 
     def __repr__(self) -> str:
-        return f"<Volume {self.about.name!r} {' x '.join(map(str, self.shape))}, {self.frames} frame(s)>"
+        channels = f", {len(self.channels)} channels" if self.channels else ""
+        return f"<Volume {self.about.name!r} {' x '.join(map(str, self.shape))}, {self.frames} frame(s){channels}>"
 
     @property
     def nbytes(self) -> int:
@@ -204,26 +242,32 @@ def _numbers(given: ArrayLike) -> NDArray[np.float64]:
         return np.array(np.nan)
 
 
-def _as_frames(array: ArrayLike) -> NDArray[Any]:
+def checked_array(array: Any) -> Any:
+    """Return an array of NumPy, or one that reads its parts lazily, as it is, and anything else as the former."""
     if isinstance(array, str | os.PathLike):
         raise VolviewError(f"a Volume is made of an array; to read a file, call vv.load({os.fspath(array)!r})")
     if placement := next((name for name in _PLACEMENTS if hasattr(array, name)), None):
         raise VolviewError(
             f"a {type(array).__name__} has a geometry of its own ({placement}), which would be lost; "
-            "give its array and its affine, as in vv.Volume(array, affine)"
+            "call vv.load on an image of nibabel, SimpleITK, xarray or VTK, and else vv.Volume(array, affine)"
         )
     if isinstance(array, list | tuple) and any(getattr(each, "ndim", 0) > 2 for each in array):
         raise VolviewError(
             "several volumes are not one; make frames with np.stack(arrays, -1), or layers with vv.scene_of"
         )
     try:
-        voxels = np.asarray(array)
+        return array if isinstance(array, np.ma.MaskedArray) or hasattr(array, "chunks") else np.asarray(array)
     except ValueError as error:
         raise VolviewError("a volume is an array, and these rows are not all of one length") from error
+
+
+def _as_frames(array: ArrayLike) -> NDArray[Any]:
+    voxels = np.asarray(checked_array(array))
     if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
         voxels = np.where(np.ma.getmaskarray(array), np.float32("nan"), voxels)
     if not 2 <= voxels.ndim <= 4:
-        raise VolviewError(f"a volume is an array [i, j, k] or [i, j, k, t], not one of shape {voxels.shape}")
+        way = '; name its axes, as in axes="tczyx"' if voxels.ndim > 4 else ""
+        raise VolviewError(f"a volume is an array [i, j, k] or [i, j, k, t], not one of shape {voxels.shape}{way}")
     if voxels.size == 0:
         raise VolviewError(f"the volume is empty: its shape is {voxels.shape}")
     return np.expand_dims(voxels, tuple(range(voxels.ndim, 4)))

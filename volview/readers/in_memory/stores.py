@@ -1,0 +1,54 @@
+"""An array of NumPy, or one that is indexed like it and reads lazily, as a `Store`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from volview.progress import Progress
+from volview.readers.axes import Layout
+from volview.readers.source import Source
+from volview.readers.store import Store
+from volview.volume import Volume
+from volview.volume.chunked import Index
+
+CHUNK = 64  # along each axis of an array that does not say how it is stored
+
+
+def store_of(array: Any, part: Callable[[Any], NDArray[Any]] = np.asarray) -> Store:
+    """Return the store of an array, of which only the parts that are needed are read, each through `part`.
+
+    Complex numbers become their magnitudes, and masked values NaN.
+    """
+    is_masked = isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array)
+
+    def read(index: Index, _: Progress) -> NDArray[Any]:
+        values = part(array[index])
+        if is_masked:
+            values = np.where(np.ma.getmaskarray(array[index]), np.float32("nan"), values)
+        return values.astype(values.dtype.newbyteorder("="), copy=False)
+
+    shape = tuple(map(int, array.shape))
+    stored = part(np.zeros(1, array.dtype)).dtype.newbyteorder("=")
+    dtype = np.result_type(stored, np.float32) if is_masked else stored
+    # Zarr and h5py state one size for each axis, and Dask the sizes of all of its chunks.
+    chunks = [int(np.max(each)) for each in getattr(array, "chunks", None) or np.minimum(shape, CHUNK)]
+    store = Store(shape, dtype, chunks, lambda: read)
+    if dtype.kind != "c":
+        return store
+    store.notes.append("the image holds complex numbers; these are their magnitudes")
+    return store.converted(abs, np.finfo(dtype).dtype)
+
+
+def sources_of(layout: Layout, channel_names: Sequence[str] = ()) -> list[Source]:
+    """Return the sources of a layout, whose volumes know the order of its axes, as the user's other arrays have it."""
+
+    def read(source: Source, progress: Progress) -> Volume:
+        volume = source.read(progress)
+        volume.axes = layout.axes.lower()
+        return volume
+
+    return [replace(source, read=partial(read, source)) for source in layout.sources(channel_names)]
