@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
 
 from volview.annotations.sight import Floats, Sight
 from volview.scene.objects import AnyObject, Spheres, Triangles, Tubes
 from volview.scene.regions import Plane
 
 THIN = 3  # line widths; a tube of a smaller radius is filled, as its outline would enclose nothing
-MOST_DISCS = 10_000  # so are tubes whose section takes more discs than this
+MOST_DISCS = 4000  # so are tubes whose section takes more discs than this
 
 
 @dataclass(frozen=True)
@@ -117,15 +116,7 @@ class Cutter:
         if radius < THIN * self.width or (lengths_of(axes, 3) // spacing + 2).sum() > MOST_DISCS:
             return axes, float(np.clip(2 * radius, self.width, 2 * THIN * self.width))
         discs = self._cut(points_along(axes, spacing, 3))
-        return self._outermost(_circles(discs), discs), self.width
-
-    def _outermost(self, segments: Floats, discs: Floats) -> Floats:
-        """Return those segments of the discs' circles that lie inside no other disc."""
-        draw = ImageDraw.Draw(covered := Image.new("1", self.sight.size))
-        for x, y, radius in discs[discs[:, 7] > 1.5][:, [0, 1, 7]].tolist():
-            draw.circle((x, y), radius - 1.5, 1)
-        columns, rows = segments[..., :2].mean(axis=1).clip(0, np.subtract(covered.size, 1)).astype(int).T
-        return np.asarray(segments[~np.asarray(covered)[rows, columns]])
+        return _outermost(_circles(discs), discs), self.width
 
 
 def lengths_of(segments: Floats, dimensions: int = 2) -> Floats:
@@ -171,3 +162,16 @@ def _circles(discs: Floats) -> Floats:
     segments = discs[owners, None].repeat(2, axis=1)
     segments[..., :2] += segments[..., 7:] * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
     return segments
+
+
+def _outermost(segments: Floats, discs: Floats) -> Floats:
+    """Return those segments of the discs' circles that lie inside no other disc.
+
+    With each centre lifted by sqrt(R² - r²), the nearest one is that of the disc in which a point has the least power.
+    """
+    from scipy.spatial import KDTree
+
+    radii, middles = discs[:, 7], segments[..., :2].mean(axis=1)
+    lifted = np.column_stack([discs[:, :2], np.sqrt(radii.max() ** 2 - radii**2)])
+    _, nearest = KDTree(lifted).query(np.pad(middles, ((0, 0), (0, 1))))
+    return np.asarray(segments[np.linalg.norm(middles - discs[nearest, :2], axis=1) > radii[nearest] - 0.15])

@@ -41,6 +41,7 @@ def run(options: argparse.Namespace) -> None:
     from volview.options.cuts import shape_within
     from volview.options.layers import layered_scene
     from volview.scene.markups import Ruler, Sphere
+    from volview.scene.scene import check_has_layers
     from volview.spreadsheets import csv_text, write_csv
 
     if options.output and options.output.suffix.lower() != ".csv":
@@ -55,6 +56,7 @@ def run(options: argparse.Namespace) -> None:
     if options.output:
         check_outputs([options.output], scene, options)
         check_not_inputs([options.output], options.markups)
+    check_has_layers(scene)
     has_values = any(layer.kind == "values" for layer in scene.layers)
     for name in ("sphere", "box", "peak", "profile"):
         if getattr(options, name) and not has_values:

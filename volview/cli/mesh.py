@@ -40,6 +40,7 @@ def run(options: argparse.Namespace) -> None:
     from volview.options.cuts import with_cut_options
     from volview.options.layers import with_label_options
     from volview.scene.regions import Cut
+    from volview.scene.scene import check_has_layers
 
     encoder_for(options.output)
     fields = {"kind": options.kind} if options.kind else {}
@@ -47,6 +48,7 @@ def run(options: argparse.Namespace) -> None:
         fields = {"kind": "values"} if options.level is not None else {"kind": "labels"} if options.labels else {}
     with progress_bar("Loading") as progress:
         whole = scene_of(options.input, progress=progress, select=options.select, **reading_options(options), **fields)
+    check_has_layers(whole)
     if options.layer not in range(len(whole.layers)):
         raise VolviewError(f"there is no layer {options.layer}: the scene has layers 0 to {len(whole.layers) - 1}")
     scene = whole.replace(layers=[whole.layers[options.layer]])

@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     """Make the labels, and save them on the scan's grid."""
     import volview as vv
+    from volview.scene.scene import check_has_layers
     from volview.cli.outputs import check_outputs
     from volview.io.label_files import scan_under, writer_for
 
@@ -47,6 +48,7 @@ def run(options: argparse.Namespace) -> None:
         scene = vv.scene_of(options.input, progress=progress, **reading)
     check_outputs([options.output], scene, options)
     check_not_inputs([options.output], [options.input])
+    check_has_layers(scene)
     if options.layer not in (None, *range(len(scene.layers))):
         raise VolviewError(f"there is no layer {options.layer}: the scene has layers 0 to {len(scene.layers) - 1}")
     layers = scene.layers if options.layer is None else [scene.layers[options.layer]]

@@ -109,7 +109,7 @@ class Selection:
     def click(self, point: Point, inward: Point | None = None) -> None:
         """Grow from a world point. If it lies on a surface, `inward` is the direction in which that was seen."""
         if not self._document.has_values:
-            self._document.refuse("a structure is selected in a scan, and only labels are open")
+            self._document.refuse("a structure is selected in a scan, and none is open")
             return
         scan, layer, self.grows = self._document.values_layer, self.layer, True
         is_same_scan = scan.volume is self.scan.volume

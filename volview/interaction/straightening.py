@@ -144,7 +144,7 @@ class Straightening:
         if self._curve is None or not is_final:
             return
         scene, selected = self.document.scene, self.document.state.selected_markup
-        if not isinstance(selected, Curve) and self._curve not in scene.markups:
+        if not scene.layers or (not isinstance(selected, Curve) and self._curve not in scene.markups):
             self.close()
             return
         curve = self._curve = selected if isinstance(selected, Curve) else self._curve

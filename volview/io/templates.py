@@ -22,7 +22,7 @@ from volview.scene.fields import fields_with_role
 from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import Layer
 from volview.scene.model import Part
-from volview.scene.scene import AnyLayer, Scene
+from volview.scene.scene import AnyLayer, Scene, check_has_layers
 from volview.scene.transfer import TransferFunction
 from volview.volume import Volume
 from volview.volume.library_images import takes_images
@@ -52,6 +52,7 @@ class Template:
     @explains_mistakes
     def of(cls, scene: Scene) -> "Template":
         """Return the template of a scene."""
+        check_has_layers(scene)
         left_out = [name for part in (scene, *scene.layers) for name in _data_parts(type(part)) if getattr(part, name)]
         layers = tuple(map(_portable_fields, scene.layers))
         return cls(_portable_fields(scene), layers, summary_of(scene), tuple(dict.fromkeys(left_out)))

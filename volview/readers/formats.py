@@ -39,7 +39,8 @@ _HEADERS = {".rec": ".par"} | dict.fromkeys(BRIKS, ".head")  # by the suffix of 
 READERS = {suffix: name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 # The modules of `volview.io.object_files`. FreeSurfer's surfaces have no suffix of their own.
 OBJECT_READERS = {
-    **dict.fromkeys((".stl", ".ply", ".obj"), "meshes"),
+    **dict.fromkeys((".stl", ".ply"), "meshes"),
+    ".obj": "wavefront",
     **dict.fromkeys((".gii", ".gii.gz"), "gifti"),
     **dict.fromkeys((".trk", ".trk.gz", ".tck"), "tracts"),
     **dict.fromkeys((".csv", ".tsv"), "points"),

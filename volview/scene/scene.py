@@ -28,6 +28,12 @@ from volview.volume.statistics import statistics_of
 MAX_LAYERS = 8
 
 
+def check_has_layers(scene: "Scene") -> None:
+    """Refuse a scene of objects alone, for work that needs voxels."""
+    if not scene.layers:
+        raise VolviewError("this needs a volume, and there are only objects")
+
+
 def _kind_of(layer: Any) -> Any:
     return layer.get("kind", "values") if isinstance(layer, dict) else getattr(layer, "kind", None)
 
@@ -244,9 +250,8 @@ class Scene(Part):
 
     def with_layer(self, number: int = 0, /, **changes: Any) -> Self:
         """Return a copy in which the layer at index `number` has some fields changed."""
+        check_has_layers(self)
         layers = list(self.layers)
-        if not layers:
-            raise VolviewError("the scene has only objects, and no layer to change")
         if number not in range(-len(layers), len(layers)):
             raise VolviewError(f"there is no layer {number!r}: the scene has layers 0 to {len(layers) - 1}")
         layers[number] = layers[number].replace(**changes)

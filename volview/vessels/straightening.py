@@ -15,7 +15,7 @@ from volview.modes import SLICE_MODE
 from volview.scene.layer import BaseLayer, Layer
 from volview.scene.markups import Curve
 from volview.scene.regions import Mask
-from volview.scene.scene import Scene
+from volview.scene.scene import Scene, check_has_layers
 from volview.selecting.grids import Grid
 from volview.vessels.sampling import placed, sampled
 from volview.volume import DenseVoxels, Volume
@@ -115,8 +115,7 @@ def straightened_scene(
     resample: Callable[[Volume | BaseLayer, Course, float | None], Volume],
 ) -> Scene:
     """Return what `straightened` does for a scene. `resample` is `straightened_volume`, perhaps with a cache."""
-    if not scene.layers:
-        raise VolviewError("only volumes can be straightened, and there are only objects")
+    check_has_layers(scene)
     shown = [layer for layer in scene.layers if layer.visible] or [scene.reference_layer]
     uncut, layers = {"transform": None, "clip": (), "crop": None, "cuts": ()}, []
     for layer in shown:

@@ -79,7 +79,7 @@ def annotation_row(document: Document, name: str, applies: Condition = lambda: T
             "letters": is_anatomical(document),
             "color_bar": document.has_values,
             "window": document.has_values and MODES[document.scene.mode].is_projection,
-            "legend": any(layer.kind == "labels" for layer in document.scene.layers),
+            "legend": any(layer.kind == "labels" for layer in document.scene.layers) or bool(document.scene.objects),
         }.get(name, True)
 
     return SwitchRow(

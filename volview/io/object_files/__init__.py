@@ -14,7 +14,7 @@ from volview.errors import MissingFile, VolviewError, VolviewWarning
 from volview.io.object_files.contents import Contents
 from volview.mistakes import explains_mistakes
 from volview.readers.errors import blaming
-from volview.readers.formats import OBJECT_READERS, object_reader, suffix
+from volview.readers.formats import OBJECT_READERS, object_reader, stem, suffix
 from volview.scene.held_arrays import ObjectFile, facts_of
 from volview.scene.objects import AnyObject, BaseObject
 from volview.volume.about import printable
@@ -57,7 +57,7 @@ def load_object(path: str | os.PathLike[str], *, space: Space | None = None, **f
             contents.notes.append(f"it is in {contents.space} by its own account, so the space {space} does not apply")
         if (contents.space or assumed) == "LPS":
             contents.points = contents.points * np.array([-1, -1, 1], np.int8)
-        name = printable(path.name.removesuffix(suffix(path)) if suffix(path) in OBJECT_READERS else path.name)
+        name = printable(stem(path) if suffix(path) in OBJECT_READERS else path.name)
         made = contents.kind(name=name[:200], **{contents.kind.POINTS: contents.points}, **contents.fields)
     file = ObjectFile(path, contents.kind, assumed, is_anatomical=contents.space is not None)
     for _, value in made:

@@ -35,3 +35,8 @@ def radius_among(points: NDArray[Any]) -> float:
     """Return a radius at which points that lie evenly on a surface are seen, and do not merge."""
     extent = float(np.ptp(points, axis=0).max())
     return float(f"{extent * min(0.5 / len(points) ** 0.5, 0.015):.2g}") if 0 < extent < np.inf else 1.0
+
+
+def space_in(header: bytes) -> Space | None:
+    """Return the space that a mesh's header states, in the words of 3D Slicer."""
+    return "RAS" if b"SPACE=RAS" in header else "LPS" if b"SPACE=LPS" in header else None

@@ -1,4 +1,4 @@
-"""STL, PLY and OBJ, through trimesh. 3D Slicer and volview state their space in a comment."""
+"""STL and PLY, through trimesh. 3D Slicer and volview state their space in a comment."""
 
 import io
 import math
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from volview.choices import Space
 from volview.errors import VolviewError
 from volview.files import read_text
-from volview.io.object_files.contents import Contents, radius_among
+from volview.io.object_files.contents import Contents, radius_among, space_in
 from volview.scene.objects import Spheres, Triangles
 
 _HEADER_BYTES = 2**20  # of a PLY file, which may have a comment for each label
@@ -22,8 +22,13 @@ _HEADER_BYTES = 2**20  # of a PLY file, which may have a comment for each label
 def read(path: Path) -> Contents:
     """Return the triangles of all parts of a mesh, or spheres if it has only points."""
     kind = path.suffix.lower()[1:]
-    data, header = {"stl": _stl, "ply": _ply, "obj": _obj}[kind](path)
-    parts = trimesh.load_scene(io.BytesIO(data), kind, process=False, skip_materials=True, fix_texture=False).geometry
+    data, header = {"stl": _stl, "ply": _ply}[kind](path)
+    try:
+        parts = trimesh.load_scene(io.BytesIO(data), kind, process=False, skip_materials=True, fix_texture=False).geometry
+    except ValueError as error:
+        if "unexpected length" not in str(error):
+            raise
+        raise VolviewError("it is cut short, or its faces differ in their number of corners; save triangles") from error
     found = [each for each in parts.values() if len(getattr(each, "vertices", ()))]
     if not found:
         raise VolviewError("it holds no triangles and no points")
@@ -41,15 +46,14 @@ def read(path: Path) -> Contents:
     elif all(each.visual.kind in ("vertex", "face") and len(each.visual.vertex_colors) for each in found):
         colors = np.concatenate([np.asarray(each.visual.vertex_colors, np.uint8) for each in found])
         fields["color"] = colors[0] if (colors == colors[0]).all() else colors
-    stated = re.search(rb"SPACE=(RAS|LPS)", header)
-    space = cast(Space, stated[1].decode()) if stated else None
+    space = space_in(header)
     if len(faces):
         return Contents(Triangles, points, {**fields, "faces": faces}, space, "LPS")
     return Contents(Spheres, points, {**fields, "radius": radius_among(points)}, space, "LPS")
 
 
 def _stl(path: Path) -> tuple[bytes, bytes]:
-    """Return a file's bytes as trimesh reads them, and its header. So do the next two functions."""
+    """Return a file's bytes as trimesh reads them, and its header. So does `_ply`."""
     data = path.read_bytes()
     count = int.from_bytes(data[80:84], "little")
     if len(data) == 84 + 50 * count:
@@ -71,12 +75,7 @@ def _ply(path: Path) -> tuple[bytes, bytes]:
     header, end, _ = data[:_HEADER_BYTES].partition(b"end_header")
     if not (end and header.startswith(b"ply")):
         raise VolviewError("it is cut short, or no PLY file: it has no header from ply to end_header")
-    return data, header
-
-
-def _obj(path: Path) -> tuple[bytes, bytes]:
-    data = re.sub(r"(?m)^ +", "", read_text(path).replace("\t", " ")).encode()
-    return data, b"\n".join(re.findall(rb"(?m)^#.*", data[:_HEADER_BYTES]))
+    return header.decode("ascii", "ignore").encode() + data[len(header) :], header  # comments come in any encoding
 
 
 def _merged(points: NDArray[Any], faces: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
