@@ -120,7 +120,7 @@ class Menus(QObject):
         self.add(menu, "&Export picture…", saver.export, ["Ctrl+E"], "export")
         self.add(menu, "Export the &panes…", saver.export_panes, ["Ctrl+Alt+E"], "view-grid-outline")
         self.add(menu, "Expor&t movie…", saver.export_movie, picture="movie-outline")
-        self.add(menu, "Export mes&h…", saver.export_mesh, ["Ctrl+Shift+E"], "cube-outline")
+        self.add(menu, "Export mes&h…", saver.export_mesh, ["Ctrl+Shift+E"], "cube-outline", self._has_layers)
         self.add(menu, "Export la&bels…", saver.export_labels, when=lambda: saver.labels is not None)
         menu.addSeparator()
         document, markups = window.document, window.markup_files
@@ -206,8 +206,9 @@ class Menus(QObject):
     def _fill_tools(self, menu: QMenu) -> None:
         document, group = self._window.document, QActionGroup(self)
         for tool in self._window.tools:
+            when = self._has_layers if tool.needs_layers else None
             action = group.addAction(
-                self.add(menu, tool.name, partial(self._window.use_tool, tool), [tool.key], tool.icon)
+                self.add(menu, tool.name, partial(self._window.use_tool, tool), [tool.key], tool.icon, when)
             )
             action.setToolTip(f"{action.toolTip()}\n{tool.hint}")
             action.setCheckable(True)
@@ -229,6 +230,9 @@ class Menus(QObject):
             when=lambda: document.is_open and document.state.markup is not None,
         )
         self._keep_to_views(clear)
+
+    def _has_layers(self) -> bool:
+        return self._window.document.is_open and bool(self._window.document.scene.layers)
 
     def _find(self, found: FoundMask) -> None:
         window = self._window

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import trimesh
-from pytest import approx
 
 import volview as vv
 
@@ -29,8 +28,8 @@ def outline(renderer, shown, normal=(0, 0, 1), offset=0, **fields):
 
 
 def assert_closed_at(points, distances, radius):
-    assert distances == approx(radius, abs=1.8 / PER_MM)
-    assert distances.mean() == approx(radius, abs=0.3 / PER_MM)
+    assert distances == pytest.approx(radius, abs=1.8 / PER_MM)
+    assert distances.mean() == pytest.approx(radius, abs=0.3 / PER_MM)
     angles = np.sort(np.arctan2(*(points - points.mean(axis=0)).T[:2]))
     assert np.diff(angles, append=angles[0] + 2 * np.pi).max() < 0.15
 
@@ -55,18 +54,18 @@ def test_a_slab_shows_thin_tubes_as_lines_and_joins_no_two(renderer):
     lines = [CENTRE + np.array([(-10, y, -10), (10, y, 10)]) for y in (-5, 5)]
     points, _ = outline(renderer, vv.Tubes(lines=lines, radius=0.1), slab=8)
     x, y, _ = (points - CENTRE).T
-    assert abs(y) == approx(5, abs=1 / PER_MM)
-    assert (x.min(), x.max()) == approx((-4.1, 4.1), abs=1.5 / PER_MM)
+    assert abs(y) == pytest.approx(5, abs=1 / PER_MM)
+    assert (x.min(), x.max()) == pytest.approx((-4.1, 4.1), abs=1.5 / PER_MM)
 
 
 def test_an_outline_takes_the_colours_of_the_vertices(renderer):
     mesh = ball_mesh()
     red = (mesh.vertices[:, 0] - CENTRE[0] + 10.001) / 20.002
     points, colors = outline(renderer, mesh.replace(color=np.column_stack([red, 0 * red, 1 - red]), opacity=0.2))
-    assert colors[:, 0] / 255 == approx((points[:, 0] - CENTRE[0] + 10) / 20, abs=0.02)
+    assert colors[:, 0] / 255 == pytest.approx((points[:, 0] - CENTRE[0] + 10) / 20, abs=0.02)
 
 
 def test_what_is_clipped_or_hidden_has_no_outline(renderer):
     points, _ = outline(renderer, ball_mesh(), clip=[vv.Plane(point=CENTRE, normal=(1, 0, 0))])
-    assert (points[:, 0].min(), points[:, 0].max()) == approx((CENTRE[0], CENTRE[0] + 10), abs=1.5 / PER_MM)
+    assert (points[:, 0].min(), points[:, 0].max()) == pytest.approx((CENTRE[0], CENTRE[0] + 10), abs=1.5 / PER_MM)
     assert not len(outline(renderer, ball_mesh(visible=False))[0])

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from nibabel.affines import apply_affine, from_matvec
 from object_files import COLORS, FACES, FLIP, LINES, MESHES, TRIANGLES, VERTICES, write_gifti, write_mesh, write_tracts
-from pytest import approx
 from scipy.spatial.transform import Rotation
 
 import volview as vv
@@ -24,20 +23,22 @@ def triangles_of(mesh):
 @pytest.mark.parametrize("name", MESHES)
 def test_a_mesh_is_in_the_space_that_it_states_or_else_in_slicers(name, tmp_path):
     path = tmp_path / name
-    assert triangles_of(vv.load_object(write_mesh(path, "SPACE=RAS"))) == approx(TRIANGLES)
-    assert triangles_of(vv.load_object(write_mesh(path, "3D Slicer output. SPACE=LPS"))) == approx(TRIANGLES * FLIP)
+    assert triangles_of(vv.load_object(write_mesh(path, "SPACE=RAS"))) == pytest.approx(TRIANGLES)
+    assert triangles_of(vv.load_object(write_mesh(path, "3D Slicer output. SPACE=LPS"))) == pytest.approx(
+        TRIANGLES * FLIP
+    )
     with pytest.warns(vv.VolviewWarning, match="RAS does not apply"):
-        assert triangles_of(vv.load_object(path, space="RAS")) == approx(TRIANGLES * FLIP)
+        assert triangles_of(vv.load_object(path, space="RAS")) == pytest.approx(TRIANGLES * FLIP)
     with pytest.warns(vv.VolviewWarning, match="taken to be in LPS"):
-        assert triangles_of(vv.load_object(write_mesh(path, "part"))) == approx(TRIANGLES * FLIP)
+        assert triangles_of(vv.load_object(write_mesh(path, "part"))) == pytest.approx(TRIANGLES * FLIP)
     mesh = vv.load_object(path, space="RAS")
-    assert (triangles_of(mesh), len(mesh.vertices)) == (approx(TRIANGLES), 4)
+    assert (triangles_of(mesh), len(mesh.vertices)) == (pytest.approx(TRIANGLES), 4)
 
 
 @pytest.mark.parametrize("name", ["text.ply", "text.obj"])
 def test_vertices_keep_their_colours(name, tmp_path):
     mesh = vv.load_object(write_mesh(tmp_path / name))
-    assert mesh.color[mesh.faces][..., :3] * 255 == approx(COLORS[FACES], abs=0.01)
+    assert mesh.color[mesh.faces][..., :3] * 255 == pytest.approx(COLORS[FACES], abs=0.01)
 
 
 @pytest.mark.parametrize("name", MESHES)
@@ -69,7 +70,7 @@ def test_a_comment_in_a_binary_ply_may_have_any_encoding(tmp_path):
     header = "ply\nformat binary_big_endian 1.0\ncomment Müller SPACE=RAS\nelement vertex 4\n"
     header += "".join(f"property float {axis}\n" for axis in "xyz") + "end_header\n"
     (tmp_path / "a.ply").write_bytes(header.encode("latin-1") + VERTICES.astype(">f4").tobytes())
-    assert vv.load_object(tmp_path / "a.ply").centers == approx(VERTICES)
+    assert vv.load_object(tmp_path / "a.ply").centers == pytest.approx(VERTICES)
 
 
 @pytest.mark.parametrize("suffix", [".stl", ".ply"])
@@ -78,12 +79,12 @@ def test_an_exported_mesh_lands_on_its_scan(suffix, tmp_path):
     labels[1:4, 2:7, 5:8] = 1
     vv.mesh_of(vv.LabelLayer(volume=vv.Volume(labels, OBLIQUE)), blocky=True).save(path := tmp_path / f"a{suffix}")
     voxels = apply_affine(np.linalg.inv(OBLIQUE), vv.load_object(path).vertices)
-    assert [*voxels.min(axis=0), *voxels.max(axis=0)] == approx([0.5, 1.5, 4.5, 3.5, 6.5, 7.5], abs=1e-3)
+    assert [*voxels.min(axis=0), *voxels.max(axis=0)] == pytest.approx([0.5, 1.5, 4.5, 3.5, 6.5, 7.5], abs=1e-3)
 
 
 def test_freesurfer_surfaces_go_from_tkras_to_the_scanner(tmp_path):
     header = nib.MGHImage(np.zeros((8, 10, 12), "u1"), OBLIQUE).header
-    expected = approx(apply_affine(OBLIQUE @ np.linalg.inv(header.get_vox2ras_tkr()), VERTICES), abs=1e-4)
+    expected = pytest.approx(apply_affine(OBLIQUE @ np.linalg.inv(header.get_vox2ras_tkr()), VERTICES), abs=1e-4)
     rows = dict(zip("xyzc", [*header["Mdc"], header["Pxyz_c"]], strict=True))
     footer = {"head": [2, 0, 20], "valid": "1  # volume info valid", "filename": "orig.mgz", "volume": [8, 10, 12]}
     footer |= {"voxelsize": header["delta"], **{f"{name}ras": row for name, row in rows.items()}}
@@ -95,13 +96,15 @@ def test_freesurfer_surfaces_go_from_tkras_to_the_scanner(tmp_path):
     assert vv.load_object(write_gifti(tmp_path / "lh.gii", to_talairach, **meta)).vertices == expected
     nib.freesurfer.write_geometry(tmp_path / "lh.white", VERTICES, FACES, "created")
     with pytest.warns(vv.VolviewWarning, match="stays in tkRAS"):
-        assert vv.load_object(tmp_path / "lh.white").vertices == approx(VERTICES)
+        assert vv.load_object(tmp_path / "lh.white").vertices == pytest.approx(VERTICES)
 
 
 @pytest.mark.parametrize(("spaces", "moves"), [((0, 1), True), ((0, 3), True), ((3, 1), True), ((1, 3), False)])
 def test_a_gifti_matrix_leads_into_a_named_space_and_never_out_of_the_scanners(spaces, moves, tmp_path):
     path = write_gifti(tmp_path / "a.surf.gii", nib.gifti.GiftiCoordSystem(*spaces, OBLIQUE))
-    assert vv.load_object(path).vertices == approx(apply_affine(OBLIQUE, VERTICES) if moves else VERTICES, abs=1e-3)
+    assert vv.load_object(path).vertices == pytest.approx(
+        apply_affine(OBLIQUE, VERTICES) if moves else VERTICES, abs=1e-3
+    )
 
 
 def test_trackvis_counts_millimetres_from_the_corner_of_the_first_voxel(tmp_path):
@@ -112,14 +115,14 @@ def test_trackvis_counts_millimetres_from_the_corner_of_the_first_voxel(tmp_path
         header[name] = value
     line = np.int32(2).tobytes() + np.float32((voxels + 0.5) * (2, 2, 3)).tobytes()
     (tmp_path / "a.trk").write_bytes(header.tobytes() + line)
-    assert vv.load_object(tmp_path / "a.trk").points == approx(apply_affine(affine, voxels))
+    assert vv.load_object(tmp_path / "a.trk").points == pytest.approx(apply_affine(affine, voxels))
 
 
 @pytest.mark.parametrize("name", ["a.trk", "a.tck"])
 def test_tracts_are_coloured_by_their_direction(name, tmp_path):
     tracts = vv.load_object(write_tracts(tmp_path / name))
     assert [line.tolist() for line in tracts.lines] == [line.tolist() for line in LINES]
-    assert tracts.color == approx(np.array([(1, 0, 0, 1)] * 3 + [(0, 0, 1, 1)] * 2), abs=1e-6)
+    assert tracts.color == pytest.approx(np.array([(1, 0, 0, 1)] * 3 + [(0, 0, 1, 1)] * 2), abs=1e-6)
     assert vv.load_object(tmp_path / name, color="red", radius=2).color == (1, 0, 0, 1)
 
 
@@ -149,7 +152,7 @@ def test_bids_electrodes_take_their_unit_from_beside_them(tmp_path):
     path.write_text("name\tx\ty\tz\tsize\nA\t0.01\t0.02\t0.03\t4\nB\tn/a\tn/a\tn/a\t4\n")
     sidecar.write_text(json.dumps({"iEEGCoordinateUnits": "m", "iEEGCoordinateSystem": "ACPC"}))
     with pytest.warns(vv.VolviewWarning, match="1 of its 2 rows have no place"):
-        assert vv.load_object(path).centers == approx(np.array([(10, 20, 30)]))
+        assert vv.load_object(path).centers == pytest.approx(np.array([(10, 20, 30)]))
     sidecar.write_text(json.dumps({"iEEGCoordinateUnits": "pixels"}))
     with pytest.raises(vv.VolviewError, match="in pixels"):
         vv.load_object(path)

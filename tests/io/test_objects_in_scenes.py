@@ -9,7 +9,6 @@ import nibabel as nib
 import numpy as np
 import pytest
 from object_files import FACES, FLIP, LINES, VERTICES, write_mesh, write_tracts
-from pytest import approx
 from small_scenes import ball
 
 import volview as vv
@@ -50,7 +49,7 @@ def test_options_for_voxels_are_refused_where_there_are_none():
 def test_objects_alone_are_framed(view):
     scene = vv.scene_of(["mesh.stl", "tracts.tck"], view=view)
     places = np.asarray(scene.camera_for(1).project(np.concatenate([VERTICES, *LINES]), (100, 100)))
-    assert places.min() > 0 and places.max() < 100
+    assert 0 < places.min() < places.max() < 100
     assert np.ptp(places, axis=0).max() > 60
 
 
@@ -108,7 +107,7 @@ def test_a_copied_script_makes_the_same_objects():
     scene = vv.scene_of(["points.csv", vv.load_object("tracts.tck", radius=2), "mesh.stl"])
     script, names = python_for(Export(scene, (8, 8), 1)), {}
     exec(script.partition("vv.Renderer")[0], names)
-    assert is_all_from_files(scene) and names["scene"] == scene
+    assert (is_all_from_files(scene), names["scene"]) == (True, scene)
     assert not is_all_from_files(vv.Scene(objects=[vv.Spheres(centers=VERTICES)]))
 
 
@@ -118,12 +117,14 @@ def test_options_are_given_once_or_once_for_each():
     mesh, points = saved_by_command("mesh.stl", "scan.nii", "points.csv", *words.split()).objects
     assert (mesh.color, mesh.opacity) == ((1, 0, 0, 1), 0.5)
     assert (points.color, points.opacity, points.radius) == ((0, 1, 0, 1), 0.5, 4)
-    assert points.centers[0] == approx(FLIP * (1, 2, 3))
+    assert points.centers[0] == pytest.approx(FLIP * (1, 2, 3))
 
 
 @pytest.mark.parametrize("color", [(1, 0, 0), "red", ("red", 1.0), ["red", (1, 0, 0)], np.array([1.0, 0, 0])])
 def test_a_one_liner_tells_one_colour_from_one_for_each(color):
-    pixels = vv.render([vv.Spheres(centers=[(1, 2, 3)]), "tracts.tck"], slice="axial", at=3, object_color=color, size=64).pixels
+    pixels = vv.render(
+        [vv.Spheres(centers=[(1, 2, 3)]), "tracts.tck"], slice="axial", at=3, object_color=color, size=64
+    ).pixels
     assert pixels[..., :3].max(axis=(0, 1)).tolist() == [255, 0, 0]
 
 
@@ -134,7 +135,9 @@ def test_info_counts_and_bounds(capsys):
     assert json.loads(capsys.readouterr().out)["objects"] == [expected]
 
 
-@pytest.mark.parametrize("line", ["mesh mesh.stl -o a.ply", "select mesh.stl --low 1 -o a.nii", "measure mesh.stl --sphere 0 0 0 1"])
+@pytest.mark.parametrize(
+    "line", ["mesh mesh.stl -o a.ply", "select mesh.stl --low 1 -o a.nii", "measure mesh.stl --sphere 0 0 0 1"]
+)
 def test_commands_for_voxels_say_that_there_are_none(line, capsys):
     assert main(line.split()) != 0
     assert "only objects" in capsys.readouterr().err

@@ -9,6 +9,7 @@ import numpy as np
 import tifffile
 import zarr
 from dicom_files import LPS, enhanced, groups, item, save, slices
+from object_files import write_gifti, write_mesh, write_tracts
 from pydicom import uid
 from small_scenes import write_panorama
 
@@ -44,6 +45,10 @@ def write_doc_files():
             nibabel.save(nibabel.Nifti1Image(voxels, affine), path)
     _write_segments(labels, affine)
     _write_channels(bright)
+    write_mesh(Path("implant.stl"))
+    write_gifti(Path("cortex.surf.gii"))
+    write_tracts(Path("tracts.tck"))
+    Path("electrodes.csv").write_text("name,x,y,z\nA1,0,0,0\nA2,5,0,0\n")
     Path("landmarks.fcsv").write_text("Middle,0,0,0\n")
     vv.save_markups([vv.Curve(points=[(0, 0, -20), (5, 0, 0), (0, 0, 20)])], "aorta.mrk.json")
     tifffile.imwrite("nuclei.tif", bright.T)

@@ -29,7 +29,10 @@ def text_stl(comment):
 
 
 def text_ply(comment):
-    columns = [*(f"property float {name}" for name in "xyz"), *(f"property uchar {name}" for name in ("red", "green", "blue"))]
+    columns = [
+        *(f"property float {name}" for name in "xyz"),
+        *(f"property uchar {name}" for name in ("red", "green", "blue")),
+    ]
     header = ["ply", "format ascii 1.0", f"comment {comment}", "element vertex 4", *columns, "element face 4"]
     rows = [*map(_words, np.hstack([VERTICES, COLORS])), *(f"3 {_words(face)}" for face in FACES)]
     return "\n".join([*header, "property list uchar int vertex_indices", "end_header", *rows, ""]).encode()

@@ -97,12 +97,13 @@ def test_no_command_fails_on_objects_alone(empty, tmp_path):
     user.open(write_mesh(tmp_path / "mesh.stl"))
     for viewport in user.window.panes.viewports:
         viewport.hide()
-    shown = user.document.scene.objects
-    for name, action in user.window.menus.actions.items():
+    shown, actions = user.document.scene.objects, user.window.menus.actions
+    for_voxels = ("Contrast", "Select", "Scalpel", "Centre line", "Show only the brain", "Export mesh")
+    assert not [name for name in for_voxels if actions[name].isEnabled()]
+    for name, action in actions.items():
         if action.isEnabled() and name not in ("Quit", *map(sample_title, SAMPLES)) and not name.startswith("Copy"):
             action.trigger()
             user.settle()
             for dialog in user.window.findChildren(QDialog):
                 dialog.reject()
-            assert (user.document.scene.objects, user.document.scene.layers) == (shown, ()), name
-            assert "Error" not in user.message, name
+            assert (user.document.scene.objects, user.document.scene.layers, user.message) == (shown, (), ""), name

@@ -30,9 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     """Make the labels, and save them on the scan's grid."""
     import volview as vv
-    from volview.scene.scene import check_has_layers
     from volview.cli.outputs import check_outputs
     from volview.io.label_files import scan_under, writer_for
+    from volview.scene.scene import check_has_layers
 
     writer_for(options.output)
     has_range, is_found = (options.low, options.high) != (None, None), options.bone or options.brain

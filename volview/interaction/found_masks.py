@@ -44,7 +44,7 @@ class FoundMask:
 
     def scan_in(self, document: Document) -> Layer | None:
         """Return the first layer that suits and has no such mask yet. The selected one comes before the others."""
-        layers = (document.layer, *document.scene.layers) if document.is_open else ()
+        layers = (document.layer, *document.scene.layers) if document.has_values else ()
         scans = (each for each in layers if isinstance(each, Layer) and self.suits(each, document.facts.of(each)))
         return next((each for each in scans if all(mask.volume.about.name != self.name for mask in each.masks)), None)
 

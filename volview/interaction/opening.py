@@ -103,7 +103,7 @@ class Opening:
             return [Found(each) for each in self.inputs]
         objects = [Found(path) for path in self.paths if is_object(path)]
         if not (places := _with_slices_together([path for path in self.paths if not is_object(path)])):
-            return objects
+            return [replace(objects[0], reading=self.readings(1)[0]), *objects[1:]]  # whose options are refused
         is_pooled = len(places) > MAX_LAYERS  # too many to be meant as layers
         readings = [*self.readings(1)] * len(places) if is_pooled else self.readings(len(places))
         found = [

@@ -24,6 +24,7 @@ class CenterLine(Tool):
     """
 
     name, icon, key = "Centre line", "pipe", "V"
+    needs_layers = True
     hint = "Click inside a vessel or an airway at one end, then at the other. You may change the slice in between."
     cursor, is_in_bar = "crosshair", False
     started = Signal()

@@ -20,6 +20,7 @@ class Contrast(Tool):
     """The tool that drags the window of a slice or a projection, and otherwise the transfer function."""
 
     name, icon, key = "Contrast", "contrast-circle", "W"
+    needs_layers = True
     hint = "Drag a slice across for width, down for level. Drag in 3D to shift and stretch the function."
     cursor = "move"
 

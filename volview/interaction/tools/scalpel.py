@@ -35,6 +35,7 @@ class Scalpel(Tool):
     """
 
     name, icon, key = "Scalpel", "content-cut", "X"
+    needs_layers = True
     hint = (
         "Draw around what to erase or keep, in 3D or a slice. Drag a white dot to move a shape, another to resize it."
     )

@@ -21,6 +21,7 @@ class Select(Tool):
     """
 
     name, icon, key = "Select", "auto-fix", "P"
+    needs_layers = True
     hint = "Click a structure in a slice or in 3D, set its range, then keep it, remove it or make it a label."
     cursor = "pointer"
     seeded = Signal(object, object)

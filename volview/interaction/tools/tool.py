@@ -26,6 +26,7 @@ class Tool:
         cursor: The pointer's shape.
         has_overlay: Whether the tool draws over the views, which must then be done again after each edit.
         edits_markups: Whether the selected markup shows its handles.
+        needs_layers: Whether it works on voxels, and so is not offered for objects alone.
         is_in_bar: Whether a tool bar shows it.
         is_often_used: Whether a tool bar shows its name beside its icon.
     """
@@ -35,6 +36,7 @@ class Tool:
     cursor: Cursor = "default"
     has_overlay, is_often_used = False, True
     edits_markups, is_in_bar = False, True
+    needs_layers = False
 
     def activate(self, viewport: "VolumeViewport") -> None:
         """Prepare the 3D view when the tool is chosen."""

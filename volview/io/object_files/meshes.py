@@ -4,13 +4,12 @@ import io
 import math
 import re
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import trimesh
 from numpy.typing import NDArray
 
-from volview.choices import Space
 from volview.errors import VolviewError
 from volview.files import read_text
 from volview.io.object_files.contents import Contents, radius_among, space_in
@@ -24,7 +23,9 @@ def read(path: Path) -> Contents:
     kind = path.suffix.lower()[1:]
     data, header = {"stl": _stl, "ply": _ply}[kind](path)
     try:
-        parts = trimesh.load_scene(io.BytesIO(data), kind, process=False, skip_materials=True, fix_texture=False).geometry
+        parts = trimesh.load_scene(
+            io.BytesIO(data), kind, process=False, skip_materials=True, fix_texture=False
+        ).geometry
     except ValueError as error:
         if "unexpected length" not in str(error):
             raise

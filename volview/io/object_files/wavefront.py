@@ -51,7 +51,9 @@ def _elements(text: str) -> tuple[list[list[float]], list[tuple[int, ...]], list
                 continue
             given = [int(word.partition("/")[0]) for word in words]
         except ValueError:
-            raise VolviewError(f"line {number}: {key} needs {_FEWEST[key]} numbers or more, not {line[:60]!r}") from None
+            raise VolviewError(
+                f"line {number}: {key} needs {_FEWEST[key]} numbers or more, not {line[:60]!r}"
+            ) from None
         indices = [each + len(vertices) if each < 0 else each - 1 for each in given]
         if min(indices) < 0 or max(indices) >= len(vertices):
             raise VolviewError(f"line {number}: it names a vertex that is not among the {len(vertices)} before it")
