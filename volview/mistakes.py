@@ -30,11 +30,19 @@ _ELSEWHERE = {
     "scalars": "select", "log_scale": "logarithmic", "window_size": "size", "figsize": "size", "colorbar": "annotate",
     "display_mode": "slice", "cut_coords": "at", "channel_axis": "axes", "azim": "azimuth", "elev": "elevation",
 }  # fmt: skip
+_WAYS_INSTEAD = {
+    "bg_img": "give a list of images, with the background first",
+    "output_file": "call save on the picture",
+    "screenshot": "call save on what vv.render returns",
+    "ax": "give the picture to ax.imshow",
+}
 _WIDER: dict[Any, Any] = {int: numbers.Integral, float: numbers.Real, bool: object}
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Return the end of a message that offers the known names which are most like a wrong one, if any is."""
+    if name in _WAYS_INSTEAD:
+        return f"; {_WAYS_INSTEAD[name]}"
     names, ours = list(known), _ELSEWHERE.get(name)
     alike = [ours] if ours and ours in names else difflib.get_close_matches(name, names, 3, 0.7)
     return f"; did you mean {' or '.join(alike)}?" if alike else ""
@@ -72,7 +80,9 @@ def _mistake(function: Callable[..., Any], arguments: tuple[Any, ...], keywords:
     try:
         given = signature.bind(*arguments, **keywords).arguments
     except TypeError as error:
-        return f"{error}; it takes {', '.join(name for name in signature.parameters if name != 'self')}"
+        known = [name for name in signature.parameters if name != "self"]
+        offered = next((suggestion(name, known) for name in keywords if name not in known), "")
+        return f"{error}{offered or '; it takes ' + ', '.join(known)}"
     hints = {name: parameter.annotation for name, parameter in signature.parameters.items()}
     for name in [name for name in given if signature.parameters[name].kind == inspect.Parameter.VAR_KEYWORD]:
         typed = typing.get_args(hints[name])[0].__annotations__ if typing.get_origin(hints[name]) is Unpack else {}

@@ -46,6 +46,21 @@ def test_one_channel_is_chosen_or_the_others_are_mentioned():
         assert len(vv.scene_of(np.stack([STACK] * 7), axes="czyx").layers) == 6
 
 
+def test_each_channel_takes_its_own_colour_map_and_window():
+    layers = vv.scene_of(MOVIE[0], axes="czyx", colormap=["red", "C0", None], window=[(0, 9), None, (1, 2)]).layers
+    usual = vv.scene_of(MOVIE[0], axes="czyx").layers
+    assert [each.colormap for each in layers] == ["red", "#1f77b4", usual[2].colormap]
+    assert [each.window for each in layers] == [(0, 9), usual[1].window, (1, 2)]
+    assert layers[0].transfer.points[-1][:4] == (9, 1, 0, 0)
+    with pytest.raises(vv.VolviewError, match="one for each channel, of which 3"):
+        vv.scene_of(MOVIE[0], axes="czyx", colormap=["red", "blue"])
+
+
+def test_channels_that_are_taken_for_x_get_a_hint():
+    with pytest.warns(vv.VolviewWarning, match='9 frames.*axes="czyx"'):
+        vv.scene_of(np.ones((2, 9, 9, 9)))
+
+
 def test_a_unit_is_claimed_only_with_a_length():
     def placed(**stated):
         volume = vv.Volume(STACK, **stated)

@@ -153,6 +153,16 @@ def test_a_dataset_offers_its_grids_and_undecoded_values_are_decoded():
     assert vv.load(dataset, "ground").shape == (2, 2, 1)
 
 
+@pytest.mark.filterwarnings("ignore:.*unevenly", "ignore:.*unlike units")
+def test_a_dataset_is_its_netcdf_file(tmp_path):
+    days = np.array(["2020-01-01", "2020-01-03"], "M8[ns]")
+    coords = {"time": days, "level": ("level", [900.0, 850, 700, 500], {"units": "hPa"}), "lat": [8.0, 6, 4, 2, 0]}
+    values = np.where(STACK < 0.1, np.nan, [STACK, 2 * STACK])
+    dataset = xr.Dataset({"heat": (("time", "level", "lat", "lon"), values)}, coords | {"lon": np.arange(6.0)})
+    dataset.to_netcdf(tmp_path / "heat.nc", engine="scipy")
+    assert_same_as_file(dataset, tmp_path / "heat.nc")
+
+
 def test_the_channels_of_an_xarray_open_together():
     array = xr.DataArray(np.stack([STACK, 1 - STACK]), dims=[*"czyx"], coords={"c": ["DAPI", "GFP"]})
     assert [(each.volume.about.name, each.additive) for each in vv.scene_of(array).layers] == [
@@ -195,6 +205,19 @@ def test_a_pyvista_grid_has_its_values_at_its_points_and_cells(kind):
         assert vv.load(grid).about.name == "on cells"
 
 
+def test_a_pyvista_mesh_is_triangles():
+    (box,) = vv.scene_of(pv.Box((0, 1, 0, 2, 0, 3))).objects
+    a, b, c = box.vertices[box.faces.T]
+    assert np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2 == approx(2 * (2 + 3 + 6))
+
+
+def test_a_pyvista_image_is_its_file(tmp_path):
+    grid = pv.ImageData(dimensions=(4, 5, 6), spacing=(0.5, 2, 3), origin=(5, -7, 9), direction_matrix=TURN)
+    grid["colours"], grid["stress"] = RANDOM.integers(0, 255, (120, 3), "u1"), RANDOM.random((60, 6))
+    grid.save(tmp_path / "grid.vti")
+    assert_same_as_file(grid, tmp_path / "grid.vti")
+
+
 def test_the_other_layouts_of_vtks_arrays_are_read():
     from vtkmodules.vtkCommonCore import vtkBitArray, vtkCharArray, vtkSOADataArrayTemplate
     from vtkmodules.vtkCommonDataModel import vtkImageData
@@ -211,7 +234,7 @@ def test_the_other_layouts_of_vtks_arrays_are_read():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: vv.load(pv.Sphere()), "vv.Triangles"),
+        (lambda: vv.scene_of(pv.Line()), "vv.Tubes"),
         (lambda: vv.load(pv.ImageData(dimensions=(2, 2, 2))), "no numbers"),
         (lambda: vv.load(nib.GiftiImage()), "not a grid of voxels"),
         (lambda: vv.load(xr.DataArray([1, 2])), "two or three dimensions"),
@@ -230,7 +253,9 @@ def test_what_is_no_volume_is_refused(call, message):
 def test_an_image_goes_where_a_path_or_a_volume_does(tmp_path):
     values, inside = (ball(5, 16) * 100).astype("f4") + RANDOM.random((16,) * 3), ball(5, 16) > 0.5
     scan, mask = nib.Nifti1Image(values, AFFINE), nib.Nifti1Image(inside.astype("u1"), AFFINE)
-    assert vv.measure(scan, vv.Mask(volume=mask)).mean == approx(values[inside].mean())
+    for region in (mask, vv.Mask(volume=mask)):
+        assert vv.measure(scan, region).mean == approx(values[inside].mean())
+    assert vv.mesh_of(scan, 50).vertices.mean(axis=0) == approx((AFFINE @ (7.5, 7.5, 7.5, 1))[:3], abs=0.3)
     assert vv.measure_labels(mask, of=scan)[1].volume == approx(6 * inside.sum())
     scene = vv.scene_of([scan, mask], mask=mask)
     for layer in (*scene.layers, vv.Layer(volume=scan), vv.Layer.from_preset(scan), vv.LabelLayer(volume=mask)):

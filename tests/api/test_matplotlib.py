@@ -62,6 +62,31 @@ def test_what_a_colour_map_cannot_be_is_said():
             colors_of(given, [0])
 
 
+@pytest.mark.parametrize("options", [{}, {"window": (20, 70)}, {"logarithmic": True}, {"threshold": 40}])
+def test_the_colour_bar_has_the_colours_of_the_picture(options):
+    picture = vv.render(RAMP, slice="axial", colormap="viridis_r", background="none", size=64, **options)
+    mappable, row, values = picture.mappable(), picture.pixels[32, 8:-8], picture.values[32, 8:-8]
+    theirs = mappable.to_rgba(values, bytes=True).astype(int)
+    seen = row[:, 3] == 255
+    assert abs(theirs[seen] - row[seen]).max() <= 3
+    assert (theirs[:, 3] == 0).sum() == approx((~seen).sum(), abs=1)
+    figure = Figure()
+    assert figure.colorbar(mappable, ax=figure.add_subplot()).ax.get_yscale() == (
+        "log" if "logarithmic" in options else "linear"
+    )
+
+
+def test_the_colour_bar_of_matter_is_the_transfer_function():
+    transfer = vv.TransferFunction(points=[(0, 0, 0, 0, 0), (10, 1, 0, 0, 0), (30, 0, 0, 1, 0.5)])
+    mappable = vv.Layer(volume=RAMP, transfer=transfer).mappable("shaded")
+    assert mappable.get_clim() == (10, 30)
+    assert mappable.to_rgba(15) == approx((0.75, 0, 0.25, 1), abs=0.01)
+    with pytest.raises(vv.VolviewError, match="mode must be one of"):
+        vv.Layer(volume=RAMP).mappable("3d")
+    with pytest.raises(vv.VolviewError, match="no layer 1 of values"):
+        vv.render(RAMP, slice="axial", size=8).mappable(1)
+
+
 @pytest.fixture(scope="module", params=[{"slice": "axial"}, {"sheet": ["axial", "coronal"]}], ids=["picture", "figure"])
 def picture(request):
     return vv.render(VOLUME, size=(40, 32), **request.param)

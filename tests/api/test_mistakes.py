@@ -17,7 +17,10 @@ SCENE = vv.scene_of(VOLUME)
 LAYER = SCENE.layers[0]
 MISTAKES = [
     (lambda: vv.load(ARRAY), "path must be"),
-    (lambda: vv.load("a.nii", spcing=(1, 1, 1)), "spcing"),
+    (lambda: vv.load("a.nii", spcing=(1, 1, 1)), "spcing.*did you mean spacing"),
+    (lambda: vv.Volume(ARRAY, scale=2), "did you mean spacing"),
+    (lambda: LAYER.replace(cmap="hot"), "did you mean colormap"),
+    (lambda: vv.render(ARRAY, bg_img=ARRAY), "the background first"),
     (lambda: vv.Volume("scan.nii"), "vv.load"),
     (lambda: vv.Volume([ARRAY, ARRAY]), "np.stack"),
     (lambda: vv.Volume(ARRAY, (1, 1, 2)), "4 x 4"),

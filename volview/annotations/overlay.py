@@ -1,7 +1,7 @@
 """Laying out a scene's annotations as sprites, for the window and for saved pictures alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,18 @@ from volview.annotations.box import box_edges
 from volview.annotations.markup_sprites import markup_sprites
 from volview.annotations.number_format import anatomical_letters, length_text, nice_number_below, window_text
 from volview.annotations.sprites import Pixels, Sprite, Style
-from volview.fitting.thresholds import clear_span
-from volview.fitting.windows import colors_in_window, window_of
-from volview.modes import MODES, SLICE_MODE, Mode
+from volview.fitting.color_scales import MOST_COLOR_BARS, color_scale, mode_of_colors, with_color_bars
+from volview.fitting.windows import window_of
+from volview.modes import MODES, Mode
 from volview.scene.camera import Camera
 from volview.scene.colormaps import colormap
 from volview.scene.label_layer import Color, LabelLayer
 from volview.scene.layer import Layer
 from volview.scene.scene import AnyLayer, Scene
-from volview.scene.transfer import TransferFunction
-from volview.volume.scales import Scale
 from volview.volume.statistics import statistics_of
 
 SMALLEST_EM = 11
 EMS_ACROSS = 42
-MOST_COLOR_BARS = 3
 MOST_NAMELESS, MOST_NAMED = 64, 1000  # labels in a layer that gets a legend; more are instances
 
 
@@ -175,10 +172,7 @@ def _keys(scene: Scene, size: tuple[int, int], scale: float) -> tuple[list[Sprit
 def color_bars(scene: Scene, rows: float, style: Style) -> list[Pixels]:
     """Return a scene's colour bars, whose strips are about `rows` pixels high."""
     rows = max(round(rows), 3 * style.em)
-    return [
-        _color_bar(layer, SLICE_MODE if scene.is_tint(layer) else scene.mode, rows, style)
-        for layer in _with_color_bars(scene)
-    ]
+    return [_color_bar(layer, mode_of_colors(scene, layer), rows, style) for layer in with_color_bars(scene)]
 
 
 def legend_of(scene: Scene, room: tuple[int, int], style: Style, scale: float = 1.0) -> Pixels | None:
@@ -224,45 +218,11 @@ def _window_lines(scene: Scene) -> list[str]:
     ]
 
 
-def _with_color_bars(scene: Scene) -> list[Layer]:
-    """Return the layers that get a colour bar: channels and overlays, topmost first, or else the scan."""
-    shown = [layer for layer in scene.layers if isinstance(layer, Layer) and layer.visible]
-    barred = [layer for place, layer in enumerate(shown) if place or layer.additive] or shown
-    return [layer for layer in barred[::-1] if layer.volume.about.kind != "rgb"][:MOST_COLOR_BARS]
-
-
 def _color_bar(layer: Layer, mode: Mode, rows: int, style: Style) -> Pixels:
-    """Return a layer's colour bar, `rows` pixels high: of its window in a projection, else of its transfer function."""
-    about = layer.volume.about
-    is_integral = MODES[mode].reduction == "integral"  # which has neither the thresholds nor the units of the values
-    clear = None if is_integral else clear_span(layer)
-    if MODES[mode].is_projection:
-        scale = Scale(*window_of(layer, mode), layer.logarithmic)
-        values, (stops, *channels) = scale.spread(rows)[::-1], colors_in_window(layer, mode).T
-        shows = (values <= clear[0]) | (values >= clear[1]) if clear else np.ones(rows)
-        colors = _bytes(np.column_stack([*(np.interp(values, stops, channel) for channel in channels), shows]))
-    else:
-        scale, colors = _transfer_colors(layer.transfer.cleared(clear), rows, layer.logarithmic)
-    thresholds = tuple(at for at in clear or () if scale.low <= at <= scale.high)
-    units = about.units or ("HU" if statistics_of(layer.volume, layer.frame).is_ct else "")
-    return sprites.color_bar(colors, scale, "" if is_integral else units, style, thresholds)
-
-
-@lru_cache(16)
-def _transfer_colors(transfer: TransferFunction, rows: int, is_logarithmic: bool) -> tuple[Scale, bytes]:
-    """Return the range of visible values, and its RGBA bytes from high to low.
-
-    Faint colours are shown opaque, as they add up along a ray.
-    """
-    values, *_, opacity = np.array(transfer.points).T
-    seen = np.flatnonzero(opacity) if opacity.any() else np.arange(len(values))
-    low, high = values[max(seen[0] - 1, 0)], values[min(seen[-1] + 1, len(values) - 1)]
-    if low == high:
-        low, high = low - (abs(low) or 1), high + (abs(high) or 1)
-    scale = Scale(float(low), float(high), is_logarithmic and low > 0)
-    rgba = transfer.rgba(scale.spread(rows)[::-1])
-    rgba[:, 3] = rgba[:, 3] > 0
-    return scale, _bytes(rgba)
+    """Return a layer's colour bar, `rows` pixels high."""
+    scale, colors, thresholds = color_scale(layer, mode, rows)
+    units = layer.volume.about.units or ("HU" if statistics_of(layer.volume, layer.frame).is_ct else "")
+    return sprites.color_bar(colors, scale, "" if MODES[mode].reduction == "integral" else units, style, thresholds)
 
 
 def _legend_entries(scene: Scene) -> tuple[tuple[str, sprites.Rgb], ...]:
@@ -286,7 +246,3 @@ def _unless_instances(layer: AnyLayer) -> list[tuple[str, Color]]:
     entries: list[tuple[str, Color]] = getattr(layer, "entries", list)()
     is_nameless = isinstance(layer, LabelLayer) and not (layer.names or layer.volume.about.labels)
     return entries if len(entries) <= (MOST_NAMELESS if is_nameless else MOST_NAMED) else []
-
-
-def _bytes(fractions: NDArray[np.float64]) -> bytes:
-    return np.rint(fractions * 255).astype(np.uint8).tobytes()

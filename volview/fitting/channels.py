@@ -70,11 +70,11 @@ def _roughness(voxels: Voxels, places: NDArray[Any]) -> Span:
     return over(1), over(2)
 
 
-def channel_look(volume: Volume, frame: int = 0) -> dict[str, Any]:
-    """Return the fields of a `Layer` for a channel, in the file's colours and range."""
+def channel_look(volume: Volume, frame: int = 0, colormap: str = "", window: Span | None = None) -> dict[str, Any]:
+    """Return the fields of a `Layer` for a channel, by default in the file's colours and range."""
     channel, data = volume.about.channel, statistics_of(volume, frame)
-    colormap = channel.colormap if channel else CHANNEL_COLORS["green"]
-    low, high = window = _window(volume, data)
+    colormap = colormap or (channel.colormap if channel else CHANNEL_COLORS["green"])
+    low, high = window = window or _window(volume, data)
     colors = colors_of(colormap)
     stops = np.linspace(0, 1, len(colors))
     points = [

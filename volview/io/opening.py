@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -23,13 +23,14 @@ from volview.modes import CHANNELS_MODE, Mode, default_mode
 from volview.progress import Progress, part_of, unwatched
 from volview.readers import load_together
 from volview.readers.in_memory.arrays import on_grid_of
+from volview.readers.in_memory.vtk_images import triangles_in
 from volview.readers.restating import checked_statements, restated
 from volview.readers.together import MOST_CHANNELS
 from volview.scene.annotations import Annotations
 from volview.scene.fields import fields_with_role
 from volview.scene.label_layer import LabelLayer
 from volview.scene.layer import OVERLAY_COLORMAP, BaseLayer, Layer
-from volview.scene.objects import AnyObject, BaseObject, with_own_color
+from volview.scene.objects import AnyObject, BaseObject, Triangles, with_own_color
 from volview.scene.preset_files import PresetChoice
 from volview.scene.presets import UNITS_ACROSS
 from volview.scene.scene import AnyLayer, Scene
@@ -69,7 +70,17 @@ def scene_of(
 
 def sources_in(source: Showable) -> Sequence[Any]:
     """Return the things to show, of which there may be one or a list. Objects come after the others."""
-    return sorted(source, key=is_object) if isinstance(source, list | tuple) and _are_sources(source) else [source]
+    sources = source if isinstance(source, list | tuple) and _are_sources(source) else [source]
+    return sorted(map(_with_mesh_as_triangles, sources), key=is_object)
+
+
+def _with_mesh_as_triangles(source: Any) -> Any:
+    """Return a `PolyData` of VTK or PyVista that has only faces as `Triangles`, and anything else as it is."""
+    is_mesh = library_of(source) == "vtk" and source.IsA("vtkPolyData")
+    if not (is_mesh and 0 < source.GetNumberOfCells() == source.GetNumberOfPolys() + source.GetNumberOfStrips()):
+        return source
+    vertices, faces = triangles_in(source)
+    return Triangles(vertices=vertices, faces=faces)
 
 
 def inherited(fields: Fields) -> Fields:
@@ -147,8 +158,10 @@ def _opened(source: Any, fields: Fields, progress: Progress) -> Scene:
             **{"layers": [with_look(first.replace(**of_layer)), *source.layers[1:]], **reframed, **fields}
         )
     volume, *companions = _volumes_in(source, reading, progress)
+    lists = {name: of_layer.pop(name) for name in ("colormap", "window") if companions and _is_list(of_layer.get(name))}
+    given = [name for name in given if name not in lists]
     layer = with_look(layer_of(volume, preset, **of_layer, **at_frame(volume)))
-    layers = [layer, *(_companion(other, layer) for other in companions)]
+    layers = _with_channel_looks([layer, *(_companion(other, layer) for other in companions)], lists, given)
     scene = Scene(**{"layers": layers, "mode": _fitting_mode(layer, [*of_layer, *fields]), **fields})
     fitted: Fields = {"view": fitting_view(layer, scene.mode)}
     if belongs_in_box(volume, layer.frame):
@@ -163,6 +176,9 @@ def _volumes_in(source: Any, reading: Fields, progress: Progress) -> list[Volume
         raise VolviewError('axes names those of an array, as in "zyx"; annotate="axes" draws axes with ticks')
     if _is_array(source):
         source = Volume(source, spacing=reading.pop("spacing", None), **of_arrays)
+        if not of_arrays.get("axes") and min(source.shape[:2]) <= MOST_CHANNELS < source.frames:
+            note = f"the array is taken as x, y, z and {source.frames} frames; if it is not, name its axes"
+            warnings.warn(f'{note}, as in axes="czyx"', VolviewWarning, stacklevel=2)
     else:
         _refuse(of_arrays, "a file, an image or a Volume, only to a bare array")
     if not isinstance(source, Volume):
@@ -183,6 +199,30 @@ def _companion(volume: Volume, first: AnyLayer) -> AnyLayer:
     frame, channel = min(first.frame, volume.frames - 1), volume.about.channel
     look = channel_look(volume, frame) if channel and channel.is_transmitted else {}
     return layer_of(volume, frame=frame, visible=not channel or channel.is_shown, **look)
+
+
+def _is_list(look: Any) -> bool:
+    """Return whether a colour map or a window is several of them, and not one colour or one pair."""
+    return isinstance(look, list | tuple) and not any(isinstance(each, Real) for each in look)
+
+
+def _with_channel_looks(layers: list[AnyLayer], lists: Fields, given: Sequence[str]) -> list[AnyLayer]:
+    """Return channels with the colour map and window that `lists` has for each. The first keeps what was `given`."""
+    if not lists:
+        return layers
+    for name, values in lists.items():
+        if len(values) != len(layers) or not all(
+            each.volume.about.channel and each.kind == "values" for each in layers
+        ):
+            raise VolviewError(f"a list for {name} has one for each channel, of which {len(layers)} are opened")
+    changed = []
+    for number, layer in enumerate(layers):
+        own = layer.replace(**{name: values[number] for name, values in lists.items() if values[number] is not None})
+        assert isinstance(own, Layer)
+        look = channel_look(own.volume, own.frame, own.colormap, own.window)
+        kept = [] if number else ["transfer", "level"] if "preset" in given else given
+        changed.append(own.replace(**{name: look[name] for name in ("transfer", "level") if name not in kept}))
+    return [*changed]
 
 
 def _fitting_mode(layer: AnyLayer, given: Sequence[str]) -> Mode:

@@ -83,7 +83,7 @@ def profile(source: Volume | Layer, line: Ruler | Curve, *, frame: int | None = 
 
 @takes_images
 @explains_mistakes
-def time_curve(source: Volume | Layer, region: Region, *, progress: Progress = unwatched) -> Series:
+def time_curve(source: Volume | Layer, region: Region | Volume, *, progress: Progress = unwatched) -> Series:
     """Return the mean in a region for each frame, over the frames' times if the file states them.
 
     Args:

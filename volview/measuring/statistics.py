@@ -64,7 +64,7 @@ class Measurement:
 @explains_mistakes
 def measure(
     source: Volume | Layer | LabelLayer,
-    region: Region,
+    region: Region | Volume,
     *,
     frame: int | None = None,
     peak: bool | None = None,
@@ -78,7 +78,7 @@ def measure(
     Args:
         source: A volume, or a layer with its frame and transform.
         region: A `Box`, `Ellipsoid` or `Sphere`; a `Circle` or `Polygon`, which is one voxel thick; a `Landmark`, for
-            the voxel that it is in; or a `Mask`, for what it would leave of the layer.
+            the voxel that it is in; or a `Mask`, for what it would leave of the layer. A volume is a mask.
         frame: The frame, in place of the layer's or the first.
         peak: Whether to find the greatest mean in a sphere of 1 ml around a voxel of the region. By default it is
             found for PET.
@@ -87,7 +87,7 @@ def measure(
     Raises:
         VolviewError: If the region holds no value of the scan.
     """
-    grid = Grid(source, frame)
+    grid, region = Grid(source, frame), Mask(volume=region) if isinstance(region, Volume) else region
     shape = shape_on(grid, region)
     found, has_voxels = _gathered(grid, shape.start, shape.stop, shape.inside, peak, progress)
     if not found:

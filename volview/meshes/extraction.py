@@ -12,6 +12,7 @@ from volview.errors import VolviewError
 from volview.fitting.levels import IsoSurface, level_color, surfaces_of
 from volview.fitting.thresholds import hides_zeros
 from volview.io.inputs import files_of
+from volview.io.opening import layer_of
 from volview.meshes import smooth
 from volview.meshes.blocky import boundary_faces, merge_faces
 from volview.meshes.chunks import Chunk, chunks_of
@@ -23,8 +24,9 @@ from volview.progress import Progress, unwatched
 from volview.scene.label_layer import Color, LabelLayer
 from volview.scene.layer import Layer
 from volview.scene.scene import AnyLayer
-from volview.volume import SparseVoxels
+from volview.volume import SparseVoxels, Volume
 from volview.volume.encoding import LEAST_FILL, is_huge
+from volview.volume.library_images import takes_images
 from volview.volume.smoothing import smoothed
 from volview.volume.statistics import statistics_of
 
@@ -39,9 +41,10 @@ ISO_COLOR = (0.9, 0.86, 0.78)
 Fields = Iterator[tuple[int, NDArray[np.floating]]]  # each surface's number and implicit function, >= 0 inside
 
 
+@takes_images
 @explains_mistakes
 def mesh_of(
-    layer: AnyLayer,
+    layer: AnyLayer | Volume,
     level: float | Sequence[float] | None = None,
     labels: Sequence[int] | None = None,
     blocky: bool = False,
@@ -53,7 +56,7 @@ def mesh_of(
     The layer's own planes, crop box, cuts and masks apply, and the openings that they make are capped.
 
     Args:
-        layer: The layer, such as one of `scene.layers`. Its current frame is used.
+        layer: The layer, such as one of `scene.layers`, whose current frame is used; or a volume.
         level: One or several iso-levels, in the volume's real values. By default they are those that `iso` shows. A
             label layer takes none.
         labels: The labels of a label layer to include. By default they are those that the layer shows.
@@ -66,6 +69,8 @@ def mesh_of(
     Raises:
         VolviewError: If `level` or `labels` does not suit the layer, or if the mesh would be empty.
     """
+    if isinstance(layer, Volume):
+        layer = layer_of(layer) if level is None else layer_of(layer, kind="values")
     fields: Callable[[Chunk], Fields]
     if isinstance(layer, LabelLayer):
         if level is not None:

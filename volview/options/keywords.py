@@ -44,7 +44,8 @@ class SceneOptions(TypedDict, total=False):
     Each option of the commands is the keyword of the same name: `--slab-shows min` is `slab_shows="min"`. An option
     that may be repeated takes one value, or a list of them. Every field of `Scene` and of the first layer, and
     every option of `load` is a keyword too, and is described there. A bare array takes `spacing`, `axes` and `unit` as
-    `Volume` does. Places are in RAS millimetres.
+    `Volume` does. Where channels open together, `colormap` and `window` may be lists with one for each.
+    Places are in RAS millimetres.
 
     Attributes:
         azimuth, elevation: The degrees by which the camera orbits to the right, and upward.
@@ -182,7 +183,7 @@ class SceneOptions(TypedDict, total=False):
     cut_face: CutFace
     level: float | Numbers | None
     level_colors: Sequence[Color]
-    window: Numbers | None
+    window: Numbers | Sequence[Numbers | None] | None
     integral_window: Numbers | None
     colormap: Any
     logarithmic: bool

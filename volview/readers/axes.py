@@ -114,11 +114,13 @@ class Layout:
         about = replace(self.about, notes=notes)
         if "S" in self.axes and isinstance(first, DenseVoxels) and first.colors is None:
             about = _as_grey(about, first.stored)
-        if self.count("T") == 1:
-            return Volume(first, self.affine, about)
-        return Volume.on_demand(
-            lambda frame: read(frame, unwatched) if frame else first, self.count("T"), self.affine, about
-        )
+        if (frames := self.count("T")) == 1:
+            volume = Volume(first, self.affine, about)
+        else:
+            volume = Volume.on_demand(lambda n: read(n, unwatched) if n else first, frames, self.affine, about)
+        if self.store.is_array:
+            volume.axes = self.axes.lower()
+        return volume
 
     def _read_whole(self, read_part: ReadPart, channel: int, frame: int, progress: Progress) -> Voxels:
         """Read a whole frame into memory."""

@@ -46,8 +46,9 @@ def decoded(variable: Variable) -> tuple[Store, tuple[float, float]]:
             missing = (values < limits[0]) | (values > limits[1]) if is_limited else np.zeros(values.shape, bool)
             for fill in fills:
                 missing |= values == fill
-            values = values.astype(dtype, copy=bool(missing.any()))
-            np.copyto(values, blank, where=missing)
+            values = values.astype(dtype, copy=(is_holed := bool(missing.any())))
+            if is_holed:  # an array in memory may be read-only
+                np.copyto(values, blank, where=missing)
             return values
 
         store = store.converted(masked, dtype)

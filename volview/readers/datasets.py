@@ -37,7 +37,7 @@ def find(path: Path) -> list[Source]:
     for each in listed:
         if each.shape is None or (len(each.shape) > 1 and posixpath.basename(each.name) not in described):
             try:
-                sources += _sources(each, dimension) if each.store().dtype.kind in "biufc" else []
+                sources += sources_of(each, dimension) if each.store().dtype.kind in "biufc" else []
             except VolviewError as error:
                 sources += [_refusing(each, error)] if each.shape is None or len(each.shape) > 2 else []
     if not sources:
@@ -45,7 +45,8 @@ def find(path: Path) -> list[Source]:
     return sources
 
 
-def _sources(variable: Variable, dimension: Callable[[str, int], Dimension]) -> list[Source]:
+def sources_of(variable: Variable, dimension: Callable[[str, int], Dimension]) -> list[Source]:
+    """Return a variable's sources. `dimension` gives each of its axes, by their names and sizes."""
     store, rescale = decoded(variable)
     labels = labels_of(variable)
     about = About(variable.name, "labels" if labels else "scalar", units=variable.text("units"), labels=labels)
@@ -62,7 +63,9 @@ def _sources(variable: Variable, dimension: Callable[[str, int], Dimension]) -> 
     )
     is_labels = bool(labels) or ranking.named_like_labels(variable.name)
     rank = ranking.rank(math.prod(layout.shape), labels=is_labels, flat=min(layout.shape) == 1)
-    sources = layout.sources([f"{variable.name}: {name}" for name in channel_names(dimensions, layout)])
+    sources = layout.sources(
+        [f"{variable.name}: {name}".removeprefix(": ") for name in channel_names(dimensions, layout)]
+    )
     return [replace(as_labels_if_they_can_be(each) if is_labels else each, rank=rank) for each in sources]
 
 

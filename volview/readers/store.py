@@ -36,6 +36,7 @@ class Store:
         files: The files that hold the voxels.
         notes: Warnings for the user, to which reading may add.
         is_packed: Whether the first read decompresses all of it.
+        is_array: Whether it is an array that a script holds, whose other arrays have their axes in the same order.
         is_remote: Whether it is read over a network.
     """
 
@@ -46,6 +47,7 @@ class Store:
     files: Sequence[Path] = ()
     notes: list[str] = field(default_factory=list)
     is_packed: bool = False
+    is_array: bool = False
     is_remote: bool = False
 
     def converted(self, convert: Callable[[NDArray[Any]], NDArray[Any]], dtype: DTypeLike) -> "Store":

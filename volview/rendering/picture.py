@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from os import PathLike
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from volview.errors import VolviewError
+from volview.fitting.color_scales import mappable_in
 from volview.io.image_files import PixelType, target_of, write_picture
 from volview.io.inputs import files_of
 from volview.io.pixels import HasPixels
@@ -17,6 +18,9 @@ from volview.rendering.buffers import Arrays, KeptScene, Tiles, check_buffer, dr
 from volview.rendering.plan import RenderPlan
 from volview.rendering.post.images import Image
 from volview.scene.scene import Scene
+
+if TYPE_CHECKING:
+    from matplotlib.cm import ScalarMappable
 
 
 class Picture(HasPixels):
@@ -78,6 +82,17 @@ class Picture(HasPixels):
         integrals of attenuation, and so 0 there.
         """
         return self._buffer("values")
+
+    @explains_mistakes
+    def mappable(self, layer: int | None = None) -> "ScalarMappable":
+        """Return a layer's colours in this picture and their range of values, for matplotlib's `colorbar`.
+
+        Args:
+            layer: The layer's index. By default it is the topmost overlay or channel, or else the scan.
+        """
+        if not self._source:
+            raise VolviewError("a picture that was pickled or copied has no layers; use `mappable` of the scene's")
+        return mappable_in(self._source[0].whole(), layer)
 
     def _buffer(self, name: str) -> NDArray[Any]:
         if self._source:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from volview.choices import CutFace
 from volview.mistakes import explains_mistakes
+from volview.modes import Mode
 from volview.scene import presets
 from volview.scene.colormaps import colormap_name
 from volview.scene.colors import COLOR_FORMS, as_color, rgb_or_rgba
@@ -21,6 +22,9 @@ from volview.scene.transfer import GgxRoughness, TransferFunction
 from volview.volume import Volume
 from volview.volume.library_images import as_volume, takes_images
 from volview.volume.volume import checked_affine
+
+if TYPE_CHECKING:
+    from matplotlib.cm import ScalarMappable
 
 
 def _invertible(matrix: Any) -> Any:
@@ -286,6 +290,17 @@ class Layer(BaseLayer):
             **fields: Fields of the layer, which override the preset's.
         """
         return cls(**{"volume": volume, "frame": frame, **look_of(volume, preset, frame), **fields})
+
+    @explains_mistakes
+    def mappable(self, mode: Mode) -> "ScalarMappable":
+        """Return the layer's colours and their range of values, for matplotlib's `colorbar`.
+
+        Args:
+            mode: The scene's mode. Slices and projections show the window, and the others the transfer function.
+        """
+        from volview.fitting.color_scales import mappable_of
+
+        return mappable_of(self, mode)
 
     @model_validator(mode="before")
     @classmethod

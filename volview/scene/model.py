@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self, cast
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from volview.errors import VolviewError
+from volview.mistakes import suggestion
 
 SHORTEST = 1e-30  # anything shorter counts as nothing, so that squares of lengths stay above zero
 
@@ -57,7 +58,9 @@ class _Checked(ModelMetaclass):
         try:
             return super().__call__(**fields)
         except ValidationError as error:
-            raise VolviewError(f"{self.__name__}: {explained(error)}") from None
+            known = cast(type[BaseModel], self).model_fields
+            offered = next((suggestion(name, known) for name in fields if name not in known), "")
+            raise VolviewError(f"{self.__name__}: {explained(error)}{offered}") from None
 
 
 class Part(BaseModel, metaclass=_Checked):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from volview.errors import VolviewError
 from volview.readers.axes import Layout
-from volview.readers.in_memory.stores import sources_of, store_of
+from volview.readers.in_memory.stores import store_of
 from volview.readers.placement import as_pages, even_times, millimetres
 from volview.volume import About, Volume
 from volview.volume.volume import checked_affine, checked_array
@@ -83,7 +83,7 @@ def _loaded(array: Any, letters: str, affine: NDArray[np.float64], about: About)
     order = ["XYZ".index(letter) for letter in (*present, *(each for each in "XYZ" if each not in present))]
     own = letters.translate(str.maketrans("".join(present), "XYZ"[: len(present)]))
     layout = Layout(own, store_of(array), affine[:, [*order, 3]], about, channels=() if "C" in own else None)
-    return [source.load() for source in sources_of(layout)]
+    return [source.load() for source in layout.sources()]
 
 
 def _letters(axes: str | None, shape: Sequence[int]) -> str:

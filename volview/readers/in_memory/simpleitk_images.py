@@ -8,7 +8,7 @@ import numpy as np
 
 from volview.errors import VolviewError
 from volview.readers.axes import Layout
-from volview.readers.in_memory.stores import sources_of, store_of
+from volview.readers.in_memory.stores import store_of
 from volview.readers.metaimage import axis_of_components
 from volview.readers.placement import RAS_FROM_LPS, affine_from
 from volview.readers.source import Source
@@ -35,4 +35,4 @@ def find(image: Any) -> list[Source]:
         anatomical=count > 2,
         pages=count == 2 and np.array_equal(directions, np.eye(2)),
     )
-    return sources_of(Layout(axes, store_of(array), affine, about))
+    return Layout(axes, store_of(array), affine, about).sources()

@@ -1,18 +1,13 @@
 """An array of NumPy, or one that is indexed like it and reads lazily, as a `Store`."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from volview.progress import Progress
-from volview.readers.axes import Layout
-from volview.readers.source import Source
 from volview.readers.store import Store
-from volview.volume import Volume
 from volview.volume.chunked import Index
 
 CHUNK = 64  # along each axis of an array that does not say how it is stored
@@ -36,19 +31,8 @@ def store_of(array: Any, part: Callable[[Any], NDArray[Any]] = np.asarray) -> St
     dtype = np.result_type(stored, np.float32) if is_masked else stored
     # Zarr and h5py state one size for each axis, and Dask the sizes of all of its chunks.
     chunks = [int(np.max(each)) for each in getattr(array, "chunks", None) or np.minimum(shape, CHUNK)]
-    store = Store(shape, dtype, chunks, lambda: read)
+    store = Store(shape, dtype, chunks, lambda: read, is_array=True)
     if dtype.kind != "c":
         return store
     store.notes.append("the image holds complex numbers; these are their magnitudes")
     return store.converted(abs, np.finfo(dtype).dtype)
-
-
-def sources_of(layout: Layout, channel_names: Sequence[str] = ()) -> list[Source]:
-    """Return the sources of a layout, whose volumes know the order of its axes, as the user's other arrays have it."""
-
-    def read(source: Source, progress: Progress) -> Volume:
-        volume = source.read(progress)
-        volume.axes = layout.axes.lower()
-        return volume
-
-    return [replace(source, read=partial(read, source)) for source in layout.sources(channel_names)]

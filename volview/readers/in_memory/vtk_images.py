@@ -15,11 +15,16 @@ from volview.readers.store import Store
 from volview.readers.uneven import even_places, is_ordered, resampled
 from volview.readers.vtk_arrays import Array, Grid
 
+_WAYS = {
+    "vtkPolyData": "vv.scene_of takes one that has only faces, and vv.Spheres and vv.Tubes take points and lines",
+    "vtkCompositeDataSet": "give one of its blocks, or a list of them",
+}
+
 
 def find(image: Any) -> list[Source]:
     """Return a source for each array of numbers on the points or the cells. The active scalars are the main one."""
     if not (image.IsA("vtkImageData") or image.IsA("vtkRectilinearGrid")):
-        way = "give its points and faces to vv.Triangles" if image.IsA("vtkPolyData") else "sample it onto an ImageData"
+        way = next((way for kind, way in _WAYS.items() if image.IsA(kind)), "sample it onto an ImageData")
         raise VolviewError(f"a {type(image).__name__} is not a grid of voxels; {way}")
     if not (arrays := [*_arrays(image, on_cells=False), *_arrays(image, on_cells=True)]):
         raise VolviewError(f"the {type(image).__name__} has no numbers on its points or cells")
@@ -68,7 +73,7 @@ def _store(array: Any, shape: Sequence[int]) -> Store:
     if values.size != np.prod(shape):
         raise VolviewError(f"the array {array.GetName()!r} has {values.size:,} numbers, not {np.prod(shape):,}")
     # A copy is made when it is read, as a filter may reuse or free the array's memory.
-    return store_of(values.reshape(shape), np.array)
+    return replace(store_of(values.reshape(shape), np.array), is_array=False)  # the user's own is flat
 
 
 def _numbers(array: Any) -> NDArray[Any]:
@@ -80,3 +85,12 @@ def _numbers(array: Any) -> NDArray[Any]:
         array.DeepCopy(given)
     values = np.asarray(memoryview(array)).ravel()
     return values.view(np.int8) if values.dtype.kind == "S" else values
+
+
+def triangles_in(mesh: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the vertices and the faces of a `PolyData`."""
+    mesh = mesh.triangulate() if hasattr(mesh, "triangulate") else mesh  # as PyVista's can
+    if mesh.GetNumberOfStrips() or mesh.GetPolys().IsHomogeneous() != 3:
+        raise VolviewError("the mesh has faces that are not triangles; pass it through vtkTriangleFilter")
+    vertices, faces = _numbers(mesh.GetPoints().GetData()), _numbers(mesh.GetPolys().GetConnectivityArray())
+    return vertices.reshape(-1, 3).copy(), faces.reshape(-1, 3).copy()

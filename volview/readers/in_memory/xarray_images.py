@@ -1,16 +1,15 @@
 """The arrays and datasets of xarray, placed as their NetCDF files are."""
 
-import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from volview.errors import VolviewError
-from volview.readers.in_memory.stores import sources_of, store_of
-from volview.readers.named_axes import Dimension, channel_names, layout_of
+from volview.readers import datasets
+from volview.readers.in_memory.stores import store_of
+from volview.readers.named_axes import Dimension
 from volview.readers.source import Source
-from volview.volume import About
+from volview.readers.variables import Variable, attributes_from
 
 
 def find(image: Any) -> list[Source]:
@@ -21,7 +20,7 @@ def find(image: Any) -> list[Source]:
     for array in image.data_vars.values():
         if array.ndim >= 2 and array.dtype.kind in "biufc":
             try:
-                found += [replace(each, rank=math.prod(each.shape or ())) for each in _sources(array)]
+                found += _sources(array)
             except VolviewError as error:  # such as the bounds of a coordinate
                 refusal = VolviewError(f"{array.name}: {error}")
     if not found:
@@ -30,20 +29,13 @@ def find(image: Any) -> list[Source]:
 
 
 def _sources(array: Any) -> list[Source]:
-    stated, name = array.attrs, "" if array.name is None else str(array.name)
-    dimensions = [_dimension(array, each) for each in array.dims]
-    store = store_of(array.variable)
-    # These attributes are left only if the array was opened without decoding.
-    if fills := [each for key in ("_FillValue", "missing_value") for each in np.ravel(stated.get(key, []))]:
-        dtype = np.result_type(store.dtype, np.float32)
-        store = store.converted(lambda values: np.where(np.isin(values, fills), np.nan, values).astype(dtype), dtype)
-    rescale = float(stated.get("scale_factor", 1)), float(stated.get("add_offset", 0))
-    curved = [str(key) for key, each in array.coords.items() if each.ndim > 1]
-    note = f"the coordinates {', '.join(curved)} vary along several dimensions, and do not place the voxels"
-    about = About(name, units=str(stated.get("units", "")), notes=(note,) if curved else ())
-    layout = layout_of(dimensions, store, about, rescale)
-    names = channel_names(dimensions, layout)
-    return sources_of(layout, names if layout.channels else [f"{name} {each}".strip() for each in names])
+    # xarray applies no valid range, and keeps the attribute of values that were unpacked or computed since.
+    stated = {key: value for key, value in attributes_from(array.attrs).items() if not key.startswith("valid_")}
+    store, names = store_of(array.variable), {str(each): each for each in array.dims}
+    if curved := [str(key) for key, each in array.coords.items() if each.ndim > 1]:
+        store.notes.append(f"{' and '.join(curved)} vary along several dimensions, and do not place the voxels")
+    variable = Variable("" if array.name is None else str(array.name), lambda: store, array.shape, (*names,), stated)
+    return datasets.sources_of(variable, lambda name, _: _dimension(array, names[name]))
 
 
 def _dimension(array: Any, name: Any) -> Dimension:
