@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from volview.fitting.attenuation import Attenuation
+from volview.fitting.thresholds import clear_span
 from volview.modes import MODES, SLICE_MODE, Mode, ModeSpec
 from volview.scene.colormaps import colormap
 from volview.scene.curves import evaluated
@@ -154,19 +155,22 @@ def _integral_window(layer: Layer, data: Statistics) -> tuple[float, float]:
     """Return the window from no attenuation to nearly the most along the scan's middling axis."""
     shape, (_, vacuum, per_value) = layer.volume.frame_shape(layer.frame), Attenuation.of(is_ct=data.is_ct)
     sides = np.linalg.norm(layer.affine[:3, :3], axis=0) * shape
-    high = float(np.median(data.derived.get(_MeansSpec(vacuum, shape), data) * sides)) * per_value or 1
+    high = float(np.median(data.derived.get(_MeansSpec(vacuum, shape, clear_span(layer)), data) * sides)) * per_value or 1
     return high / INTEGRAL_RANGE if layer.logarithmic else -high if layer.colormap == "signed" else 0, high
 
 
 @dataclass(frozen=True)
 class _MeansSpec:
-    """Builds `_brightest_means`."""
+    """Builds `_brightest_means`, of the values outside the span that a threshold makes `clear`."""
 
     floor: float
     shape: tuple[int, int, int]
+    clear: tuple[float, float] | None
 
     def build(self, data: Statistics) -> NDArray[np.float64]:
-        return _brightest_means(data, self.floor, self.shape)
+        low, high = self.clear or (0, 0)
+        values = np.where((data.values > low) & (data.values < high), self.floor, data.values)
+        return _brightest_means(Statistics(data.indices, values, data.extent, data.background, data.is_ct), self.floor, self.shape)
 
 
 def _brightest_means(data: Statistics, floor: float, shape: tuple[int, int, int]) -> NDArray[np.float64]:
