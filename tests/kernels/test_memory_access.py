@@ -39,6 +39,17 @@ renderer, scene = vv.Renderer("Oclgrind", lanes=1), vv.load_scene(sys.argv[1])
 renderer.render(scene.replace(camera=scene.camera.orbited(5)), (13, 6), samples=1)
 print(renderer.render(scene, (9, 7), seconds=1e-9).pixels[..., :3].max())
 """
+# The depth channel is drawn too. The last scene is streamed.
+BUFFERS = """
+from volview.rendering.streaming import streamer
+import sys, volview as vv
+renderer = vv.Renderer("Oclgrind", lanes=1)
+for number, path in enumerate(sys.argv[1:]):
+    if number == len(sys.argv) - 2:
+        streamer.fits, streamer.LARGEST_BLOCK_BYTES = lambda *_: False, 1
+    picture = renderer.render(vv.load_scene(path), (9, 7), samples=1)
+    print(picture.labels.max())
+"""
 OVERRUN = """
 from volview import Renderer
 device = Renderer("Oclgrind", lanes=1).device
@@ -125,6 +136,16 @@ def test_sections_and_caps(tmp_path):
     )
     scan = lumpy_layer(SMALL, cuts=cuts, cut_face="scan", masks=[vv.Mask(volume=placed(SMALL > 0.1))])
     assert_clean(tmp_path, [scene(scan, CLOSE, "iso", slice_planes=planes)])
+
+
+def test_translucent_surfaces_tints_and_the_depth_channel(tmp_path):
+    rod = lumps((44, 5, 4))
+    scan = lumpy_layer(rod, level=[0.2, 0.5], opacity=0.3)
+    labels, tint = vv.LabelLayer(volume=placed((rod * 5).astype("u1"))), lumpy_layer(SMALL, tints=True)
+    sphere = vv.Spheres(centers=[(0, 0, 0)], radius=2, opacity=0.3)
+    layered = vv.Scene(layers=[scan, labels], camera=CLOSE, mode="radiograph")
+    tinted = layered.replace(layers=[scan, labels, tint], mode="iso", objects=[sphere])
+    assert_clean(tmp_path, [tinted, layered.replace(mode="voxels"), layered], BUFFERS)
 
 
 def test_streamed_passes(tmp_path):

@@ -50,6 +50,10 @@ def test_the_depth_of_fog_is_where_half_of_its_opacity_is_reached(renderer, mode
     assert_allclose(picture.normal, np.broadcast_to((0, 0, 1), (4, 4, 3)), atol=1e-4)
 
 
+def test_fog_that_leaves_no_trace_has_no_depth(renderer):
+    assert np.isnan(renderer.render(scene(block((8, 8, 30), 3e-5)), (4, 4)).depth).all()
+
+
 def test_overlapping_layers_share_one_depth(renderer):
     layers = [block((8, 8, 30), 0.02), block((8, 8, 30), 0.03, edges=(2, 2, 2))]
     picture = renderer.render(vv.Scene(layers=layers, camera=parallel(), mode="composite"), (4, 4))

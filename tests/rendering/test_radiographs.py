@@ -71,6 +71,8 @@ def test_a_cut_takes_its_length_away(renderer):
 def test_the_picture_has_a_window_of_its_own(renderer):
     layer = vv.Layer(volume=ct(np.pad(np.zeros((30, 40, 50)), 9, constant_values=-1000)), window=(-160, 240))
     assert window_of(layer, "radiograph") == pytest.approx((0, 0.8), rel=0.1)
+    bone = np.pad(np.full((10, 20, 25), 1000), 15)
+    assert window_of(vv.Layer(volume=ct(bone), threshold=300), "radiograph") == pytest.approx((0, 0.8), rel=0.1)
     picture = renderer.render(scene(layer.replace(integral_window=(0, 4)), mode="radiograph"), (2, 2))
     assert picture.raw[..., 0] == pytest.approx(0.25, abs=0.005)
     through_option = vv.render(layer.volume, mode="radiograph", window=(0, 4), camera=parallel(), size=(2, 2))

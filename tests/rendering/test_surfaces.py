@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from budgets import budget
 from layered_scenes import BLUE, GREEN, RED, across, block, seen
 from numpy.testing import assert_allclose
-from small_scenes import ball, parallel, placed, scene
+from small_scenes import OBLIQUE, ball, parallel, placed, scene
 
 import volview as vv
+from volview.fitting.windows import window_of
 from volview.scene.colormaps import colormap
 
 UNLIT = {"ambient": 1, "diffuse": 0, "specular": 0}
@@ -52,7 +54,7 @@ def test_the_surfaces_of_several_layers_blend_in_their_order(renderer):
 def test_a_second_volume_colours_a_surface_where_it_passes_its_threshold(renderer):
     height = np.broadcast_to(np.arange(0, 32, 2, dtype="f4") - 15, (16, 16, 16)).copy()
     tint = vv.Layer(volume=placed(height, (2, 2, 2)), tints=True, colormap="viridis", window=(5, 10), threshold=7)
-    surface = vv.Layer(volume=placed(ball()), level=0.5, level_colors=["white"], **UNLIT)
+    surface = vv.Layer(volume=placed(ball()), level=0.5, level_colors="white", **UNLIT)
     picture = seen(renderer, [surface, tint], parallel(height=16), "iso", (16, 16))
     z, colors = np.sqrt((100 - np.hypot(*across(16, 16)) ** 2).clip(0)), colormap("viridis")
     expected = np.dstack([np.interp(z, np.linspace(5, 10, len(colors)), channel) for channel in colors.T])
@@ -62,3 +64,29 @@ def test_a_second_volume_colours_a_surface_where_it_passes_its_threshold(rendere
 
 def test_a_tint_with_nothing_to_colour_is_matter(renderer):
     assert_allclose(seen(renderer, [block((4, 4, 10), tints=True)])[..., 3], 0.5, atol=0.01)
+
+
+def test_the_option_tint_takes_an_overlay_of_values_which_is_then_not_framed():
+    wide = placed(np.linspace(-1, 1, 8**3, dtype="f4").reshape(8, 8, 8), (20, 20, 20))
+    alone, tinted = vv.scene_of(placed(ball())), vv.scene_of([placed(ball()), wide], tint=True)
+    assert [layer.tints for layer in tinted.layers] == [False, True]
+    assert tinted.camera_for(1).target == pytest.approx(alone.camera_for(1).target)
+    assert tinted.camera_for(1).distance == pytest.approx(alone.camera_for(1).distance, rel=0.1)
+
+
+def test_a_files_window_leaves_zero_in_the_middle_of_the_signed_map():
+    values = np.linspace(-3, 3, 8**3, dtype="f4").reshape(8, 8, 8)
+    layer = vv.Layer(volume=vv.Volume(values, np.eye(4), vv.About(window=(-1, 2))), colormap="signed")
+    assert (window_of(layer, "slice"), window_of(layer.replace(colormap="gray"), "slice")) == ((-2, 2), (-1, 2))
+
+
+def test_streamed_surfaces_are_each_blended_once(renderer):
+    radius = np.linalg.norm(np.indices((104, 104, 104), "f4") - 51.5, axis=0)
+    layer = vv.Layer(volume=placed(100 - radius), level=[55, 80], opacity=0.2, **UNLIT)
+    shown = scene(layer, OBLIQUE.zoomed(0.3), "iso")
+    whole = renderer.render(shown, (40, 40)).raw[..., 3]
+    with budget("8MB"):
+        assert renderer.streams(shown)
+        streamed = renderer.render(shown, (40, 40)).raw[..., 3]
+    assert whole.max() == pytest.approx(1 - 0.8**4, abs=0.01)
+    assert np.mean(abs(streamed - whole) > 0.01) < 0.02  # at the rims, where a coarser level decides otherwise

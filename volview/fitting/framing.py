@@ -134,6 +134,8 @@ def outline_of(
     """
     outlines = [_cropped(_object_points(each), crop) for each in objects if each.visible]
     shown = [layer for layer in layers if layer.visible] or (() if outlines else layers)
+    if not MODES[mode].is_projection:  # where values that tint show only on the other layers
+        shown = [layer for layer in shown if not (isinstance(layer, Layer) and layer.tints)] or shown
     outlines += [_cropped(_visible_points(layer, mode), layer.crop, crop) for layer in shown]
     first = reference_among(layers)
     return np.concatenate([*outlines, first.corners()] if box and not (crop or first.crop) else outlines)

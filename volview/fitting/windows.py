@@ -40,7 +40,9 @@ def window_of(layer: Layer, mode: Mode) -> tuple[float, float]:
     if layer.logarithmic:
         return positive_span(data)
     if MODES[mode].is_slice:
-        return _tissue_window(layer, data) or plain_slice_window(layer, data)
+        low, high = _tissue_window(layer, data) or plain_slice_window(layer, data)
+        # The signed map changes its hue in the middle, which a file's window would move away from zero.
+        return (-max(-low, high), max(-low, high)) if layer.colormap == "signed" and data.is_signed else (low, high)
     low, high = sorted(data.span_by(partial(fitted_window, layer, mode)))
     return low, high
 

@@ -19,6 +19,7 @@ from volview.volume import Volume
 from volview.volume.labels import labels_in
 from volview.volume.volume import loaded_again
 
+FAINTEST_SEEN = 0.5 / 255  # less opacity leaves no trace in 8 bits
 # The struct of `film/depth.h`.
 DEPTH = np.dtype([
     ("opacity", "f4"), ("t", "f4"), ("coverage", "f4"), ("normal", "f4", 3), ("label", "i8"), ("value", "f4"),
@@ -69,7 +70,8 @@ def depths_in_world(plan: RenderPlan, lengths: NDArray[Any]) -> NDArray[np.float
 
 
 def _surface_buffers(plan: RenderPlan, rows: range, found: NDArray[np.void]) -> Arrays:
-    is_seen, to_eye = found["coverage"] > 0, _toward_eye(plan, rows)
+    is_too_faint = (found["opacity"] > 0) & (found["opacity"] < FAINTEST_SEEN)  # 0 stands for opaque
+    is_seen, to_eye = (found["coverage"] > 0) & ~is_too_faint, _toward_eye(plan, rows)
     slant = np.linalg.norm(to_eye, axis=-1)
     depth = np.where(is_seen, depths_in_world(plan, found["t"] / slant), np.nan)
     buffers: Arrays = {"depth": depth.astype(np.float32)}
@@ -79,7 +81,7 @@ def _surface_buffers(plan: RenderPlan, rows: range, found: NDArray[np.void]) -> 
         buffers["normal"] = (normal * (side / np.linalg.norm(normal, axis=-1))[..., None]).astype(np.float32)
     if layers := [each.layer for each in plan.layers if isinstance(each.layer, LabelLayer)]:
         is_unsigned = any(labels_in(each.volume, each.frame).dtype == np.uint64 for each in layers)
-        buffers["labels"] = found["label"].astype(np.uint64 if is_unsigned else np.int64)
+        buffers["labels"] = np.where(is_seen, found["label"], 0).astype(np.uint64 if is_unsigned else np.int64)
     return buffers
 
 

@@ -58,6 +58,7 @@ class Picture(HasPixels):
         """The `[row, column]` distances in mm from the camera's position along the view, or NaN where nothing is seen.
 
         Each is to where half of the pixel's opacity is reached, or in `mip` and `minip` to the value that is shown.
+        A pixel with an opacity under 0.002 shows nothing.
         """
         return self._buffer("depth")
 

@@ -210,6 +210,7 @@ class Layer(BaseLayer):
         tuple[Annotated[tuple[Fraction, ...], BeforeValidator(_with_any_opacity)], ...],
         Field(max_length=MAX_LEVELS),
         FromArray,
+        BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
         Doc(
             "A colour for each level in turn, which may state its own opacity. "
             "By default a surface has the transfer function's colour, and the layer's `opacity`.",
