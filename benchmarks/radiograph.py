@@ -76,7 +76,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "attenuation.mha")
         write_metaimage(path, np.maximum(hounsfield / np.float32(1000) + 1, 0) * WATER_PER_CM, spacing, affine[:3, 3])
-        one, all_and_one = (min(plastimatch_seconds(path, n, step, size, detector) for _ in rounds) for n in (1, views + 1))
+        one, all_and_one = (
+            min(plastimatch_seconds(path, n, step, size, detector) for _ in rounds) for n in (1, views + 1)
+        )
         files = sorted(Path(folder).glob("view*.raw"))[:views]
         theirs = np.array([np.fromfile(each, "<f4").reshape(size, size) for each in files])
     their_seconds = (all_and_one - one) / views
@@ -85,8 +87,14 @@ def main():
     scenes = [vv.Scene(layers=[layer], camera=camera_at(n * step, detector), mode="radiograph") for n in range(views)]
     ours = np.array([renderer.render(scene, (size, size)).values for scene in scenes])
     differences = 100 * abs(ours - theirs) / theirs.max()
-    agreement = f"{np.sqrt(np.mean(differences**2)):.3f}", f"{np.percentile(differences, 99.9):.2f}", f"{ours.mean() / theirs.mean():.4f}"
-    heading(["Program"], ["View, ms", "Times as fast", "RMS difference, %", "99.9th percentile, %", "Ratio of the means"])
+    agreement = (
+        f"{np.sqrt(np.mean(differences**2)):.3f}",
+        f"{np.percentile(differences, 99.9):.2f}",
+        f"{ours.mean() / theirs.mean():.4f}",
+    )
+    heading(
+        ["Program"], ["View, ms", "Times as fast", "RMS difference, %", "99.9th percentile, %", "Ratio of the means"]
+    )
     row("Plastimatch", f"{1000 * their_seconds:.0f}", 1, "", "", "")
     for member, figures in (("pixels", [""] * 3), ("values", agreement)):
         seconds = min(volview_seconds(renderer, scenes, size, member) for _ in rounds)

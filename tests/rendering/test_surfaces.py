@@ -62,6 +62,12 @@ def test_a_second_volume_colours_a_surface_where_it_passes_its_threshold(rendere
     assert_allclose(picture[(z > 3) & (z < 6.8)], 1, atol=0.01)
 
 
+def test_an_outer_surface_is_framed():
+    core = vv.TransferFunction(points=[(24, 1, 1, 1, 0), (25, 1, 1, 1, 1)])
+    layer = shells(transfer=core, level=[16, 25], opacity=0.3)
+    assert vv.framed_camera(layer, mode="iso", orthographic=True).height == pytest.approx(31, abs=2)
+
+
 def test_a_tint_with_nothing_to_colour_is_matter(renderer):
     assert_allclose(seen(renderer, [block((4, 4, 10), tints=True)])[..., 3], 0.5, atol=0.01)
 

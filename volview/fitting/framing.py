@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from volview.choices import View, Viewpoint
 from volview.errors import VolviewError
+from volview.fitting.levels import IsoSurface, level_color, surfaces_of
 from volview.fitting.masking import table_removal
 from volview.mistakes import explains_mistakes
 from volview.modes import DEFAULT_MODE, MODES, Mode
@@ -167,12 +168,18 @@ def _visible_points(layer: BaseLayer, mode: Mode) -> NDArray[np.float64]:
     if isinstance(layer, Layer):
         spec = _OutlineSpec(
             transfer=None if MODES[mode].is_projection else layer.transfer,
+            surfaces=_translucent_surfaces(layer) if MODES[mode].classifies_by == "level" else (),
             mask=table_removal(layer),
             affine=layer.volume.frame_affine(layer.frame).tobytes(),
             voxel=float(np.cbrt(abs(np.linalg.det(layer.volume.affine[:3, :3])))),
         )
     outline, affine = data.derived.get(spec, data), layer.affine
     return layer.corners() if outline is None else np.asarray(outline @ affine[:3, :3].T + affine[:3, 3])
+
+
+def _translucent_surfaces(layer: Layer) -> tuple[IsoSurface, ...]:
+    """Return the surfaces through which others are seen. They often lie beyond all that the transfer function shows."""
+    return tuple(each for each in surfaces_of(layer) if level_color(layer, each.level)[3] < 1)
 
 
 def _largest_speck(indices: NDArray[np.floating], side: float) -> NDArray[np.floating]:
@@ -194,6 +201,7 @@ class _OutlineSpec:
     Attributes:
         is_labels: Whether all values but 0 are shown.
         transfer: What makes values visible, or None in a projection.
+        surfaces: Iso-surfaces whose insides are shown too.
         mask: What hides a CT's table.
         affine: The bytes of the frame's affine, which places the voxels in the mask.
         voxel: The side of a cube as large as a voxel, in the world.
@@ -201,6 +209,7 @@ class _OutlineSpec:
 
     is_labels: bool = False
     transfer: TransferFunction | None = None
+    surfaces: tuple[IsoSurface, ...] = ()
     mask: Mask | None = None
     affine: bytes = b""
     voxel: float = 1
@@ -224,7 +233,8 @@ class _OutlineSpec:
         if self.is_labels:
             return np.asarray(data.values != 0)
         if self.transfer is not None:
-            return self.transfer.extinction(data.values) * data.extent > 0.05
+            insides = [(data.values - level) * inside > 0 for level, inside in self.surfaces]
+            return np.asarray(np.any([self.transfer.extinction(data.values) * data.extent > 0.05, *insides], axis=0))
         data = data.dense_is_high
         low, high = data.percentile(0.1), data.percentile(99.9)
         faint = low + 0.1 * (high - low) if data.background is None and not data.is_signed else -np.inf

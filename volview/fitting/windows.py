@@ -157,7 +157,9 @@ def _integral_window(layer: Layer, data: Statistics) -> tuple[float, float]:
     """Return the window from no attenuation to nearly the most along the scan's middling axis."""
     shape, (_, vacuum, per_value) = layer.volume.frame_shape(layer.frame), Attenuation.of(is_ct=data.is_ct)
     sides = np.linalg.norm(layer.affine[:3, :3], axis=0) * shape
-    high = float(np.median(data.derived.get(_MeansSpec(vacuum, shape, clear_span(layer)), data) * sides)) * per_value or 1
+    high = (
+        float(np.median(data.derived.get(_MeansSpec(vacuum, shape, clear_span(layer)), data) * sides)) * per_value or 1
+    )
     return high / INTEGRAL_RANGE if layer.logarithmic else -high if layer.colormap == "signed" else 0, high
 
 
@@ -172,7 +174,9 @@ class _MeansSpec:
     def build(self, data: Statistics) -> NDArray[np.float64]:
         low, high = self.clear or (0, 0)
         values = np.where((data.values > low) & (data.values < high), self.floor, data.values)
-        return _brightest_means(Statistics(data.indices, values, data.extent, data.background, data.is_ct), self.floor, self.shape)
+        return _brightest_means(
+            Statistics(data.indices, values, data.extent, data.background, data.is_ct), self.floor, self.shape
+        )
 
 
 def _brightest_means(data: Statistics, floor: float, shape: tuple[int, int, int]) -> NDArray[np.float64]:
