@@ -23,7 +23,7 @@ def test_the_fields_of_slices_reshape_the_transfer_function():
 
 @pytest.mark.parametrize(
     "fields",
-    [{"level": 0.5}, {"bounces": 2}, {"clips_slices": True}, {"opacity": 0.5, "mode": "iso"},
+    [{"level": 0.5}, {"bounces": 2}, {"clips_slices": True}, {"integral_window": (0, 1), "mode": "iso"},
      {"specular": 1, "mode": "mip"}, {"window": (0, 1), "transfer": vv.TransferFunction(points=[(0, 1, 1, 1, 1)])}],
 )  # fmt: skip
 def test_a_field_that_the_mode_does_not_use_gets_a_warning(fields):
