@@ -108,11 +108,13 @@ EDITS = {
         "tone_map": _one_of("linear"),
         "denoise": _one_of(True, False),
         "annotations": _one_of(vv.Annotations(color_bar=True, legend=True, scale_bar=True, axes=True)),
+        "objects": lambda random: [vv.Spheres(centers=[OBLIQUE.target + random.uniform(-1, 1, 3)], radius=9)],
         "markups": lambda random: [vv.Sphere(center=OBLIQUE.target + random.uniform(-1, 1, 3), radius=6)],
     },
 }
 # Each of these needs programs of its own, which take seconds to compile, so only some modes get them.
 _COMPILED_APART = {"cut_face", "slice_planes", "looks", "tints", "masks", "additive", "threshold", "remove_table"}
+_COMPILED_APART |= {"objects"}
 _MODES_WITH_ALL = {"shaded", "minip", "slice"}
 NOT_EDITED = {"kind", "layers"}  # the first cannot change, and the second changes with every edit of a layer
 
