@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from volview.errors import VolviewError
@@ -13,7 +14,7 @@ from volview.files import written_whole
 
 DELIMITERS = ",;\t|"
 Row = tuple[int, list[str]]  # the number of its first line, and its cells
-Cell = str | int | float
+Cell = str | int | float | Decimal
 # Where a spreadsheet may start a cell: some split at semicolons or tabs, whatever the quotes say.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
 

@@ -12,6 +12,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
+from volview.batch.columns import sort_keys
 from volview.batch.journal import Row
 from volview.batch.report import write_report
 
@@ -113,3 +114,42 @@ def test_no_cell_is_a_formula(tmp_path, text, cell):
     (row,) = report_in(tmp_path)
     assert (row["title"], row["series"], row["warnings"]) == (cell,) * 3
     assert (row["input"], row["range"]) == ("a\\udcff.nii", "[-1024, 3071.5]")
+
+
+def test_dice_and_a_lists_columns_are_shown_and_sorted_by(browser, tmp_path):
+    def row(title, age, liver, spleen):
+        volumes = {"truth": 2000.0, "prediction": 1500.0}
+        named = enumerate([(MARKUP, liver), ("Spleen", spleen)], 1)
+        labels = [{"label": label, "name": name, "dice": dice, "volumes": volumes} for label, (name, dice) in named]
+        scores = {"dice": liver, "volumes": volumes, "volume_unit": "mm3", "labels": labels}
+        return Row(title, title, "ok", columns={"age": age, MARKUP: MARKUP}, empty=["truth"] * (not liver), **scores)
+
+    rows = [row("a", "100", 0.9, 0.1), row("b", "NA", 0.0, 0.5), row("c", "9.25", 0.5, 0.9), row("d", "9.5", 0.7, 0.3)]
+    write_report(tmp_path, [*rows, row("e", "-3", 0.8, 0.2), Row("f", "f", "failed")])
+    browser.get((tmp_path / "index.html").as_uri())
+    assert browser.find_element(By.CLASS_NAME, "scores").text.endswith("0.500 · Truth 2 mL · Prediction 1.5 mL")
+    assert browser.find_element(By.CLASS_NAME, "columns").text == f"age: 100 · {MARKUP}: {MARKUP}"
+    browser.find_element(By.TAG_NAME, "summary").click()
+    cells = WebDriverWait(browser, 10).until(lambda _: browser.find_elements(By.TAG_NAME, "td"))
+    assert [cell.text for cell in cells[:6]] == ["Spleen", "0.100", "2 mL", "1.5 mL", MARKUP, "0.900"]
+    for text, order in {"Dice": "bcdeaf", "Dice of Spleen": "aedbcf", "age": "ecdabf"}.items():
+        Select(browser.find_element(By.ID, "sort")).select_by_visible_text(text)
+        assert titles(browser) == [*order]
+    browser.find_element(By.ID, "reverse").click()
+    assert titles(browser) == [*"adcebf"]
+    Select(browser.find_element(By.ID, "show")).select_by_visible_text("with an empty overlay (1)")
+    assert titles(browser) == ["b"]
+    assert browser.title == "volview batch"
+    assert not browser.get_log("browser")
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys"),
+    [
+        (["1e-3", "\N{MINUS SIGN}2", "85 %", "n/a", "", "<5", "1e999"], [0.001, -2, 85, None, None, "<5", "1e999"]),
+        (["0,25", "1,125", "3", "1.250,5", "0.5"], [0.25, 1.125, 3, 1250.5, 0.5]),
+        (["1,250", "950", "12,000.5"], [1250, 950, 12000.5]),
+    ],
+)
+def test_numbers_sort_as_numbers_however_they_are_written(cells, keys):
+    assert sort_keys(cells) == keys

@@ -30,8 +30,9 @@ VALUES = {
     "dtype": "uint8", "offset": "8", "spacing": "1 2 3", "annotate": "marker", "up": "y",
     "finish": "50 0.2 2", "label_look": "2 wet", "sun": "20 30", "sky": "soft", "focus": "1 2 3",
     "centerline": "6 6 6 9 9 9", "level_colors": "red", "integral_window": "0 3",
+    "overlays": "more", "truth": "more", "prediction": "more", "slices": "2", "positions": "6 9", "outlines": "A B",
 }  # fmt: skip
-NEEDS = {"spare_overlays": "--clip left"}  # what an option only modifies
+NEEDS = {"spare_overlays": "--clip left", "outlines": "--truth more"}  # what an option only modifies
 
 
 def plain(value):
@@ -50,6 +51,8 @@ def drawn(tmp_path, monkeypatch, capsys):
     write_ball("a.nii")
     write_ball("hot.nii", radius=3)
     nibabel.save(nibabel.Nifti1Image(np.pad(np.arange(8, dtype="u1").reshape(2, 2, 2), 7), np.eye(4)), "labels.nii")
+    Path("more").mkdir()
+    Path("more/a.nii").write_bytes(Path("labels.nii").read_bytes())
     Path("table.txt").write_text("".join(f"{n} part 1 2 3 255\n" for n in range(8)))
     Path("list.csv").write_text("scan,overlay\na.nii,hot.nii\na.nii,labels.nii\n")
     Path("titled.csv").write_text("scan,title,select\na.nii,Mine,1\n")
@@ -58,6 +61,10 @@ def drawn(tmp_path, monkeypatch, capsys):
 
     def render_sheet(renderer, scene, panels, size, *layout):
         sheets.append(plain([panel_scenes(scene, panels, size), size, layout]))
+        return Figure(np.zeros((4, 4, 4), np.uint8))
+
+    def render_mosaic(renderer, scene, *layout, neurological):
+        sheets.append(plain([scene, layout, neurological]))
         return Figure(np.zeros((4, 4, 4), np.uint8))
 
     def run_tasks(function, items, **workers):
@@ -71,6 +78,7 @@ def drawn(tmp_path, monkeypatch, capsys):
         return [*sheets], [(row["output"][-3:], row["warnings"]) for row in report_in("qc")]
 
     monkeypatch.setattr(drawing, "render_sheet", render_sheet)
+    monkeypatch.setattr(drawing, "render_mosaic", render_mosaic)
     monkeypatch.setattr(run, "run_tasks", run_tasks)
     return outcome
 
@@ -85,6 +93,16 @@ def test_an_option_changes_the_sheets_or_is_refused(drawn, name):
     assert len(before[0]) == 2
     assert after != before
     assert "unexpected" not in after
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["--mosaic coronal", "--slices 2", "--positions 6 9", "--neurological", "--slab 3", "--size 99", "--columns 1"],
+)
+def test_an_option_changes_the_mosaics(drawn, words):
+    before, after = drawn("list.csv --mosaic"), drawn(f"list.csv --mosaic {words}")
+    assert len(before[0]) == len(after[0]) == 2
+    assert after != before
 
 
 def test_the_same_options_give_the_same_sheets(drawn):
@@ -103,6 +121,10 @@ def test_the_same_options_give_the_same_sheets(drawn):
         ("titled.csv --select 2", "--select can change no sheet"),
         ("list.csv --template look.json --overlay-kind labels", "--overlay-kind can change no sheet"),
         ("list.csv --overlay-select 1 --overlay-select 2", "give --overlay-select once"),
+        ("a.nii --mosaic --panels left", "--panels can change no sheet: a mosaic"),
+        ("a.nii --mosaic --lights soft", "--lights can change no sheet: every panel is a slice"),
+        ("a.nii --slices 3", "--slices needs --mosaic"),
+        ("list.csv --outlines", "--outlines can change no sheet"),
         ("a.nii --offset 8", "need both --shape and --dtype"),
         ("a.nii --spacing 0 1 1", "three positive lengths"),
     ],

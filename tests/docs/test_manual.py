@@ -75,7 +75,8 @@ def test_a_command_succeeds_and_writes_its_output(text, monkeypatch):
     monkeypatch.setattr("volview.ui.run", lambda given, _: given and given.make_scene(given.inputs, 1, unwatched))
     for program, *words in filter(None, (shlex.split(line, comments=True) for line in text.splitlines())):
         if program == "volview":
-            assert main([*words, *LESS.get("".join(words[:1]), "").split()]) == 0, words
+            less = LESS.get("".join(words[:1]), "") + " --size 300" * ("--mosaic" in words)  # which is of the whole
+            assert main([*words, *less.split()]) == 0, words
             assert "-o" not in words or Path(words[words.index("-o") + 1]).exists()
 
 

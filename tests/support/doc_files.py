@@ -39,6 +39,7 @@ def write_doc_files():
         "zmap.nii statistic.nii.gz": (ct / 200).astype("f4"),
         "labels.nii.gz organs.nii.gz other_labels.nii.gz sub-01/aseg.mgz": labels,
     }
+    niftis |= {"imagesTr/head_1_0000.nii.gz": ct, "labelsTr/head_1.nii.gz predicted/head_1.nii.gz": labels}
     for names, voxels in niftis.items():
         for path in map(Path, names.split()):
             path.parent.mkdir(parents=True, exist_ok=True)

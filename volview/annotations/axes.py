@@ -79,7 +79,15 @@ def axis_sprites(
 
 def _ticks(values: Floats) -> list[tuple[float, str]]:
     low, high = float(values.min()), float(values.max())
-    return ticks(low, high, LEAST_STEPS) if high - low > 1e-13 * max(-low, high) else []
+    marks = ticks(low, high, LEAST_STEPS) if high - low > 1e-13 * max(-low, high) else []
+    if any("e" in words for _, words in marks):  # then all are written alike
+        return [(value, _scientific(value)) for value, _ in marks]
+    return marks
+
+
+def _scientific(value: float) -> str:
+    words = np.format_float_scientific(float(f"{value:.13g}"), trim="-", exp_digits=1) if value else "0"
+    return words.replace("+", "").replace("-", "\N{MINUS SIGN}")
 
 
 def _texts(axis: _Axis, marks: list[tuple[float, str]], feet: Floats, ends: Floats, style: Style) -> Iterator[Sprite]:

@@ -11,15 +11,18 @@ from typing import Any
 from PIL import Image
 
 from volview.batch.journal import Outcome, Row
+from volview.batch.overlays import load_overlays, measured, with_outlines
 from volview.batch.selection import Selection, collecting_warnings, messages_of, select_scans
 from volview.batch.tasks import Style, Task, UnusedOptions
-from volview.errors import DamageWarning, VolviewError, VolviewWarning
+from volview.errors import DamageWarning, VolviewWarning
+from volview.figures.mosaics import render_mosaic
 from volview.figures.sheets import render_sheet
 from volview.files import written_whole
 from volview.parallel.process import TaskFailure
 from volview.progress import unwatched
-from volview.readers import Source, load
+from volview.readers import Source
 from volview.rendering.renderer import Renderer
+from volview.scene.scene import Scene
 from volview.volume import DenseVoxels, Volume
 from volview.volume.budget import fits
 from volview.volume.statistics import statistics_of
@@ -69,10 +72,13 @@ def draw(style: Style, folder: Path, renderer: Renderer, tasks: tuple[Task, Task
     with collecting_warnings() as notes:
         try:
             volume, facts = reading.result() if reading else _read(style, selection.shown[0])
-            volumes = [replace(selection.shown[0], read=lambda _: volume).load(), *_companions(style, task, selection)]
+            sources = replace(selection.shown[0], read=lambda _: volume), *selection.shown[1:]
+            volumes, overlays = [source.load() for source in sources], load_overlays(style, task.group.overlays)
+            scene = style.scene_of([*volumes, *overlays.values()])
             output, thumbnail = task.pictures(style.suffix)
-            drawn = replace(row, output=output, thumbnail=thumbnail, **_reported(facts))
-            _save_sheet(style, folder, renderer, task, drawn, volumes)
+            fields = _reported(facts) | measured(style, scene, overlays)
+            drawn = replace(row, output=output, thumbnail=thumbnail, **fields)
+            _save_sheet(style, folder, renderer, task, drawn, with_outlines(scene, overlays))
             row = drawn
         except Exception as error:
             row = replace(row, status="failed", error=TaskFailure.of(error).message)
@@ -83,7 +89,7 @@ def _with_notes(row: Row, notes: list[Warning]) -> Row:
     if row.status == "ok" and any(isinstance(note, DamageWarning) for note in notes):
         row = replace(row, status="damaged")
     unused = [name for note in notes if isinstance(note, UnusedOptions) for name in note.args]
-    return replace(row, warnings=messages_of(notes), unused=unused)
+    return replace(row, warnings=[*row.warnings, *messages_of(notes)], unused=unused)
 
 
 def _fits_half_budget(selection: Selection) -> bool:
@@ -107,17 +113,6 @@ def _read(style: Style, source: Source) -> Scan:
     return volume, facts
 
 
-def _companions(style: Style, task: Task, selection: Selection) -> list[Volume]:
-    """Load the other volumes of a scan's sheet: those that open with it, and the overlay that a list names."""
-    volumes = [source.load() for source in selection.shown[1:]]
-    if overlay := task.group.request.overlay:
-        try:
-            volumes.append(load(overlay, **style.overlay_reading))
-        except VolviewError as error:
-            raise VolviewError(f"the overlay {error}") from error
-    return volumes
-
-
 def _reported(facts: dict[str, Any]) -> dict[str, Any]:
     """Return a row's fields from a volume's facts, and warn if the volume is blank."""
     if not facts["range"]:
@@ -128,11 +123,15 @@ def _reported(facts: dict[str, Any]) -> dict[str, Any]:
     return plain | {"shape": [*map(int, facts["shape"])], "range": facts["range"] or []}
 
 
-def _save_sheet(style: Style, folder: Path, renderer: Renderer, task: Task, row: Row, volumes: list[Volume]) -> None:
+def _save_sheet(style: Style, folder: Path, renderer: Renderer, task: Task, row: Row, scene: Scene) -> None:
     is_listed = bool(task.group.request.title)
     title = row.title if style.title is None or is_listed else style.title
-    scene = style.scene_of(volumes)
-    sheet = render_sheet(renderer, scene, style.panels, style.size, style.columns, style.samples, title[:500])
+    layout = style.size, style.columns, style.samples, title[:500]
+    if mosaic := style.mosaic:
+        plane, slices = mosaic["plane"], mosaic["slices"]
+        sheet = render_mosaic(renderer, scene, plane, slices, *layout, neurological=mosaic["neurological"])
+    else:
+        sheet = render_sheet(renderer, scene, style.panels, *layout)
     sheet.save(folder / row.output)
     _save_thumbnail(Image.fromarray(sheet.pixels), folder / row.thumbnail)
 

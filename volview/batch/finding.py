@@ -14,7 +14,7 @@ from typing import Literal
 
 from volview.batch import lists
 from volview.batch.journal import JOURNAL, OWN_NAMES
-from volview.batch.lists import Request, absolute
+from volview.batch.lists import ROLES, Request, absolute
 from volview.batch.series import joined_series
 from volview.batch.stamps import digest
 from volview.errors import VolviewWarning
@@ -37,6 +37,14 @@ class FileGroup:
     label: str  # a short path, for titles
     kind: Literal["file", "dicom", "numbered"] = "file"
     files: tuple[str, ...] = ()  # all that are read; a Zarr folder is one
+    paired: tuple[tuple[str, Path], ...] = ()  # the overlays that were found by their names, for each role
+    notes: tuple[str, ...] = ()  # why others were not
+
+    @property
+    def overlays(self) -> dict[str, Path]:
+        """The path of each overlay, from its list or by its name, in the order of the `ROLES`."""
+        found = dict((*self.request.overlays, *self.paired))
+        return {role: found[role] for role in ROLES if role in found}
 
     @property
     def key(self) -> str:
@@ -142,9 +150,14 @@ def _groups_of_named(request: Request, files: list[Path], raw: bool) -> list[Fil
     groups = list(_groups_among(request, files, raw, sequences=False))
     read = {name for group in groups for name in group.files}
     if others := [path.name for path in files if str(path) not in read]:
-        listed = ", ".join(others[:3]) + (f" and {len(others) - 3} more" if len(others) > 3 else "")
+        listed = some_of(others)
         warnings.warn(f"passed over what is no scan in {request.place}: {listed}", VolviewWarning, stacklevel=2)
     return groups
+
+
+def some_of(names: Sequence[str]) -> str:
+    """Return the first three names, and how many more there are."""
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 def _groups_among(request: Request, files: list[Path], raw: bool, *, sequences: bool) -> Iterator[FileGroup]:

@@ -4,13 +4,23 @@ import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypedDict
 
 from volview.errors import VolviewError
 from volview.files import written_whole
 
 JOURNAL = ".volview-batch.jsonl"
-SHEETS, THUMBNAILS, REPORT, GALLERY = OWN_NAMES = ("sheets", "thumbnails", "report.csv", "index.html")
+OWN_NAMES = ("sheets", "thumbnails", "report.csv", "report-labels.csv", "index.html")
+SHEETS, THUMBNAILS, REPORT, LABEL_REPORT, GALLERY = OWN_NAMES
+
+
+class LabelRow(TypedDict):
+    """One label of a scan's overlay, or of its truth and prediction, with its volume in each by their roles."""
+
+    label: int
+    name: str
+    dice: float | None
+    volumes: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -21,7 +31,7 @@ class Row:
     title: str
     status: Literal["ok", "damaged", "failed", "skipped", "pending"]
     series: str = ""
-    overlay: str = ""
+    overlays: dict[str, str] = field(default_factory=dict)  # the path for each role
     output: str = ""  # relative to the output folder, as is the thumbnail
     thumbnail: str = ""
     error: str = ""
@@ -33,6 +43,12 @@ class Row:
     modality: str = ""
     warnings: list[str] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)  # the options that had nothing to apply to
+    empty: list[str] = field(default_factory=list)  # the roles of the overlays that hold nothing
+    dice: float | None = None  # of all that truth and prediction label
+    volumes: dict[str, float] = field(default_factory=dict)  # of all that each overlay labels
+    volume_unit: str = ""
+    labels: list[LabelRow] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)  # the further cells of its row in a list
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,13 @@ def check_apart(folder: Path, places: Iterable[str | Path], files: Iterable[str 
 
 
 def run_batch(
-    groups: Sequence[FileGroup], folder: Path, style: Style, look: str, watch: Watcher, **workers: Any
+    groups: Sequence[FileGroup],
+    folder: Path,
+    style: Style,
+    look: str,
+    watch: Watcher,
+    unpaired: Sequence[Row] = (),
+    **workers: Any,
 ) -> Summary:
     """Draw the sheets that the output folder lacks, and write the report, even if the run is interrupted.
 
@@ -57,10 +63,11 @@ def run_batch(
         style: How the scans are read and drawn.
         look: A digest of all options and files that affect every sheet. When it changes, all are drawn again.
         watch: Is called at the start and after each task.
+        unpaired: The rows of overlays that no scan has, which end the report.
         **workers: The options of `run_tasks`.
     """
-    places = {place for group in groups for place in (group.request.place, group.request.overlay) if place}
-    overlays = {path: files_at(path) for path in {group.request.overlay for group in groups} if path}
+    overlays = {path: files_at(path) for path in {path for group in groups for path in group.overlays.values()}}
+    places = {*(group.request.place for group in groups), *overlays, *(Path(row.input) for row in unpaired)}
     check_apart(folder, sorted(places), chain(*(group.files for group in groups), *overlays.values()))
     jobs = None if workers.get("scheduler") else workers.get("jobs") or default_jobs()
     try:
@@ -69,11 +76,13 @@ def run_batch(
         raise VolviewError(f"cannot use {folder}: {error.strerror}") from error
     # Several workers overlap by themselves, and a time limit must count one scan's time alone.
     queue = _TaskQueue(journal, jobs == 1 and not workers.get("timeout"))
-    of_overlay: dict[Path | None, str] = {path: stamp_of(files) for path, files in overlays.items()}
-    tasks = [
-        Task(group, digest(look, group.label, stamp_of(group.files), of_overlay.get(group.request.overlay)))
-        for group in groups
-    ]
+    stamps = {path: stamp_of(files) for path, files in overlays.items()}
+
+    def stamp(group: FileGroup) -> str:
+        of_overlays = [(role, path, stamps[path]) for role, path in group.overlays.items()]
+        return digest(look, group.label, stamp_of(group.files), of_overlays, group.notes)
+
+    tasks = [Task(group, stamp(group)) for group in groups]
     drawn = 0
     try:
         queue.plan(tasks)
@@ -94,7 +103,8 @@ def run_batch(
                     drawn += sum(bool(row.output) for row in result.rows)
                     watch(result.rows, queue.left)
     finally:
-        rows = [row for task in tasks for row in queue.rows_of(task)]
+        rows = [replace(row, columns=dict(task.group.request.columns)) for task in tasks for row in queue.rows_of(task)]
+        rows += unpaired
         write_report(folder, rows)
         journal.remove_drafts()
     return Summary(rows, drawn)

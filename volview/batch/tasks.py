@@ -18,7 +18,10 @@ class UnusedOptions(Warning):
 
 @dataclass(frozen=True)
 class Style:
-    """How every scan of a batch is read and drawn. The fields from `panels` to `title` go to `render_sheet`."""
+    """How every scan of a batch is read and drawn. The fields from `panels` to `title` go to `render_sheet`.
+
+    With `mosaic`, the keywords that choose its slices, `render_mosaic` draws in its place.
+    """
 
     scene_of: Callable[[Sequence[Volume]], Scene]
     facts_of: Callable[[Volume], dict[str, Any]]  # as `volview info` gives them
@@ -31,6 +34,7 @@ class Style:
     samples: int | None
     title: str | None
     suffix: str
+    mosaic: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,8 @@ class Task:
         """Return a row of the report for this task."""
         request = self.group.request
         title = ": ".join(filter(None, [request.title or self.group.label, self._own_name]))
-        known: dict[str, Any] = {"series": self.part or "", "overlay": str(request.overlay or "")}
+        overlays = {role: str(path) for role, path in self.group.overlays.items()}
+        known: dict[str, Any] = {"series": self.part or "", "overlays": overlays, "warnings": [*self.group.notes]}
         return Row(str(request.place), title.encode(errors="replace").decode(), status, **known | fields)
 
     def pictures(self, suffix: str) -> tuple[str, str]:

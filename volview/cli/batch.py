@@ -11,12 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from volview.choices import OF_VALUES, PRESETS
+from volview.choices import MOSAIC_SIZE, OF_VALUES, PRESETS
 from volview.cli.batch_options import check_panels, check_reading, check_requests, refuse
 from volview.cli.devices import add_device_option
 from volview.cli.info import details_of
-from volview.cli.inputs import reading_options
-from volview.cli.render import default_samples_help, picture_size
+from volview.cli.inputs import given_options, reading_options
+from volview.cli.render import add_mosaic_options, default_samples_help, picture_size
 from volview.cli.scene_options import add_scene_options, scene_from
 from volview.errors import VolviewError
 from volview.figures import PANELS
@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 _TROUBLES: tuple[Literal["failed", "damaged"], ...] = ("failed", "damaged")
 _WORKER_OPTIONS = ("jobs", "scheduler", "device", "timeout")
+_PAIRING_OPTIONS = ("overlays", "truth", "prediction")
+_PANEL_SIZE = (512, 512)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,9 +45,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sheet = parser.add_argument_group("the sheet")
     sheet.add_argument("--panels", "--sheet", nargs="+", choices=PANELS, metavar="NAME", help=", ".join(PANELS))
     sheet.add_argument("--columns", type=_count, metavar="N")
-    sheet.add_argument("--size", type=picture_size, default=(512, 512), metavar="WxH", help="of a panel (default: 512)")
+    sheet.add_argument("--size", type=picture_size, metavar="WxH", help="of a panel (default: 512)")
     sheet.add_argument("--samples", type=_count, help=f"for each pixel (default: {default_samples_help()})")
     sheet.add_argument("--format", choices=("png", "jpg", "webp", "tif"), default="png")
+    add_mosaic_options(parser)
+    pairs = parser.add_argument_group(
+        "overlays from folders", "Each is a folder or a quoted pattern, whose files are paired with the scans by name."
+    )
+    pairs.add_argument("--overlays", nargs="+", action="extend", metavar="DIR", help="labels or values")
+    pairs.add_argument("--truth", action="append", metavar="DIR", help="labels, outlined in blue beside a prediction")
+    pairs.add_argument("--prediction", action="append", metavar="DIR", help="in orange; the report gets their Dice")
     add_worker_options(parser).add_argument(
         "--timeout", type=_count, metavar="SECONDS", help="give up a scan that takes longer"
     )
@@ -66,18 +75,33 @@ def run(options: argparse.Namespace) -> None:
     """Draw the sheets that are missing or out of date, and write the report."""
     from volview.batch.finding import find_file_groups
     from volview.batch.lists import absolute
+    from volview.batch.pairing import paired
     from volview.batch.run import check_apart, run_batch
 
     folder = absolute(options.output)
-    check_apart(folder, options.inputs)
+    places = _overlay_places(options)
+    check_apart(folder, [*options.inputs, *places.values()])
     style, look = _style(options, folder)
     names = vars(options).keys() - {"run", "inputs"}
     groups = find_file_groups(options.inputs, raw=bool(options.shape or options.dtype), options=names)
-    check_requests(_given(options), [group.request for group in groups])
+    groups, unpaired = paired(groups, places) if places else (groups, [])
+    check_requests(_given(options), groups)
     with _stopping_tidily(), _progress() as watch:
         workers = {name: getattr(options, name) for name in _WORKER_OPTIONS}
-        summary = run_batch(groups, folder, style, look, watch, **workers)
+        summary = run_batch(groups, folder, style, look, watch, unpaired, **workers)
     _conclude(summary, options.output)
+
+
+def _overlay_places(options: argparse.Namespace) -> dict[str, Path]:
+    """Return the folder or pattern that the options give for each role of an overlay."""
+    from volview.batch.lists import COMPARED, OVERLAYS, absolute
+
+    places: dict[str, Path] = {}
+    for name, roles in zip(_PAIRING_OPTIONS, (OVERLAYS, COMPARED[:1], COMPARED[1:]), strict=True):
+        if len(given := getattr(options, name) or ()) > len(roles):
+            raise VolviewError(f"--{name} takes at most {len(roles)}, not {len(given)}; put a pattern in quotes")
+        places |= dict(zip(roles, map(absolute, given), strict=False))
+    return places
 
 
 def _conclude(summary: "Summary", output: Path) -> None:
@@ -120,18 +144,21 @@ def _style(options: argparse.Namespace, folder: Path) -> tuple["Style", str]:
     from volview.batch.tasks import Style
     from volview.figures.sheets import DEFAULT_PANELS
     from volview.io.templates import load_template
+    from volview.options.pictures import mosaic_in
     from volview.scene.colors import rgba_of
     from volview.scene.layer import Layer
     from volview.volume import Volume
 
     check_reading(options)
+    mosaic = mosaic_in(given_options(options))
     check_panels(_given(options), options.panels or DEFAULT_PANELS)
+    size = options.size or (MOSAIC_SIZE if mosaic else _PANEL_SIZE)
     template = options.template and load_template(options.template)
     colors = {"colormap": options.colormap} if options.colormap else {}
     rgba_of(options.background or "black")
     Layer.from_preset(Volume(np.arange(8.0).reshape(2, 2, 2)), options.preset, **colors)
-    of_the_run = ("run", "inputs", "output", "template", "memory", *_WORKER_OPTIONS)
-    given = {name: value for name, value in sorted(vars(options).items()) if name not in of_the_run}
+    of_the_run = ("run", "inputs", "output", "template", "memory", *_WORKER_OPTIONS, *_PAIRING_OPTIONS)
+    given = {name: value for name, value in sorted(vars(options).items()) if name not in of_the_run} | {"size": size}
     # The scans are read before their scenes are made.
     unread = dict.fromkeys([*reading_options(options), "select", "overlay_select", "overlay_suv", "title"])
     style = Style(
@@ -141,11 +168,12 @@ def _style(options: argparse.Namespace, folder: Path) -> tuple["Style", str]:
         overlay_reading={"select": next(iter(options.overlay_select or ()), None), "suv": options.overlay_suv},
         select="" if options.select is None else str(options.select),
         panels=options.panels or DEFAULT_PANELS,
-        size=options.size,
+        size=size,
         columns=options.columns,
         samples=options.samples,
         title=options.title,
         suffix=f".{options.format}",
+        mosaic=mosaic,
     )
     files = [file for place in _files_of_the_look(options, template) for file in files_at(place)]
     check_apart(folder, [], [*files, *filter(None, [options.template])])
@@ -187,7 +215,9 @@ def _scene(options: argparse.Namespace, template: "Template | None", volumes: Se
     unused += [f"overlay_{name}" for name in OF_VALUES if "values" not in kinds[1:]]
     of_labels = "label_table", "labels", "label_opacity", "label_look", "no_lifelike", "tint"
     unused += [name for name in of_labels if "labels" not in kinds]
-    warnings.warn(UnusedOptions(*(name for name in dict.fromkeys(unused) if getattr(options, name))), stacklevel=1)
+    unused += ["outlines"] * (kinds.count("labels") < 2)
+    given = given_options(options)
+    warnings.warn(UnusedOptions(*(name for name in dict.fromkeys(unused) if given.given.get(name))), stacklevel=1)
     options = argparse.Namespace(**vars(options) | dict.fromkeys(unused))
     return scene_from(templated or list(volumes), options, aspect, unwatched)
 

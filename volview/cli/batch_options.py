@@ -9,7 +9,7 @@ from volview.errors import VolviewError
 from volview.modes import SLICE_MODE
 
 if TYPE_CHECKING:
-    from volview.batch.lists import Request
+    from volview.batch.finding import FileGroup
 
 _OF_THE_SCENE_PANEL = ("view", "azimuth", "elevation", "zoom", "slice", "at", "neurological")
 _OF_3D_PANELS = (
@@ -37,13 +37,16 @@ def check_reading(options: argparse.Namespace) -> None:
     if (options.shape or options.dtype or options.offset) and not (options.shape and options.dtype):
         raise VolviewError("raw files need both --shape and --dtype")
     if len(options.overlay_select or ()) > 1:
-        raise VolviewError("a scan of a batch has one overlay, so give --overlay-select once")
+        raise VolviewError("a batch reads all overlays alike, so give --overlay-select once")
     if options.template and options.overlay_kind:
         refuse(["overlay_kind"], "the template says what kind each layer is")
 
 
 def check_panels(given: Collection[str], panels: Sequence[str]) -> None:
     """Refuse the options for kinds of panels that the sheet does not have."""
+    if "mosaic" in given:
+        refuse({"panels"} & {*given}, "a mosaic takes the place of the panels")
+        given, panels = [name for name in given if name not in ("neurological", "slab")], SLICE_PLANES
     if "scene" not in panels:
         refuse((name for name in given if name in _OF_THE_SCENE_PANEL), "add scene to --panels")
     if {*panels} <= {*SLICE_PLANES}:
@@ -61,11 +64,17 @@ def _is_unused_by_slices(option: str) -> bool:
     return option in _OF_3D_PANELS or any(SLICE_MODE not in field.modes for field in fields)
 
 
-def check_requests(given: Collection[str], requests: Sequence["Request"]) -> None:
-    """Refuse the options for what no list gives, or what a list gives for every scan."""
-    if not any(request.overlay for request in requests):
+def check_requests(given: Collection[str], groups: Sequence["FileGroup"]) -> None:
+    """Refuse the options for what no scan has, or what a list gives for every scan."""
+    from volview.batch.lists import COMPARED
+
+    requests, roles = [group.request for group in groups], {role for group in groups for role in group.overlays}
+    if not roles:
         of_overlays = (name for name in given if name.startswith("overlay_") or name == "spare_overlays")
-        refuse(of_overlays, "no scan has an overlay; name them in the overlay column of a list")
+        refuse(of_overlays, "no scan has an overlay; give --overlays, or name them in the overlay column of a list")
+    if roles == {*COMPARED}:
+        of_looks = ("overlay_kind", "label_opacity", "label_look", "tint", "no_lifelike")
+        refuse((name for name in given if name in of_looks), "truth and prediction are drawn as outlines of labels")
     for name in ("title", "select"):
         if name in given and requests and all(getattr(request, name) for request in requests):
             refuse([name], f"the list's {name} column comes first, and is filled in for every scan")

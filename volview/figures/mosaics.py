@@ -119,13 +119,6 @@ def render_mosaic(
     return figure
 
 
-def above(upper: Figure, lower: Figure) -> Figure:
-    """Return one figure of two, the lower of which is no wider. Its background fills what is left beside it."""
-    spare = upper.pixels.shape[1] - lower.pixels.shape[1]
-    widened = np.pad(lower.pixels, ((0, 0), (spare // 2, spare - spare // 2), (0, 0)), mode="edge")
-    return Figure(np.vstack([upper.pixels, widened]), (*upper.inputs, *lower.inputs))
-
-
 @dataclass(frozen=True)
 class _Stack:
     """The slices of a scene in one plane.

@@ -83,10 +83,13 @@ def with_label_options(scene: Scene, options: Options) -> Scene:
     for (number, layer), table, chosen, opacity in zip(found.items(), *columns, strict=True):
         layer = layer.replace(lifelike=False) if is_plain else layer
         layer = with_table(layer, table) if table else layer
+        # A label that is asked of all layers may be missing from some, as from a prediction.
+        others = found.values() if len(options.repeated("labels", of_several=True)) == 1 else ()
+        own = [word for word in chosen or () if _matching(layer, word) or not any(_matching(o, word) for o in others)]
         if opacity is not None:
             layer = layer.replace(opacity=opacity, colors=layer.colors_at_opacity(opacity))
         if chosen:
-            layer = layer.replace(hidden=sorted({*layer.labels(of_all_frames=True)} - {*labels_named(layer, chosen)}))
+            layer = layer.replace(hidden=sorted({*layer.labels(of_all_frames=True)} - {*labels_named(layer, own)}))
         layers[number] = layer
     if options.tint:
         tinting = [*found] or range(1, len(layers))

@@ -10,7 +10,6 @@ from volview.figures.mosaics import render_mosaic
 from volview.figures.sheets import DEFAULT_PANELS, Figure, render_sheet
 from volview.fitting.advice import advise
 from volview.io.opening import Showable, is_scene, sources_in
-from volview.modes import SLICE_MODE
 from volview.options.given import Options, listed
 from volview.options.scenes import for_one_mode, scene_from
 from volview.progress import Progress
@@ -49,6 +48,8 @@ def mosaic_in(options: Options) -> dict[str, Any] | None:
     for name in _NOT_OF_MOSAICS:
         if options.has_any(name) and getattr(options, name) != _IDLE.get(name):
             raise VolviewError(f"--mosaic and --{name.replace('_', '-')} cannot be combined")
+    if unshown := [name for name in listed(options.annotate) if name in ("marker", "box", "axes", "window")]:
+        raise VolviewError(f"a mosaic has no {unshown[0]}; leave that out of --annotate")
     slices = MOSAIC_SLICES if options.slices is None else options.slices
     return {
         "plane": "axial" if options.mosaic is True else options.mosaic,
@@ -66,11 +67,9 @@ def scene_to_draw(source: Showable, options: Options, progress: Progress) -> Sce
     mosaic = mosaic_in(options)
     width, height = size = size_in(options)
     scene = scene_from(source, options, width / height, progress)
-    if mosaic:
-        return for_one_mode(scene.replace(mode=SLICE_MODE), options)
     advise(scene)
     if is_sheet(options):
-        return scene
+        return for_one_mode(scene, options) if mosaic else scene
     scene = for_one_mode(scene, options)
     first = sources_in(source)[0]
     has_own_camera = options.camera or (first.camera if isinstance(first, Scene) else is_scene(first))

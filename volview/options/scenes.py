@@ -14,7 +14,7 @@ from volview.fitting.slices import slice_normal, slice_planes_through, sliced
 from volview.fitting.unused_fields import adapted_to_mode
 from volview.io.opening import Showable, is_scene, sources_in
 from volview.mistakes import suggestion
-from volview.modes import MODES
+from volview.modes import MODES, SLICE_MODE
 from volview.options.cuts import with_cut_options
 from volview.options.given import Options, listed
 from volview.options.layers import layered_scene, overlay_fields
@@ -48,7 +48,7 @@ def scene_from(source: Showable, options: Options, aspect: float, progress: Prog
     if options.slice:
         return _sliced(scene, options, aspect)
     if options.mosaic:
-        return scene
+        return scene.replace(mode=SLICE_MODE)
     if options.at is not None or options.neurological:
         raise VolviewError("--at and --neurological need --slice")
     return _aimed(scene, options, aspect)

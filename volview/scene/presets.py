@@ -249,7 +249,11 @@ def look(volume: Volume, preset: Preset | None = None, frame: int = 0, faintest:
     level = float(scale.value(chosen.level))
     levels = (-level, level) if chosen.below_zero else level
     blurred = {"smooth": chosen.blur * data.extent} if chosen.blur and is_quick_to_smooth(volume, frame) else {}
-    return {"transfer": transfer, "level": levels, "logarithmic": is_logarithmic, **blurred, **chosen.fields}
+    fields = {"transfer": transfer, "level": levels, "logarithmic": is_logarithmic, **blurred, **chosen.fields}
+    if preset == "signed" and (stated := volume.about.window) and stated[0] != -stated[1] and data.is_signed:
+        reach = max(-data.lowest, data.highest)  # the file's window would move zero from the colour map's middle
+        return fields | {"window": (-reach, reach)}
+    return fields
 
 
 def _balanced(rows: Sequence[Row], fractions: NDArray[np.float64]) -> list[Row]:
