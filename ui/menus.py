@@ -104,6 +104,7 @@ class Menus(QObject):
         window, opener, saver = self._window, self._window.opener, self._window.saver
         self.add(menu, "&Open…", window.ask_for_files, ["Ctrl+O"], "file-eye-outline", _always)
         self.add(menu, "Open &folder…", window.ask_for_folder, ["Ctrl+Shift+O"], "folder-open-outline", _always)
+        self.add(menu, "Open a &URL…", window.ask_for_url, when=_always)
         self.recent = menu.addMenu("Open &recent")
         opener.recent_changed.connect(self._list_recent, Qt.ConnectionType.QueuedConnection)
         self._list_recent()

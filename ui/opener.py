@@ -7,7 +7,7 @@ from pathlib import Path
 from qtpy.QtCore import QObject, Signal
 from qtpy.QtWidgets import QWidget
 
-from volview.errors import MissingFile
+from volview.errors import MissingFile, UrlNotAllowed
 from volview.fitting.advice import TABLE_NOTE, hides_table_unasked
 from volview.interaction.document import Document
 from volview.interaction.live import in_live_mode
@@ -17,6 +17,7 @@ from volview.interaction.state import State, first_state
 from volview.progress import Progress
 from volview.readers.source import Source
 from volview.sample_data import SAMPLES
+from volview.urls import Url
 from volview.volume.about import DamageNote
 
 from .dialogs.files import FileDialogs
@@ -61,7 +62,7 @@ class Opener(QObject):
         self._choice: tuple[Opening, list[Found]] | None = None
 
     @property
-    def recent(self) -> list[Path]:
+    def recent(self) -> list[Path | Url]:
         """The files that were opened last, newest first."""
         return self._settings.paths("recent")[:RECENT_FILES]
 
@@ -108,7 +109,7 @@ class Opener(QObject):
             self.started.emit()
             self._open_found(*self._choice, always_asks=True)
 
-    def remember(self, *paths: Path) -> None:
+    def remember(self, *paths: Path | Url) -> None:
         """Put paths at the top of the recent files. Samples are left out."""
         kept = dict.fromkeys(path for path in (*paths, *self.recent) if path not in SAMPLES.values())
         self._settings.keep({"recent": [str(path) for path in kept][:RECENT_FILES]})
@@ -162,7 +163,7 @@ class Opener(QObject):
     def _load(self, opening: Opening, chosen: Chosen, channel: Hashable, use: Callable[[_Loaded], object]) -> None:
         aspect = self._view.width() / self._view.height() if self._view.isVisible() else FIRST_ASPECT
 
-        def load(progress: Progress) -> _Loaded | Path:
+        def load(progress: Progress) -> _Loaded | Path | Url:
             try:
                 scene, is_as_saved = opening.load(chosen, aspect, progress)
                 if channel == "open" and not (opening.has_chosen_mode or opening.scene_file):
@@ -172,10 +173,17 @@ class Opener(QObject):
                 if error.path is None:
                     raise
                 return error.path
+            except UrlNotAllowed as error:
+                return Url(error.url)
 
-        def answer(result: _Loaded | Path) -> None:
+        def answer(result: _Loaded | Path | Url) -> None:
             if isinstance(result, _Loaded):
                 use(result)
+            elif isinstance(result, Url):
+                agreed = replace(opening, allowed_urls=[*opening.allowed_urls, result])
+                answers = {"Fetch it": lambda: self._load(agreed, chosen, channel, use)}
+                question = f"This scene shows a volume on a server. Fetch it from there?\n\n{result}"
+                ask(self._view, "A volume on a server", question, answers, is_risky=True)
             else:
                 self._seek(result, opening, lambda mended: self._load(mended, chosen, channel, use))
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from qtpy.QtCore import QByteArray, QSettings
 
+from volview.urls import Url, is_url
+
 
 class Settings:
     """The values in an INI file. If the file cannot be written, they last until the program ends."""
@@ -17,11 +19,12 @@ class Settings:
         value = self._value(key)
         return str(value) if isinstance(value, str | int) else ""
 
-    def paths(self, key: str) -> list[Path]:
-        """Return a list of paths, or an empty one."""
+    def paths(self, key: str) -> list[Path | Url]:
+        """Return a list of paths and URLs, or an empty one."""
         value = self._value(key)
         names = value if isinstance(value, list) else [value]  # Qt reads a list of one as a plain value
-        return [Path(name) for name in names if name and isinstance(name, str) and "\0" not in name]
+        sound = [name for name in names if name and isinstance(name, str) and "\0" not in name]
+        return [Url(name) if is_url(name) else Path(name) for name in sound]
 
     def switch(self, key: str, default: bool) -> bool:
         """Return a boolean, or `default`."""

@@ -25,6 +25,7 @@ from volview.interaction.tools import (
 )
 
 from .dialogs.files import FileDialogs
+from .dialogs.url import UrlDialog
 from .document import Document
 from .fields import Fields
 from .layout import remember_layout, restore_layout
@@ -131,6 +132,10 @@ class Window(QMainWindow):
     def ask_for_folder(self) -> None:
         """Ask for a folder, and open it."""
         self._dialogs.ask_for_folder(self.opener.open_paths)
+
+    def ask_for_url(self) -> None:
+        """Ask for a URL, and open it."""
+        UrlDialog(self.opener.open_paths, self).open()
 
     def ask_for_layers(self) -> None:
         """Ask for files, and add them as layers."""

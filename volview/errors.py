@@ -23,6 +23,18 @@ class MissingFile(VolviewError):  # noqa: N818
         self.path = path
 
 
+class UrlNotAllowed(VolviewError):  # noqa: N818
+    """A scene names a URL, which is fetched only if the user agrees.
+
+    Attributes:
+        url: What to put among the `allow_urls` of `load_scene`.
+    """
+
+    def __init__(self, message: str, url: str = "") -> None:
+        super().__init__(message)
+        self.url = url
+
+
 class VolviewWarning(UserWarning):
     """The work went on, but in a way that the user should know of."""
 

@@ -14,7 +14,7 @@ from volview.volume.budget import memory_budget
 
 VALUES = {
     "--select": "9", "--memory": "9MB", "--suv": "", "--shape": "4 4 4", "--dtype": "u1", "--spacing": "1 2 3",
-    "--offset": "4", "--up": "y", "--json": "",
+    "--offset": "4", "--up": "y", "--json": "", "--allow-url": "http://127.0.0.1/a.zarr",
     "--output": "other.ply", "--save-scene": "a.json", "--size": "9", "--samples": "2", "--seconds": "1",
     "--noise": "0.1", "--seed": "1", "--device": "cpu", "--bits": "16", "--dpi": "300", "--sheet": "", "--columns": "1",
     "--preset": "angio", "--mode": "mip", "--frame": "1", "--level": "70", "--threshold": "5", "--window": "1 9",

@@ -12,6 +12,7 @@ from science_files import PATIENT, write_hdf5, write_netcdf
 from stored_files import RAMP, refusals_under_damage
 
 import volview as vv
+from volview.scene.presets import fitting_preset
 from volview.volume import StreamedVoxels, budget
 
 FORMS = ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA", "NETCDF4"]
@@ -206,3 +207,13 @@ def test_the_file_is_not_held_open(tmp_path, monkeypatch):
 
 def test_a_damaged_classic_header_is_refused_in_one_line(tmp_path):
     assert refusals_under_damage(write_netcdf(tmp_path / "a.nc", FRAMES, FORMS[0]), vv.find_volumes, 80) > 15
+
+
+def test_a_grid_over_longitude_and_latitude_is_drawn_as_a_field(tmp_path):
+    blob = np.exp(-(np.mgrid[-3:3:20j, -3:3:20j, -3:3:20j] ** 2).sum(0))
+    units = {"x": "degrees_east", "y": "degrees_north", "z": "hPa"}
+    coordinates = {name: (np.arange(20), {"units": unit}) for name, unit in units.items()}
+    with pytest.warns(vv.VolviewWarning, match="z is not drawn to scale"):
+        volume = vv.load(write_netcdf(tmp_path / "a.nc", blob.round(3), coordinates=coordinates))
+    assert fitting_preset(volume) == "field"
+    np.testing.assert_allclose(volume.affine.diagonal(), (1, 1, -0.5, 1))

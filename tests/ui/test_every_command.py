@@ -19,6 +19,7 @@ from volview.sample_data import SAMPLES
 DIALOGS = {
     "Open": "Open a scan or a scene",
     "Open folder": "Open a folder",
+    "Open a URL": "Open a URL",
     "Add a layer": "Add a layer",
     "Add a folder as a layer": "Add a folder as a layer",
     "Save scene": "Save the scene",

@@ -5,11 +5,14 @@ import weakref
 
 import dicom_files
 import numpy as np
+from encoded_files import ENCODED
+from loopback_server import serving
 from phantom_scan import phantom, write_scan
 from qtpy.QtCore import QMimeData, QPointF, Qt, QUrl
 from qtpy.QtGui import QDragEnterEvent, QDropEvent
 from qtpy.QtWidgets import QApplication, QLabel, QMessageBox
 from volview.ui.dialogs.series import SeriesPicker
+from volview.ui.dialogs.url import UrlDialog
 from window_driver import CTRL, LEFT, PLAIN, on_screen, rgba
 
 import volview as vv
@@ -180,3 +183,23 @@ def test_a_scan_opens_in_cinematic_where_the_device_keeps_up_and_a_scene_as_it_w
     vv.scene_of(scan).save(tmp_path / "saved.json")
     empty.open(tmp_path / "saved.json")
     assert empty.document.scene.mode == "shaded"
+
+
+def test_a_url_opens_when_it_is_typed_and_from_a_scene_only_once_the_user_agrees(empty, tmp_path):
+    ENCODED["zarr 3"].write(tmp_path)
+    with serving(tmp_path) as server:
+        url = f"{server.url}/a.zarr"
+        empty.window.menus.actions["Open a URL"].trigger()
+        empty.type_in(empty.dialog(UrlDialog).field, f"{url}?token=1")
+        assert empty.document.layer.volume.shape == (17, 14, 6)
+        assert empty.window.opener.recent == [url]
+        empty.document.scene.save(tmp_path / "a.json")
+        server.requests.clear()
+        for answer in ("Cancel", "Fetch it"):
+            assert server.requests == []
+            empty.open(tmp_path / "a.json")
+            question = empty.dialog(QMessageBox)
+            assert url in question.text()
+            empty.press(question, answer)
+        assert server.requests
+        assert empty.document.path == tmp_path / "a.json"

@@ -10,6 +10,7 @@ from pathlib import Path
 from volview.errors import VolviewError
 from volview.files import found_at, read_text
 from volview.spreadsheets import Table, find_table, key_of
+from volview.urls import is_url
 
 SUFFIXES = (".csv", ".tsv")
 COMPARED = ("truth", "prediction")
@@ -92,4 +93,6 @@ def _path(cell: str, folder: Path) -> Path:
 
 def absolute(name: str | Path, folder: Path = Path()) -> Path:
     """Return a path made absolute from `folder`. Links are not resolved, as a link's own name says the format."""
+    if is_url(name):
+        raise VolviewError("a batch reads files and fetches no URL; download the scan, or give it to `volview render`")
     return Path(os.path.abspath(folder / os.path.expanduser(name)))  # noqa: PTH100, PTH111

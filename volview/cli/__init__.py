@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from volview import __version__
 from volview.cli import batch, devices, info, measure, mesh, movie, render, select, view
-from volview.cli.inputs import within_memory
+from volview.cli.inputs import with_allowed_urls, within_memory
 from volview.errors import VolviewError, VolviewWarning
 from volview.leftovers import remove_on_signals
 
@@ -70,7 +70,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         words.insert(0, "view")
     options = _parser().parse_args(words)
     try:
-        with warnings.catch_warnings(), within_memory(getattr(options, "memory", None)):
+        with warnings.catch_warnings(), within_memory(getattr(options, "memory", None)), with_allowed_urls(options):
             warnings.simplefilter("ignore")
             warnings.simplefilter("default", VolviewWarning)
             note = cache(partial(_tell, "note"))  # once, though every frame of a movie gives it

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from volview.cli.inputs import add_input_options, reading_options
 from volview.cli.progress_bar import progress_bar
 from volview.errors import VolviewError
+from volview.urls import Url, is_url
 
 if TYPE_CHECKING:
     from volview.volume import Volume
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of `volview info`."""
-    parser.add_argument("input", help="a file, a folder, an archive or a quoted pattern")
+    parser.add_argument("input", help="a file, a folder, an archive, a quoted pattern or a URL")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_input_options(parser)
 
@@ -26,7 +27,7 @@ def run(options: argparse.Namespace) -> None:
     from volview.readers import choose, find_volumes
     from volview.readers.formats import object_reader
 
-    if object_reader(Path(options.input).expanduser()):
+    if not is_url(options.input) and object_reader(Path(options.input).expanduser()):
         print(_object_report(options))
         return
     with progress_bar("Searching") as progress:
@@ -46,7 +47,8 @@ def run(options: argparse.Namespace) -> None:
             print(_table(entries))
         raise
     if options.json:
-        print(json.dumps({"path": options.input, "volumes": entries}, indent=2))
+        path = Url.of(options.input) if is_url(options.input) else options.input
+        print(json.dumps({"path": path, "volumes": entries}, indent=2))
     else:
         print(f"{_table(entries)}\n\n{_description(entry)}")
 

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from volview.choices import AXES
+from volview.errors import VolviewError
 
 if TYPE_CHECKING:
     from volview.options.given import Options
@@ -23,6 +24,9 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         "--memory",
         metavar="SIZE",
         help="for voxels, such as 2GB; a volume that needs more is streamed (default: half of the machine's)",
+    )
+    group.add_argument(
+        "--allow-url", action="append", metavar="URL", help="let a scene file fetch this URL; repeat it for more"
     )
     group.add_argument("--suv", action="store_true", help="give PET in body-weight SUV")
     group.add_argument("--shape", type=int, nargs=3, metavar=("X", "Y", "Z"), help="of a raw file; X varies fastest")
@@ -57,6 +61,21 @@ def within_memory(size: str | None) -> AbstractContextManager[None]:
     from volview.volume.budget import memory_limited
 
     return memory_limited(size)
+
+
+def with_allowed_urls(options: argparse.Namespace) -> AbstractContextManager[None]:
+    """Return a context in which `--allow-url` holds."""
+    if not (urls := getattr(options, "allow_url", None)):
+        return nullcontext()
+    from volview.io.scene_files import is_scene_file
+    from volview.urls import allowing
+
+    inputs = getattr(options, "inputs", None) or getattr(options, "input", [])
+    if not any(map(is_scene_file, [inputs] if isinstance(inputs, str) else inputs)):
+        raise VolviewError(
+            "--allow-url is for a scene file that names a URL; one that you give as an input is fetched anyway"
+        )
+    return allowing(urls)
 
 
 def reading_options(options: argparse.Namespace) -> dict[str, Any]:

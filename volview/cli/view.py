@@ -13,6 +13,7 @@ from volview.cli.progress_bar import progress_bar
 from volview.cli.scene_options import add_scene_options, scene_from
 from volview.errors import VolviewError
 from volview.sample_data import SAMPLES
+from volview.urls import is_url
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +40,7 @@ def run(options: argparse.Namespace) -> None:
     if options.sample and options.inputs:
         raise VolviewError("give either files or --sample, not both")
     for name in options.inputs:  # a mistyped name or command should not open a window
-        if not (Path(name).expanduser().exists() or glob.escape(name) != name):
+        if not (is_url(name) or Path(name).expanduser().exists() or glob.escape(name) != name):
             raise VolviewError(f"{name}: there is no such file or folder")
     if options.sample and ui.why_no_window():
         print(_render_sample(options))

@@ -18,6 +18,7 @@ from volview.readers.loading import choose
 from volview.readers.source import Source
 from volview.readers.together import MOST_CHANNELS, is_shown, left_out, opened_with
 from volview.scene.scene import MAX_LAYERS, Scene
+from volview.urls import Url, is_url
 
 Reading = Mapping[str, Any]  # the options of `load`
 _IN_VALUES = ("preset", "transfer", "window", "threshold", "level", "finish", "label_look")
@@ -75,6 +76,7 @@ class Opening:
         make_scene: Returns the scene for a loaded input or a list of them, given the view's aspect and a `Progress`.
         readings: Returns the options of `load` for each of some number of inputs.
         moved: The new paths of files that a scene names, by their old paths.
+        allowed_urls: The URLs that the user has agreed to let a scene fetch.
         has_chosen_mode: Whether the user gave a mode, or a scene that has one, which the viewer must then keep.
         prefers_suv: Whether PET is in SUV where its tags allow, also if `readings` do not ask for that.
     """
@@ -83,19 +85,19 @@ class Opening:
     make_scene: Callable[[Showable, float, Progress], Scene] = _plain_scene
     readings: Callable[[int], Sequence[Reading]] = lambda count: [{}] * count
     moved: Mapping[Path, Path] = field(default_factory=dict)
+    allowed_urls: Sequence[str] = ()
     has_chosen_mode: bool = False
     prefers_suv: bool = True
 
     @property
-    def paths(self) -> list[Path]:
-        """The inputs that are paths. A Zarr folder's own files stand for it, as dialogs cannot choose folders."""
-        paths = [Path(each).expanduser().absolute() for each in self.inputs if isinstance(each, str | PathLike)]
-        return [path.parent if path.name in ZARR_FILES else path for path in paths]
+    def paths(self) -> list[Path | Url]:
+        """The inputs that are paths or URLs."""
+        return [_place(each) for each in self.inputs if isinstance(each, str | PathLike)]
 
     @property
     def scene_file(self) -> Path | None:
         """The input, if it is a single scene file."""
-        return next((path for path in self.paths if is_scene_file(path) and len(self.inputs) == 1), None)
+        return next((Path(path) for path in self.paths if is_scene_file(path) and len(self.inputs) == 1), None)
 
     def find(self, progress: Progress) -> list[Found]:
         """Return each input with the volumes that it holds."""
@@ -111,7 +113,8 @@ class Opening:
             for number, (place, reading) in enumerate(zip(places, readings, strict=True))
         ]
         if is_pooled:
-            found = [Found(places[0].parent, [source for each in found for source in each.sources], readings[0])]
+            pooled = [source for each in found for source in each.sources]
+            found = [Found(places[0] if isinstance(places[0], Url) else places[0].parent, pooled, readings[0])]
         return [each.selected() for each in found] + objects
 
     def load(self, chosen: Sequence[Source | Found], aspect: float, progress: Progress) -> tuple[Scene, bool]:
@@ -126,22 +129,30 @@ class Opening:
     def _whole(self, found: Found, progress: Progress) -> Showable:
         given = found.given
         if isinstance(given, Path) and is_scene_file(given):
-            given = load_scene(given, progress, moved=self.moved)
+            given = load_scene(given, progress, moved=self.moved, allow_urls=self.allowed_urls)
         return scene_of(given, progress=progress, **found.reading) if any(found.reading.values()) else given
 
-    def _found(self, place: Path, reading: Reading, progress: Progress) -> Found:
+    def _found(self, place: Path | Url, reading: Reading, progress: Progress) -> Found:
         options = {name: value for name, value in reading.items() if name != "select"}
         if self.prefers_suv and not options.get("suv"):
             options["suv"] = "auto"
         return Found(place, () if is_scene_file(place) else find_volumes(place, progress=progress, **options), reading)
 
 
-def _with_slices_together(paths: list[Path]) -> list[Path]:
+def _place(given: str | PathLike[str]) -> Path | Url:
+    """Return a URL or a path. A Zarr folder's own files stand for it, as dialogs cannot choose folders."""
+    if is_url(given):
+        return Url.of(given)
+    path = Path(given).expanduser().absolute()
+    return path.parent if path.name in ZARR_FILES else path
+
+
+def _with_slices_together(paths: list[Path | Url]) -> list[Path | Url]:
     """Return the paths, with several DICOM files of one folder replaced by that folder."""
-    slices = set(filter(_is_slice, paths)) if len(paths) > 1 else set()
-    counts, places = Counter(path.parent for path in slices), list[Path]()
+    slices = {path for path in paths if isinstance(path, Path) and _is_slice(path)} if len(paths) > 1 else set()
+    counts, places = Counter(path.parent for path in slices), list[Path | Url]()
     for path in paths:
-        if path not in slices or counts[path.parent] == 1:
+        if isinstance(path, Url) or path not in slices or counts[path.parent] == 1:
             places.append(path)
         elif path.parent not in places:
             places.append(path.parent)

@@ -14,6 +14,7 @@ import numpy as np
 from volview.scene.markups import Curve
 from volview.scene.objects import AnyObject
 from volview.scene.scene import AnyLayer, Scene
+from volview.urls import Url
 from volview.volume import Volume
 
 
@@ -64,6 +65,7 @@ def command_for(export: Export, scene_file: Path) -> str:
         size,
         "--samples",
         str(export.samples),
+        *(word for url in _urls_of(export.scene) for word in ("--allow-url", url)),
     ]
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
@@ -71,7 +73,8 @@ def command_for(export: Export, scene_file: Path) -> str:
 def python_for(export: Export, scene_file: Path | None = None) -> str:
     """Return a script that renders a picture. Without a scene file, the scene must be `is_all_from_files`."""
     if scene_file:
-        scene = f"vv.load_scene({str(scene_file)!r})"
+        allowed = f", allow_urls={urls!r}" if (urls := _urls_of(export.scene)) else ""
+        scene = f"vv.load_scene({str(scene_file)!r}{allowed})"
     else:
         layers = "".join(indent(_layer(layer), "    ") + ",\n" for layer in export.scene.layers)
         fields = export.scene.model_dump(mode="json", exclude={"layers", "objects"}, exclude_none=True)
@@ -86,6 +89,11 @@ def is_all_from_files(scene: Scene) -> bool:
     looks = [value for each in scene.objects for value in each.fields_beside_file().values()]
     has_arrays = any(isinstance(value, np.ndarray) for value in looks)
     return not has_arrays and all(each.volume.origin for layer in scene.layers for each in (layer, *layer.masks))
+
+
+def _urls_of(scene: Scene) -> list[str]:
+    origins = (each.volume.origin for layer in scene.layers for each in (layer, *layer.masks))
+    return sorted({str(each.path) for each in origins if each and isinstance(each.path, Url)})
 
 
 def _object(shown: AnyObject) -> str:

@@ -3,8 +3,9 @@
 import json
 import os
 import re
+import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any
 from pydantic import InstanceOf, ValidationError
 
 from volview.choices import Axis
-from volview.errors import Cancelled, MissingFile, VolviewError
+from volview.errors import Cancelled, MissingFile, UrlNotAllowed, VolviewError
 from volview.files import read_text, written_whole
 from volview.fitting.template_fit import summary_of
 from volview.io.inputs import check_not_inputs
@@ -28,6 +29,7 @@ from volview.scene.assets import Asset, resolve_assets
 from volview.scene.model import Part, explained
 from volview.scene.objects import AnyObject
 from volview.scene.scene import Scene
+from volview.urls import Url, as_allowed, is_url
 from volview.volume import Origin, Volume
 
 MAX_BYTES = 2**25
@@ -54,7 +56,7 @@ class _Reference(Part):
 
 def is_scene_file(path: str | os.PathLike[str]) -> bool:
     """Return whether a path has the name of a scene file."""
-    return Path(path).suffix.lower() == ".json" and Path(path).name not in ZARR_FILES
+    return not is_url(path) and Path(path).suffix.lower() == ".json" and Path(path).name not in ZARR_FILES
 
 
 def check_scene_output(path: Path) -> None:
@@ -112,22 +114,29 @@ def _is_empty(value: Any) -> bool:
 
 
 @explains_mistakes
-def load_scene(path: str | Path, progress: Progress = unwatched, *, moved: Mapping[Path, Path] | None = None) -> Scene:
+def load_scene(
+    path: str | Path,
+    progress: Progress = unwatched,
+    *,
+    moved: Mapping[Path, Path] | None = None,
+    allow_urls: Sequence[str] = (),
+) -> Scene:
     """Return the scene in a file, with the volumes that it names. An older file keeps the look that it had.
 
     Args:
         path: The scene's JSON file.
         progress: Called with the fraction of each volume that is loaded.
         moved: The new place of each file that has moved, by the `path` of its `MissingFile`.
+        allow_urls: The URLs that the scene may fetch, each with any credentials that it needs. Any other is refused.
     """
-    return SceneReader(moved).read(Path(path), progress)
+    return SceneReader(moved, allow_urls).read(Path(path), progress)
 
 
 class SceneReader:
     """Reads scene files, and each volume only once, however many parts and scenes show it."""
 
-    def __init__(self, moved: Mapping[Path, Path] | None = None) -> None:
-        self._moved = moved or {}
+    def __init__(self, moved: Mapping[Path, Path] | None = None, allow_urls: Sequence[str] = ()) -> None:
+        self._moved, self._urls = moved or {}, [allow_urls] if isinstance(allow_urls, str) else allow_urls
         self._volumes: dict[tuple[_Reference, int], Volume] = {}
         self._objects: dict[str, AnyObject] = {}
 
@@ -151,7 +160,7 @@ class SceneReader:
             is_file = isinstance(saved, str) and (saved.endswith(".npy") or not place.startswith("objects"))
             return read_array(self._found(saved, scene_path)) if is_file else saved
         reference = _checked(saved, place)
-        path = self._found(reference.path, scene_path)
+        path = (self._allowed if is_url(reference.path) else self._found)(reference.path, scene_path)
         key = reference.replace(path=str(path)), version
         if key not in self._volumes:
             volume = volume_from(Origin(path, reference.select, reference.options.model_dump()), progress)
@@ -169,6 +178,15 @@ class SceneReader:
             self._objects[repr(key)] = load_object(key[0], space=key[1])
         return dict(self._objects[repr(key)]) | saved
 
+    def _allowed(self, name: str, scene_path: Path) -> Url:
+        if allowed := as_allowed(url := Url.of(name), self._urls):
+            return allowed
+        raise UrlNotAllowed(
+            f"{scene_path} shows a volume on a server, which is fetched only if you agree: give --allow-url "
+            f"{shlex.quote(url)}, or that URL among the allow_urls of vv.load_scene",
+            str(url),
+        )
+
     def _found(self, name: str, scene_path: Path) -> Path:
         path = scene_path.parent / name.replace("\\", "/")
         path = self._moved.get(path, path)
@@ -179,7 +197,7 @@ class SceneReader:
 
 def volume_from(origin: Origin, progress: Progress = unwatched) -> Volume:
     """Return the volume that is read from `origin`, which may be an archive that was saved beside a scene."""
-    if origin.path.name.endswith(SUFFIX):
+    if isinstance(origin.path, Path) and origin.path.name.endswith(SUFFIX):
         return read_volume(origin.path)
     return load(origin.path, origin.select, progress=progress, **origin.options)
 
@@ -200,7 +218,7 @@ def scene_document(path: Path) -> Iterator[tuple[int, Document]]:
         yield int(version), document
     except ValidationError as error:
         raise VolviewError(f"{path}: {explained(error)}") from None
-    except (Cancelled, MissingFile):
+    except (Cancelled, MissingFile, UrlNotAllowed):
         raise
     except VolviewError as error:
         raise VolviewError(f"{path}: {error}") from error

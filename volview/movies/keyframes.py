@@ -1,6 +1,7 @@
 """Keyframe animation: interpolating the camera and all other fields between scenes."""
 
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,9 @@ def _sharing_volumes(scene: Scene, seen: list[Volume]) -> Scene:
 
 
 def _source(volume: Volume) -> object:
-    return volume.origin and (volume.origin.path.resolve(), volume.origin.select, volume.origin.options)
+    if not (origin := volume.origin):
+        return None
+    return origin.path.resolve() if isinstance(origin.path, Path) else origin.path, origin.select, origin.options
 
 
 def _camera_path(cameras: Sequence[Camera]) -> Callable[[float], Camera]:

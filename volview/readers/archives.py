@@ -70,6 +70,7 @@ def find(path: Path, progress: Progress, suv: InSuv) -> list[Source]:
 def _origin(source: Source, unpacked: _Unpacked) -> Origin:
     """Return the origin that finds a source again: the archive, with the member's path as the selector."""
     assert source.origin
+    assert isinstance(source.origin.path, Path)
     inner = source.origin.path.relative_to(unpacked.folder).parts
     return Origin(unpacked.archive, ": ".join(filter(None, ["/".join(inner), str(source.origin.select or "")])))
 

@@ -23,6 +23,7 @@ from volview.volume.streamed import MAX_STREAMED_VOXELS
 from volview.volume.threads import holding
 
 MAX_CHANNELS = 4096
+MOST_FETCHED_BYTES = 2**26  # a larger frame on a server is streamed if it has a pyramid, even if it fits in memory
 Coarser = tuple[Store, NDArray[np.float64]]  # a pyramid level, and the matrix from its indices to the finest level's
 
 
@@ -98,7 +99,8 @@ class Layout:
         read: Callable[[int, Progress], Voxels]
         itemsize = self.store.dtype.itemsize * self.count("S") * self.count("V")
         read_part = self.store.open()
-        if self.store.chunk_shape is None or fits_beside_others(self.shape, itemsize):
+        is_far = self.store.is_remote and math.prod(self.shape) * itemsize > MOST_FETCHED_BYTES and bool(self.pyramid())
+        if self.store.chunk_shape is None or (fits_beside_others(self.shape, itemsize) and not is_far):
             read = partial(self._read_whole, read_part, channel)
         else:
             coarser = [(store, store.open(), matrix) for store, matrix in self.pyramid()]

@@ -8,6 +8,7 @@ from pathlib import Path
 from volview.errors import Cancelled, VolviewError, VolviewWarning
 from volview.progress import Progress
 from volview.readers.source import Source
+from volview.urls import Url
 from volview.volume import Volume
 
 
@@ -20,7 +21,7 @@ class LeftOutWarning(VolviewWarning):
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def blaming(path: Path | Url) -> Iterator[None]:
     """Turn any error in the block into a one-line `FileError` that names `path`."""
     try:
         yield

@@ -16,6 +16,7 @@ from volview.progress import Progress
 from volview.readers.errors import blaming, guarded
 from volview.readers.numbered import NUMBER
 from volview.readers.source import Source
+from volview.urls import Url
 from volview.volume import Origin
 from volview.volume.about import printable
 
@@ -218,10 +219,10 @@ def find_raw(path: Path, layout: dict[str, Any]) -> list[Source]:
     return with_origins(path, reader("arrays").find_raw(path, **layout))
 
 
-def with_origins(path: Path, sources: Iterable[Source]) -> list[Source]:
+def with_origins(path: Path | Url, sources: Iterable[Source]) -> list[Source]:
     """Return a reader's sources with unique names, origins that find them again, and errors that name `path`."""
     named = with_unique_names(sources)
-    itself = [path] if not path.is_dir() or is_zarr(path) else []
+    itself = [path] if isinstance(path, Path) and (not path.is_dir() or is_zarr(path)) else []
     return [
         replace(
             guarded(source, lambda: blaming(path)),

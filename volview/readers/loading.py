@@ -21,6 +21,7 @@ from volview.readers.errors import blaming
 from volview.readers.restating import checked_statements, restated
 from volview.readers.source import Source
 from volview.readers.together import left_out, opened_with
+from volview.urls import Url, is_url, place_of
 from volview.volume import Volume
 from volview.volume.about import printable
 from volview.volume.library_images import LibraryImage, library_of
@@ -41,7 +42,7 @@ def find_volumes(
     """List every volume at a path, without loading any. DICOM series are told apart, and slices are stacked.
 
     Args:
-        path: A file, a folder tree, a zip or tar archive, or a glob pattern.
+        path: A file, a folder tree, a zip or tar archive, a glob pattern, or the URL of an OME-Zarr image.
             An image of nibabel, SimpleITK, xarray, PyVista or VTK may stand for its file.
         progress: Is called with the fraction that is done, and may raise `Cancelled`.
         suv: Whether to convert DICOM PET to body-weight SUV. With `"auto"`, a series whose tags do not allow that
@@ -72,9 +73,14 @@ def find_volumes(
         return with_options(in_memory.find(path), stated)
     if hasattr(file, "shape"):
         raise VolviewError("path must be a file or a library's image; vv.Volume(array) makes a volume of an array")
-    place = Path(os.path.abspath(os.path.expanduser(file)))  # noqa: PTH100, PTH111 (a link keeps its own suffix)
+    place = place_of(file)
     with blaming(place):
-        sources = formats.find_raw(place, raw) if raw else _find(place, progress, suv)
+        if isinstance(place, Path):
+            sources = formats.find_raw(place, raw) if raw else _find(place, progress, suv)
+        elif raw:
+            raise VolviewError("raw voxels are not read from a URL")
+        else:
+            sources = formats.with_origins(place, formats.reader("ome_zarr").find_at(place, progress))
         if not sources:
             raise VolviewError("no volume was found there")
     return with_options(sources, raw | stated | ({"suv": suv if suv == "auto" else True} if suv else {}))
@@ -110,7 +116,7 @@ def load(
     damage that was worked around, gives a `VolviewWarning`.
 
     Args:
-        path: A file, a folder tree, a zip or tar archive, or a glob pattern.
+        path: A file, a folder tree, a zip or tar archive, a glob pattern, or the URL of an OME-Zarr image.
             An image of nibabel, SimpleITK, xarray, PyVista or VTK may stand for its file.
         select: Which of several volumes to read: its number counting from 1, its name, or a part of the name that only
             it has. By default it is the main one, usually the largest, and a warning says that there are others.
@@ -133,7 +139,7 @@ def load_together(
 ) -> list[Volume]:
     """Return the volume that `load` reads and, unless `select` is given, those that open with it."""
     sources = find_volumes(path, progress=part_of(progress, 0, 0.3), **options)
-    path = in_memory.title_of(path)
+    path = Url.of(path) if is_url(path) else in_memory.title_of(path)
     chosen = [choose(sources, select, path)]
     if companions and select is None:
         chosen = opened_with(chosen[0], sources)
@@ -155,6 +161,7 @@ def load_together(
 
 def choose(sources: Sequence[Source], select: str | int | None = None, path: object = "the input") -> Source:
     """Return the source that `load` takes for `select`. `path` is only for error messages."""
+    path = Url.of(path) if is_url(path) else path
     if select is None:
         return max(sources, key=lambda source: source.rank)
     if isinstance(select, str):

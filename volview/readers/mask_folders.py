@@ -31,13 +31,13 @@ def with_joined_masks(place: Path, sources: Sequence[Source]) -> list[Source]:
     for source in sources:
         if source.origin and source.origin.select is None and source.frames == 1:
             path = source.origin.path
-            if formats.suffix(path) in (".nii", ".nii.gz"):
+            if isinstance(path, Path) and formats.suffix(path) in (".nii", ".nii.gz"):
                 alike[path.parent, source.shape].append(path)
     joined, sources = list[Source](), list(sources)
     for (folder, shape), paths in alike.items():
         if not (shape and _name_parts(paths) and _name_parts(paths := [*filter(_may_be_a_mask, paths)])):
             continue
-        masks = {each.origin.path: each for each in sources if each.origin and each.origin.path in paths}
+        masks = {Path(each.origin.path): each for each in sources if each.origin and each.origin.path in paths}
         inner = folder.relative_to(place).as_posix() if folder != place and folder.is_relative_to(place) else ""
         name = f"{inner}: {NAME}" if inner else NAME
         name += f" of {' x '.join(map(str, shape))}" * any(each.name == name for each in joined)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import zarr
-from numpy.typing import NDArray
 
 from volview.errors import VolviewError
 from volview.progress import Progress
@@ -19,25 +18,42 @@ from volview.readers.formats import is_zarr
 from volview.readers.numbered import in_order
 from volview.readers.placement import as_pages, even_times, millimetres, unoriented
 from volview.readers.source import Source
-from volview.readers.store import ReadPart, Store, check_fits_in_memory, is_box
+from volview.readers.store import Store, chunked_store
 from volview.readers.zarr_chunks import Chunks
 from volview.readers.zarr_metadata import Attributes, Axis, ImageLabel, Multiscale, attributes_of, letters_of
-from volview.volume import About
-from volview.volume.chunked import Index, Place, box_of, decoded_chunks, gathered
+from volview.urls import Url
+from volview.volume import About, Volume
 from volview.volume.levels import scaling
 
+if TYPE_CHECKING:
+    from volview.readers.zarr_remote import RemoteFolder
+
+Folder: TypeAlias = "Path | RemoteFolder"
+MAX_DEPTH = 16
 LEAST_CHUNK_BYTES = 2**18  # smaller chunks are read several at a time
 
 
-def find(path: Path) -> list[Source]:
+def find_at(url: Url, progress: Progress) -> list[Source]:
+    """Return the sources of a store on a server."""
+    from volview.readers.fetching import cancellable
+    from volview.readers.zarr_remote import RemoteFolder
+
+    def read(source: Source, progress: Progress) -> Volume:
+        return cancellable(source.read, progress)
+
+    sources = cancellable(lambda _: find(RemoteFolder.at(url)), progress)
+    return [replace(source, read=partial(read, source)) for source in sources]
+
+
+def find(path: Folder) -> list[Source]:
     """Return a source for each channel of each image, named by the image's path within the store and its channel."""
     images = list(_images(path))
     stem = path.name.removesuffix(".zarr").removesuffix(".ome")
     several = sum(layout.about.kind != "labels" for _, layout in images) > 1
     sources = []
-    for folder, layout in images:
+    for within, layout in images:
         is_labels, channels = layout.about.kind == "labels", layout.channels or ()
-        inner_path = folder.relative_to(path).as_posix() if folder != path and (several or is_labels) else ""
+        inner_path = "/".join(within) if several or is_labels else ""
         title = (
             inner_path if is_labels and inner_path else " ".join(filter(None, [inner_path, layout.about.name])) or stem
         )
@@ -50,27 +66,47 @@ def find(path: Path) -> list[Source]:
     return sources
 
 
-def _images(folder: Path) -> Iterator[tuple[Path, Layout]]:
-    """Yield the folder and layout of each image in a group and the groups within it.
+def _node(folder: Folder) -> Any:
+    """Return the group or array in a folder, or None."""
+    if isinstance(folder, Path):
+        return zarr.open(folder, mode="r") if is_zarr(folder) else None
+    return folder.node()
+
+
+def _children(folder: Folder, is_image: bool) -> Iterator[tuple[str, Folder]]:
+    """Yield the name and folder of what a group may hold. An image holds only labels, besides its levels."""
+    if is_image:
+        yield "labels", folder / "labels"
+    elif isinstance(folder, Path):
+        above = (folder.resolve(), *folder.resolve().parents)
+        yield from ((child.name, child) for child in in_order(folder.iterdir()) if child.resolve() not in above)
+    else:
+        yield from ((name, folder / name) for name in folder.names())
+
+
+def _images(folder: Folder, within: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Layout]]:
+    """Yield the path within the store and the layout of each image in a group and the groups within it.
 
     Series, wells and labels are all nested groups. The folders of chunks are never listed.
     """
-    node = zarr.open(folder, mode="r")
+    if len(within) > MAX_DEPTH:
+        raise VolviewError(f"its groups are nested more than {MAX_DEPTH} deep")
+    if (node := _node(folder)) is None:
+        return
     if isinstance(node, zarr.Array):
         if node.ndim > 1:  # a group may keep coordinates or tables beside its images
-            yield folder, _plain(node, folder)
+            yield within, _plain(node, folder)
         return
     attributes = attributes_of(dict(node.attrs))
-    if folder.parent.name == "labels" and is_zarr(folder.parent) and not attributes.image_label:
+    if folder.parent.name == "labels" and _node(folder.parent) is not None and not attributes.image_label:
         attributes.image_label = ImageLabel()
     for multiscale in attributes.multiscales[:1]:  # any others are other pyramids of the same image
-        yield folder, _multiscale(folder, multiscale, attributes)
-    for child in in_order([folder / "labels"] if attributes.multiscales else folder.iterdir()):
-        if is_zarr(child) and child.resolve() not in (folder.resolve(), *folder.resolve().parents):
-            yield from _images(child) if child.name != "tables" else ()
+        yield within, _multiscale(folder, multiscale, attributes)
+    for name, child in _children(folder, bool(attributes.multiscales)):
+        yield from _images(child, (*within, name)) if name != "tables" else ()
 
 
-def _plain(array: Any, folder: Path) -> Layout:
+def _plain(array: Any, folder: Folder) -> Layout:
     names = getattr(array.metadata, "dimension_names", None) or array.attrs.get("_ARRAY_DIMENSIONS") or ()
     if len(names) == array.ndim and {"x", "y"} <= {str(name).lower() for name in names} <= {*"tczyx", "time"}:
         axes = letters_of([Axis(name=name) for name in names])
@@ -82,7 +118,7 @@ def _plain(array: Any, folder: Path) -> Layout:
     return Layout(axes, _store(array, folder, axes), *unoriented(""), channels=() if "c" in names else None)
 
 
-def _multiscale(folder: Path, multiscale: Multiscale, attributes: Attributes) -> Layout:
+def _multiscale(folder: Folder, multiscale: Multiscale, attributes: Attributes) -> Layout:
     """Return the layout of a multiscale image's finest level."""
     axes = letters_of(multiscale.axes)
     name = "" if (multiscale.name or "") in ("/", "image") else multiscale.name or ""
@@ -107,12 +143,12 @@ def _multiscale(folder: Path, multiscale: Multiscale, attributes: Attributes) ->
     )
 
 
-def _pyramid(folder: Path, multiscale: Multiscale, finest: Layout) -> list[Coarser]:
+def _pyramid(folder: Folder, multiscale: Multiscale, finest: Layout) -> list[Coarser]:
     """Return the coarser levels, without those that are absent or are not the same image in fewer voxels."""
     levels: list[Coarser] = []
     last, (finest_scale, finest_shift) = finest, multiscale.placement(multiscale.datasets[0])
     for dataset in multiscale.datasets[1:]:
-        if not is_zarr(folder / dataset.path):
+        if _node(folder / dataset.path) is None:
             continue
         level = replace(finest, store=_level(folder, dataset.path, finest.axes))
         is_alike = level.store.dtype == finest.store.dtype and all(level.sizes(a) == finest.sizes(a) for a in "TC")
@@ -132,42 +168,20 @@ def _pyramid(folder: Path, multiscale: Multiscale, finest: Layout) -> list[Coars
     return levels
 
 
-def _level(folder: Path, path: str, axes: str) -> Store:
-    if ".." in Path(path).parts or Path(path).anchor or not is_zarr(folder / path):
+def _level(folder: Folder, path: str, axes: str) -> Store:
+    if ".." in Path(path).parts or Path(path).anchor or not isinstance(array := _node(folder / path), zarr.Array):
         raise VolviewError(f"its metadata names the array {path[:60]!r}, which is not in it")
-    array = zarr.open_array(folder / path, mode="r")
     if array.ndim != len(axes):
         raise VolviewError(f"its metadata has {len(axes)} axes, but the array {path[:60]!r} has {array.ndim}")
     return _store(array, folder / path, axes)
 
 
-def _store(array: Any, folder: Path, axes: str) -> Store:
+def _store(array: Any, folder: Folder, axes: str) -> Store:
     """Return a Zarr array as a `Store`, in which small chunks are joined into larger ones."""
-    shape, dtype = array.shape, array.dtype.newbyteorder("=")
-    if min(shape) < 1:
-        raise VolviewError(f"the volume is empty: its shape is {shape}")
+    chunks = Chunks(array, folder) if isinstance(folder, Path) else folder.chunks(array)
+    joined = [n for n, axis in enumerate(axes) if axis not in "TC"]
     # Of a sharded array, `chunks` are those inside the shards.
-    chunk = [1 if axis in "TC" else min(side, size) for axis, side, size in zip(axes, array.chunks, shape, strict=True)]
-    while math.prod(chunk) * dtype.itemsize < LEAST_CHUNK_BYTES:
-        if not (short := [n for n, axis in enumerate(axes) if axis not in "TC" and chunk[n] < shape[n]]):
-            break
-        shortest = min(short, key=chunk.__getitem__)
-        chunk[shortest] = min(2 * chunk[shortest], shape[shortest])
-
-    chunks = Chunks(array, folder)
-
-    def decode(place: Place) -> NDArray[Any]:
-        return chunks.read(box_of(place, chunk, shape))
-
-    def opened() -> ReadPart:
-        check_fits_in_memory(math.prod(array.chunks) * dtype.itemsize)
-        kept = decoded_chunks.around(decode)
-
-        def read_part(index: Index, progress: Progress) -> NDArray[Any]:
-            values = gathered(index, shape, dtype, chunk, kept if is_box(index) else decode, progress)
-            chunks.check()
-            return values
-
-        return read_part
-
-    return Store(shape, dtype, chunk, opened)
+    store = chunked_store(array.shape, array.dtype, array.chunks, joined, chunks.read, chunks.check, LEAST_CHUNK_BYTES)
+    if isinstance(folder, Path):
+        return store
+    return replace(store, open=lambda: folder.cancellable(store.open()), is_remote=True)

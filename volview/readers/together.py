@@ -1,7 +1,6 @@
 """Which of the volumes at a path open together: an image's channels, a set's structures, and smoke with its fire."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from volview.readers.source import Source
 
@@ -35,5 +34,5 @@ def is_shown(source: Source) -> bool:
     return not source.channel or source.channel.is_shown
 
 
-def _file_of(source: Source) -> Path | None:
+def _file_of(source: Source) -> object:
     return source.origin.path if source.origin else None

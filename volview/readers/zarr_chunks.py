@@ -56,18 +56,23 @@ def _checked(codec: Any) -> Any:
     return _CheckedBlosc() if codec and getattr(codec, "codec_name", type(codec).__name__) in _BLOSC_NAMES else codec
 
 
+def checked_array(array: Any, store_path: Any) -> Any:
+    """Return the array at `store_path` with the metadata of `array`, and with codecs that refuse truncated chunks."""
+    metadata = array.metadata
+    if metadata.zarr_format == 2:
+        filters = metadata.filters and tuple(map(_checked, metadata.filters))
+        metadata = replace(metadata, compressor=_checked(metadata.compressor), filters=filters)
+    else:
+        metadata = replace(metadata, codecs=tuple(map(_checked, metadata.codecs)))
+    return zarr.Array(zarr.AsyncArray(metadata, store_path))
+
+
 class Chunks:
     """A checked reader of the array that zarr has opened in `folder`."""
 
     def __init__(self, array: Any, folder: Path) -> None:
-        metadata = array.metadata
-        if metadata.zarr_format == 2:
-            filters = metadata.filters and tuple(map(_checked, metadata.filters))
-            metadata = replace(metadata, compressor=_checked(metadata.compressor), filters=filters)
-        else:
-            metadata = replace(metadata, codecs=tuple(map(_checked, metadata.codecs)))
-        self._array = zarr.Array(zarr.AsyncArray(metadata, array.store_path))
-        self._description = InputFile(folder / (".zarray" if metadata.zarr_format == 2 else "zarr.json"))
+        self._array = checked_array(array, array.store_path)
+        self._description = InputFile(folder / (".zarray" if array.metadata.zarr_format == 2 else "zarr.json"))
         self._folder, self._file_shape, self._opened = str(folder), array.shards or array.chunks, time.time_ns()
         self._fill = np.array(array.fill_value or 0, array.dtype)
 

@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -118,7 +119,8 @@ def _kept(volume: Volume) -> Callable[[], Volume]:
 
     def changed_at() -> int | None:
         with suppress(OSError):
-            return (origin.files or [origin.path])[0].stat().st_mtime_ns
+            if isinstance(origin.path, Path):
+                return (origin.files or [origin.path])[0].stat().st_mtime_ns
         return None
 
     stamp = changed_at()

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from volview.choices import Axis
+from volview.urls import Url
 
 Kind = Literal["scalar", "labels", "rgb", "fog", "fire", "level-set"]
 _USUAL_FRONTS: dict[Axis, Axis] = {"x": "y", "y": "z", "z": "y", "-x": "y", "-y": "-z", "-z": "y"}
@@ -195,13 +196,13 @@ class Origin:
     """The arguments with which `load` gives a volume again.
 
     Attributes:
-        path: The file, folder or pattern.
+        path: The file, folder, pattern or URL.
         select: Which of its volumes it is.
         options: The other keyword arguments, as JSON values.
         files: All files that are read. A Zarr folder counts as one.
     """
 
-    path: Path
+    path: Path | Url
     select: str | int | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     files: tuple[Path, ...] = field(default=(), compare=False, repr=False)

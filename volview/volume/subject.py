@@ -152,6 +152,8 @@ def is_field(volume: Volume, frame: int = 0) -> bool:
     about, data = volume.about, statistics_of(volume, frame)
     if about.modality or about.channel or about.kind != "scalar" or data.is_ct or is_molecular(volume):
         return False
+    if any(each.unit.startswith("°") for each in about.coordinates):  # air and sea go on beyond any map of them
+        return True
     subject = subject_of(data)
     if not (subject.fills_box or spans_decades(data)):
         return False

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import TypeVar
 
 from volview.progress import Progress
@@ -50,7 +51,7 @@ def in_threads(work: Callable[[Job], object], jobs: Sequence[Job], progress: Pro
     progress(0)
     with ThreadPoolExecutor(THREADS, "volview-read") as pool:
         try:
-            running = {pool.submit(worker) for _ in range(min(THREADS, len(jobs)))}
+            running = {pool.submit(copy_context().run, worker) for _ in range(min(THREADS, len(jobs)))}
             while running:
                 done, running = wait(running, PULSE_SECONDS, FIRST_EXCEPTION)
                 for each in done:

@@ -17,6 +17,7 @@ from volview.readers.errors import blaming
 from volview.readers.formats import OBJECT_READERS, object_reader, stem, suffix
 from volview.scene.held_arrays import ObjectFile, facts_of
 from volview.scene.objects import AnyObject, BaseObject
+from volview.urls import is_url
 from volview.volume.about import printable
 
 MAX_BYTES = 2**31
@@ -24,7 +25,7 @@ MAX_BYTES = 2**31
 
 def is_object(source: Any) -> bool:
     """Return whether something to show is an object, or the path of a file that holds one."""
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike) and not is_url(source):
         with suppress(OSError, ValueError):
             return object_reader(Path(source).expanduser()) is not None
     return isinstance(source, BaseObject)
@@ -40,6 +41,8 @@ def load_object(path: str | os.PathLike[str], *, space: Space | None = None, **f
             be in RAS, and a mesh to be in LPS, as 3D Slicer takes it, with a warning.
         **fields: Fields of the object, such as `color`, `opacity` and `radius`.
     """
+    if is_url(path):
+        raise VolviewError("only OME-Zarr is read from a URL; download the object's file")
     path = Path(path).expanduser().absolute()
     if space not in (None, "RAS", "LPS"):
         raise VolviewError(f"space is 'RAS' or 'LPS', not {space!r}")
