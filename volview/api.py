@@ -11,6 +11,7 @@ from volview.options.scenes import check_for_window, scene_from
 from volview.progress import Progress, unwatched
 from volview.scene.preset_files import PresetChoice
 from volview.scene.scene import Scene
+from volview.urls import allowing
 from volview.volume.budget import memory_limited, stated_budget
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def scene_of(
         progress: Called with the fraction that is loaded.
         **options: See `SceneOptions`. `frame` and `suv="auto"` apply to every layer.
     """
-    with naming_keywords():
+    with naming_keywords(), allowing(options.get("allow_url")):
         return scene_from(source, Options({"preset": preset, **options}, OF_SCENES), aspect, progress)
 
 
@@ -58,7 +59,7 @@ def render(source: Showable, preset: PresetChoice | None = None, **options: Unpa
     from volview.options.pictures import drawn, scene_to_draw
 
     given = Options({"preset": preset, **options})
-    with naming_keywords(), memory_limited(given.memory or stated_budget()):
+    with naming_keywords(), memory_limited(given.memory or stated_budget()), allowing(given.allow_url):
         return drawn(scene_to_draw(source, given, unwatched), given, unwatched)
 
 

@@ -27,7 +27,7 @@ class UrlNotAllowed(VolviewError):  # noqa: N818
     """A scene names a URL, which is fetched only if the user agrees.
 
     Attributes:
-        url: What to put among the `allow_urls` of `load_scene`.
+        url: What to give as `allow_url`.
     """
 
     def __init__(self, message: str, url: str = "") -> None:

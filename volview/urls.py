@@ -11,7 +11,8 @@ from urllib.parse import unquote, urlsplit
 from volview.errors import VolviewError
 
 SCHEMES = ("http", "https", "s3", "gs")
-_allowed: list["Url"] = []
+Allowed = str | Iterable[str] | None
+_allowed: list[list["Url"]] = []  # shared by threads, as the window loads on one of its own
 
 
 class Url(str):
@@ -60,16 +61,19 @@ def place_of(given: str | os.PathLike[str]) -> Path | Url:
 
 
 @contextmanager
-def allowing(urls: Iterable[str]) -> Iterator[None]:
+def allowing(urls: Allowed) -> Iterator[None]:
     """Let scene files fetch these URLs for the length of a block, as `--allow-url` does for a command."""
-    before = len(_allowed)
-    _allowed.extend([*map(Url.of, urls)])
+    _allowed.append(given := _listed(urls))
     try:
         yield
     finally:
-        del _allowed[before:]
+        _allowed.remove(given)
 
 
-def as_allowed(url: Url, allowed: Iterable[str]) -> Url | None:
+def as_allowed(url: Url, allowed: Allowed) -> Url | None:
     """Return a URL as the user gave it, with their credentials, or None if they did not."""
-    return next((each for each in (*map(Url.of, allowed), *_allowed) if each == url), None)
+    return next((each for given in (_listed(allowed), *_allowed) for each in given if each == url), None)
+
+
+def _listed(urls: Allowed) -> list[Url]:
+    return [*map(Url.of, [urls] if isinstance(urls, str) else urls or ())]

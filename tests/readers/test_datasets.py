@@ -8,6 +8,7 @@ import hdf5plugin
 import netCDF4
 import numpy as np
 import pytest
+import xarray
 from science_files import PATIENT, write_hdf5, write_netcdf
 from stored_files import RAMP, refusals_under_damage
 
@@ -217,3 +218,31 @@ def test_a_grid_over_longitude_and_latitude_is_drawn_as_a_field(tmp_path):
         volume = vv.load(write_netcdf(tmp_path / "a.nc", blob.round(3), coordinates=coordinates))
     assert fitting_preset(volume) == "field"
     np.testing.assert_allclose(volume.affine.diagonal(), (1, 1, -0.5, 1))
+
+
+@pytest.mark.filterwarnings("ignore::volview.errors.VolviewWarning")
+@pytest.mark.parametrize("form", FORMS[::3])
+@pytest.mark.parametrize("decodes", [True, False])
+def test_a_file_and_its_xarray_are_one_volume(tmp_path, form, decodes):
+    coordinates = {
+        "x": ([178, 179, -180, -179], {"units": "degrees_east"}),
+        "z": ([1000, 925, 850, 700, 500, 300], {"units": "hPa"}),
+        "time": ([0, 6], {"units": "hours since 2000-01-01"}),
+    }
+    stated = PACKED | {"units": "K", "coordinates": "lat"}
+    path = write_netcdf(tmp_path / "a.nc", np.stack([RAMP, -RAMP], -1), form, coordinates, stated, fill_value=-1)
+    with netCDF4.Dataset(path, "a") as file:
+        file.createVariable("lat", "f4", ("y",)).units = "degrees_north"
+        file["lat"][:] = [8, 6, 4, 2, 0]
+    with xarray.open_dataset(path, mask_and_scale=decodes) as dataset:
+        ours, theirs = vv.load(path), vv.load(dataset["field"])
+        np.testing.assert_allclose(ours.to_numpy(1), theirs.to_numpy(1), atol=1e-4)
+    np.testing.assert_allclose(ours.affine, theirs.affine)
+    assert (ours.about, ours.affine[1, 1]) == (theirs.about, -2)
+
+
+def test_a_curved_grid_says_that_it_is_drawn_by_its_indices(tmp_path):
+    with netCDF4.Dataset(write_netcdf(tmp_path / "a.nc", RAMP, attributes={"coordinates": "lat"}), "a") as file:
+        file.createVariable("lat", "f4", ("y", "x"))[:] = RAMP[..., 0].T
+    with pytest.warns(vv.VolviewWarning, match="lat vary along several dimensions"):
+        np.testing.assert_array_equal(vv.load(tmp_path / "a.nc").affine, np.eye(4))

@@ -94,7 +94,7 @@ def test_the_picture_is_that_of_the_folder(url, tmp_path):
 def test_a_scene_file_fetches_nothing_unless_it_is_allowed(server, url, scene_file, tmp_path, capsys):
     for allowed in ([], [url + "2"], [server.url]):
         with pytest.raises(UrlNotAllowed, match="fetched only if you agree") as refusal:
-            vv.load_scene(scene_file, allow_urls=allowed)
+            vv.load_scene(scene_file, allow_url=allowed)
         assert refusal.value.url == url
     with pytest.raises(UrlNotAllowed):
         vv.render(scene_file)
@@ -102,7 +102,9 @@ def test_a_scene_file_fetches_nothing_unless_it_is_allowed(server, url, scene_fi
         assert main([command, str(scene_file), "-o", str(tmp_path / output)]) != 0
         assert f"--allow-url {url}" in capsys.readouterr().err
     assert server.requests == []
-    np.testing.assert_array_equal(vv.load_scene(scene_file, allow_urls=[url]).layers[0].volume.to_numpy(), VALUES)
+    np.testing.assert_array_equal(vv.load_scene(scene_file, allow_url=[url]).layers[0].volume.to_numpy(), VALUES)
+    assert vv.scene_of(scene_file, allow_url=url).layers[0].volume.origin.path == url
+    assert vv.render(scene_file, allow_url=url, mode="mip", size=8).pixels.any()
     assert main(["mesh", str(scene_file), "--allow-url", url, "--level", "50", "-o", str(tmp_path / "a.stl")]) == 0
     with pytest.raises(UrlNotAllowed):
         vv.load_scene(scene_file)
@@ -117,16 +119,16 @@ def test_neither_a_template_nor_a_list_of_a_batch_fetches(server, url, scene_fil
 
 
 def test_the_window_s_command_and_script_allow_what_it_shows(url, scene_file):
-    export = Export(vv.load_scene(scene_file, allow_urls=[url]), (8, 8), 1)
+    export = Export(vv.load_scene(scene_file, allow_url=[url]), (8, 8), 1)
     assert command_for(export, scene_file).endswith(f"--allow-url {url}")
-    assert f"allow_urls=['{url}']" in python_for(export, scene_file)
+    assert f"allow_url=['{url}']" in python_for(export, scene_file)
 
 
 def test_credentials_are_sent_but_never_shown_or_saved(server, url, scene_file, capsys):
     login = "Basic " + base64.b64encode(f"me:{SECRET}".encode()).decode()
     server.status_for = lambda request: 401 * (request.headers["Authorization"] != login or SECRET not in request.path)
     given = url.replace("//", f"//me:{SECRET}@") + f"?token={SECRET}"
-    volume = vv.load_scene(scene_file, allow_urls=[given]).layers[0].volume
+    volume = vv.load_scene(scene_file, allow_url=[given]).layers[0].volume
     assert pickle.loads(pickle.dumps(volume.origin)).path.query == f"token={SECRET}"  # for a movie's workers
     assert main(["info", given, "--json"]) == 0
     assert main(["info", given, "--select", "none"]) != 0

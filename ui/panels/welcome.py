@@ -45,7 +45,9 @@ class Welcome(QWidget):
         column.addWidget(emblem, 0, centred)
         column.addWidget(label("Drop a scan here", "title"), 0, centred)
         column.addWidget(
-            label("A DICOM folder, NIfTI, NRRD, MetaImage, TIFF, OME-Zarr, VDB or a saved scene", "quiet"), 0, centred
+            label("A DICOM folder, NIfTI, NRRD, TIFF, OME-Zarr, HDF5, NetCDF, VTK, VDB or a saved scene", "quiet"),
+            0,
+            centred,
         )
         column.addSpacing(2 * GAP)
         column.addLayout(row(file, folder))

@@ -129,7 +129,7 @@ class Opening:
     def _whole(self, found: Found, progress: Progress) -> Showable:
         given = found.given
         if isinstance(given, Path) and is_scene_file(given):
-            given = load_scene(given, progress, moved=self.moved, allow_urls=self.allowed_urls)
+            given = load_scene(given, progress, moved=self.moved, allow_url=self.allowed_urls)
         return scene_of(given, progress=progress, **found.reading) if any(found.reading.values()) else given
 
     def _found(self, place: Path | Url, reading: Reading, progress: Progress) -> Found:

@@ -73,7 +73,7 @@ def command_for(export: Export, scene_file: Path) -> str:
 def python_for(export: Export, scene_file: Path | None = None) -> str:
     """Return a script that renders a picture. Without a scene file, the scene must be `is_all_from_files`."""
     if scene_file:
-        allowed = f", allow_urls={urls!r}" if (urls := _urls_of(export.scene)) else ""
+        allowed = f", allow_url={urls!r}" if (urls := _urls_of(export.scene)) else ""
         scene = f"vv.load_scene({str(scene_file)!r}{allowed})"
     else:
         layers = "".join(indent(_layer(layer), "    ") + ",\n" for layer in export.scene.layers)

@@ -119,7 +119,7 @@ def load_scene(
     progress: Progress = unwatched,
     *,
     moved: Mapping[Path, Path] | None = None,
-    allow_urls: Sequence[str] = (),
+    allow_url: str | Sequence[str] = (),
 ) -> Scene:
     """Return the scene in a file, with the volumes that it names. An older file keeps the look that it had.
 
@@ -127,16 +127,16 @@ def load_scene(
         path: The scene's JSON file.
         progress: Called with the fraction of each volume that is loaded.
         moved: The new place of each file that has moved, by the `path` of its `MissingFile`.
-        allow_urls: The URLs that the scene may fetch, each with any credentials that it needs. Any other is refused.
+        allow_url: A URL that the scene may fetch, with any credentials, or a list of them. Any other is refused.
     """
-    return SceneReader(moved, allow_urls).read(Path(path), progress)
+    return SceneReader(moved, allow_url).read(Path(path), progress)
 
 
 class SceneReader:
     """Reads scene files, and each volume only once, however many parts and scenes show it."""
 
-    def __init__(self, moved: Mapping[Path, Path] | None = None, allow_urls: Sequence[str] = ()) -> None:
-        self._moved, self._urls = moved or {}, [allow_urls] if isinstance(allow_urls, str) else allow_urls
+    def __init__(self, moved: Mapping[Path, Path] | None = None, allow_url: str | Sequence[str] = ()) -> None:
+        self._moved, self._urls = moved or {}, allow_url
         self._volumes: dict[tuple[_Reference, int], Volume] = {}
         self._objects: dict[str, AnyObject] = {}
 
@@ -183,7 +183,7 @@ class SceneReader:
             return allowed
         raise UrlNotAllowed(
             f"{scene_path} shows a volume on a server, which is fetched only if you agree: give --allow-url "
-            f"{shlex.quote(url)}, or that URL among the allow_urls of vv.load_scene",
+            f"{shlex.quote(url)}, or in Python that URL as allow_url",
             str(url),
         )
 

@@ -77,6 +77,7 @@ class SceneOptions(TypedDict, total=False):
         overlay_preset, overlay_colormap, overlay_window, overlay_threshold, overlay_level, overlay_opacity: As without
             the prefix, for the later inputs that hold values: one for all, or a list with one for each.
         overlay_select, overlay_kind, overlay_suv: Likewise, for all later inputs.
+        allow_url: A URL that a scene file may fetch, or a list of them. Any other that it names is refused.
         overlay_transform: What moves a later input: a file as for `load_transform`, a shift, or a 4 x 4 matrix.
         object_color, object_opacity, object_radius: For the inputs that are triangles, spheres or tubes: one for all,
             or a list with one for each. Only spheres and tubes count for the radius.
@@ -126,6 +127,7 @@ class SceneOptions(TypedDict, total=False):
     overlay_select: int | str | Sequence[int | str | None]
     overlay_kind: Kind | Sequence[Kind | None]
     overlay_suv: bool
+    allow_url: str | Sequence[str] | None
     overlay_transform: Any
     object_color: Color | Sequence[Color | None]
     object_opacity: float | Sequence[float | None]

@@ -3,7 +3,7 @@
 import json
 import math
 import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -33,11 +33,20 @@ def find(path: Path) -> list[Source]:
         return minc.sources(variables, formats.stem(path))
     # Some arrays only describe others: the edges of cells, and the longitudes and latitudes of a curved grid.
     described = {name for each in listed for key in ("coordinates", "bounds") for name in each.text(key).split()}
-    dimension, sources = cache(partial(_dimension, variables)), list[Source]()
+    read_dimension, sources = cache(_dimension), list[Source]()
+
+    def dimension(others: list[Variable], name: str, size: int) -> Dimension:
+        """Return a dimension with the variable of its name, or else the only one of `others` that runs along it."""
+        along = [each for each in others if each.dimensions == (name,)]
+        return read_dimension(name, variables.get(name) or (along[0] if len(along) == 1 else None), size)
+
     for each in listed:
         if each.shape is None or (len(each.shape) > 1 and posixpath.basename(each.name) not in described):
+            others = [variables[name] for name in each.text("coordinates").split() if name in variables]
+            curved = [other.name for other in others if len(other.dimensions) > 1]
             try:
-                sources += sources_of(each, dimension) if each.store().dtype.kind in "biufc" else []
+                if each.store().dtype.kind in "biufc":
+                    sources += sources_of(each, partial(dimension, others), curved)
             except VolviewError as error:
                 sources += [_refusing(each, error)] if each.shape is None or len(each.shape) > 2 else []
     if not sources:
@@ -45,8 +54,11 @@ def find(path: Path) -> list[Source]:
     return sources
 
 
-def sources_of(variable: Variable, dimension: Callable[[str, int], Dimension]) -> list[Source]:
-    """Return a variable's sources. `dimension` gives each of its axes, by their names and sizes."""
+def sources_of(variable: Variable, dimension: Callable[[str, int], Dimension], curved: list[str]) -> list[Source]:
+    """Return a variable's sources.
+
+    `dimension` gives each of its axes, by their names and sizes. `curved` names its coordinates that span several.
+    """
     store, rescale = decoded(variable)
     labels = labels_of(variable)
     about = About(variable.name, "labels" if labels else "scalar", units=variable.text("units"), labels=labels)
@@ -56,6 +68,9 @@ def sources_of(variable: Variable, dimension: Callable[[str, int], Dimension]) -
     if any(variable.dimensions):
         names = [name or f"dim_{axis}" for axis, name in enumerate(variable.dimensions)]
         dimensions = list(map(dimension, names, store.shape))
+        if curved and any(each.values is None for each in dimensions):
+            note = f"{' and '.join(curved)} vary along several dimensions, and do not place the voxels"
+            about = replace(about, notes=(*about.notes, note))
     else:
         dimensions, about = _picture_dimensions(variable, store.dtype), as_pages(about)
     layout = layout_of(
@@ -69,9 +84,8 @@ def sources_of(variable: Variable, dimension: Callable[[str, int], Dimension]) -
     return [replace(as_labels_if_they_can_be(each) if is_labels else each, rank=rank) for each in sources]
 
 
-def _dimension(variables: Mapping[str, Variable], name: str, size: int) -> Dimension:
+def _dimension(name: str, along: Variable | None, size: int) -> Dimension:
     """Return a dimension with its coordinates, if the file has a variable of them."""
-    along = variables.get(name)
     if along is None or along.shape is None or len(along.shape) != 1:
         return Dimension(posixpath.basename(name))
     is_text = along.store().dtype.kind not in "iuf"

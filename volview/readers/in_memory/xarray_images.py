@@ -32,10 +32,9 @@ def _sources(array: Any) -> list[Source]:
     # xarray applies no valid range, and keeps the attribute of values that were unpacked or computed since.
     stated = {key: value for key, value in attributes_from(array.attrs).items() if not key.startswith("valid_")}
     store, names = store_of(array.variable), {str(each): each for each in array.dims}
-    if curved := [str(key) for key, each in array.coords.items() if each.ndim > 1]:
-        store.notes.append(f"{' and '.join(curved)} vary along several dimensions, and do not place the voxels")
+    curved = [str(key) for key, each in array.coords.items() if each.ndim > 1]
     variable = Variable("" if array.name is None else str(array.name), lambda: store, array.shape, (*names,), stated)
-    return datasets.sources_of(variable, lambda name, _: _dimension(array, names[name]))
+    return datasets.sources_of(variable, lambda name, _: _dimension(array, names[name]), curved)
 
 
 def _dimension(array: Any, name: Any) -> Dimension:
