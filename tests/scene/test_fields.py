@@ -56,3 +56,9 @@ def test_a_first_scene_makes_no_help_text():
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "volview.scene.fields" in modules
     assert "volview.scene.field_help" not in modules
+
+
+def test_pydantic_has_the_description_of_every_public_field():
+    parts = [each for name in vv.__all__ if hasattr(each := getattr(vv, name), "model_fields")]
+    assert [(part, name) for part in parts for name, field in part.model_fields.items() if not field.description] == []
+    assert vv.Layer.model_fields["visible"].description == "Whether the layer is drawn."

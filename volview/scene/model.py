@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from volview.errors import VolviewError
 from volview.mistakes import suggestion
+from volview.scene.fields import doc_of
 
 SHORTEST = 1e-30  # anything shorter counts as nothing, so that squares of lengths stay above zero
 
@@ -69,6 +70,12 @@ class Part(BaseModel, metaclass=_Checked):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True, defer_build=True
     )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        """Give each field's meaning to the tools that read pydantic's own descriptions."""
+        for field in cls.model_fields.values():
+            field.description = doc_of(field).meaning or None
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise VolviewError(f"a {type(self).__name__} cannot change; .replace({name}=...) gives a changed copy")
