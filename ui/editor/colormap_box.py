@@ -5,7 +5,7 @@ from qtpy.QtGui import QIcon, QPainter, QPixmap, QWheelEvent
 from qtpy.QtWidgets import QComboBox, QLineEdit
 
 from volview.interaction.transfer.axes import Floats
-from volview.scene.colormaps import colormap
+from volview.scene.colormaps import colormap, colormap_name
 
 from .background import background_job
 from .painting import gradient_of
@@ -64,11 +64,7 @@ class ColormapBox(QComboBox):
         self._choose(self._field.text().strip())
 
     def _choose(self, name: str) -> None:
-        def checked() -> str:
-            colormap(name)
-            return name
-
         self.setCurrentIndex(-1)
         self.clearEditText()
         if name:
-            self._lookup.run(checked)
+            self._lookup.run(lambda: colormap_name(name))
