@@ -137,3 +137,12 @@ def test_an_option_with_nothing_to_apply_to_is_refused_each_time(drawn, words, c
 def test_a_lists_column_cannot_stand_for_an_option(drawn):
     Path("more.csv").write_text("scan,run,preset\na.nii,1,ct-bone\n")
     assert "the column 'preset' cannot set --preset" in drawn("more.csv")
+
+
+def test_an_overlay_in_a_list_may_be_an_object(drawn):
+    Path("points.csv").write_text("x,y,z\n8.25,8.5,8.75\n")
+    Path("objects.csv").write_text("scan,overlay,overlay 2\na.nii,points.csv,labels.nii\nhot.nii,,\n")
+    for words in ("", "--template look.json"):
+        sheets, rows = drawn(f"objects.csv --panels axial --object-radius 4.125 {words}")
+        assert ["[[8.25, 8.5, 8.75]]], ['radius', 4.125]" in repr(each) for each in sheets] == [True, False]
+        assert rows == [("png", "")] * 2

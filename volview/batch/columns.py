@@ -34,7 +34,9 @@ def sort_keys(cells: Sequence[str]) -> list[float | str | None]:
 
     A comma is a decimal sign, unless all of the column's commas can stand between thousands.
     """
-    plain = [re.sub(r"[\s'%]", "", unicodedata.normalize("NFKC", cell)).replace("\N{MINUS SIGN}", "-") for cell in cells]
+    plain = [
+        re.sub(r"[\s'%]", "", unicodedata.normalize("NFKC", cell)).replace("\N{MINUS SIGN}", "-") for cell in cells
+    ]
     with_commas = [each for each in plain if "," in each and _NUMBER.fullmatch(each.replace(",", ""))]
     if not all(map(_GROUPED.fullmatch, with_commas)):
         swapped = (each.translate(str.maketrans(",.", ".,")) for each in plain)

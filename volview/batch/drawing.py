@@ -74,7 +74,8 @@ def draw(style: Style, folder: Path, renderer: Renderer, tasks: tuple[Task, Task
             volume, facts = reading.result() if reading else _read(style, selection.shown[0])
             sources = replace(selection.shown[0], read=lambda _: volume), *selection.shown[1:]
             volumes, overlays = [source.load() for source in sources], load_overlays(style, task.group.overlays)
-            scene = style.scene_of([*volumes, *overlays.values()])
+            objects = [path for role, path in task.group.overlays.items() if role not in overlays]
+            scene = style.scene_of([*volumes, *overlays.values()], objects)
             output, thumbnail = task.pictures(style.suffix)
             fields = _reported(facts) | measured(style, scene, overlays)
             drawn = replace(row, output=output, thumbnail=thumbnail, **fields)

@@ -13,6 +13,7 @@ from volview.batch.tasks import Style
 from volview.errors import VolviewError, VolviewWarning
 from volview.figures.outlines import outlined
 from volview.files import found_at
+from volview.io.object_files import is_object
 from volview.measuring.agreement import Agreement
 from volview.measuring.grids import Grid
 from volview.measuring.statistics import measure_labels
@@ -24,9 +25,11 @@ from volview.volume.statistics import could_be_labels
 
 
 def load_overlays(style: Style, paths: Mapping[str, Path]) -> dict[str, Volume]:
-    """Return the overlay of each role. Truth and prediction are labels, however little they look it."""
+    """Return the overlay of each role, unless it is an object. Truth and prediction are always labels."""
     volumes = {}
     for role, path in paths.items():
+        if role not in COMPARED and is_object(path):
+            continue
         reading: dict[str, Any] = style.overlay_reading | ({"suv": False} if role in COMPARED else {})
         try:
             volume = volumes[role] = load(path, **reading)

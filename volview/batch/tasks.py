@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from volview.batch.finding import FileGroup
@@ -23,7 +24,7 @@ class Style:
     With `mosaic`, the keywords that choose its slices, `render_mosaic` draws in its place.
     """
 
-    scene_of: Callable[[Sequence[Volume]], Scene]
+    scene_of: Callable[[Sequence[Volume], Sequence[Path]], Scene]  # the paths are the files of objects
     facts_of: Callable[[Volume], dict[str, Any]]  # as `volview info` gives them
     reading: dict[str, Any]  # the options of `find_volumes`
     overlay_reading: dict[str, Any]

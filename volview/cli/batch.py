@@ -120,7 +120,7 @@ def _conclude(summary: "Summary", output: Path) -> None:
     if not sheets:
         raise VolviewError(f"every scan was skipped; {output / REPORT} says why")
     unused = [name for name in sheets[0].unused if all(name in row.unused for row in sheets)]
-    refuse(unused, "no scan has the labels or the overlay of values that this needs")
+    refuse(unused, "no scan has the labels, objects or overlay of values that this needs")
 
 
 def _given(options: argparse.Namespace) -> list[str]:
@@ -198,8 +198,10 @@ def _files_of_the_look(options: argparse.Namespace, template: "Template | None")
     return [file for file in files if file]
 
 
-def _scene(options: argparse.Namespace, template: "Template | None", volumes: Sequence["Volume"]) -> "Scene":
-    """Return the scene of one scan. Options for overlays and labels are skipped for a scan that has none."""
+def _scene(
+    options: argparse.Namespace, template: "Template | None", volumes: Sequence["Volume"], objects: Sequence[Path]
+) -> "Scene":
+    """Return the scene of one scan. Options for overlays, labels and objects are skipped for a scan that has none."""
     from volview.batch.tasks import UnusedOptions
     from volview.io.templates import refitted
     from volview.volume.statistics import is_plainly_labels
@@ -215,11 +217,12 @@ def _scene(options: argparse.Namespace, template: "Template | None", volumes: Se
     unused += [f"overlay_{name}" for name in OF_VALUES if "values" not in kinds[1:]]
     of_labels = "label_table", "labels", "label_opacity", "label_look", "no_lifelike", "tint"
     unused += [name for name in of_labels if "labels" not in kinds]
+    unused += [name for name in vars(options) if name.startswith("object_") and not objects]
     unused += ["outlines"] * (kinds.count("labels") < 2)
     given = given_options(options)
     warnings.warn(UnusedOptions(*(name for name in dict.fromkeys(unused) if given.given.get(name))), stacklevel=1)
     options = argparse.Namespace(**vars(options) | dict.fromkeys(unused))
-    return scene_from(templated or list(volumes), options, aspect, unwatched)
+    return scene_from([*([templated] if templated else volumes), *objects], options, aspect, unwatched)
 
 
 @contextmanager
