@@ -4,12 +4,14 @@ python examples/labels_in_cinematic.py OUT.png [CT LABELS]
 """
 
 import sys
+from pathlib import Path
 
 import volview as vv
-from volview.sample_data import FOLDER
+
+SAMPLES = Path(__file__).parents[1] / "sample_data"
 
 output, *scans = sys.argv[1:]
-ct, labels = map(vv.load, scans or [FOLDER / "head_ct.nii.gz", FOLDER / "head_labels.nii.gz"])
+ct, labels = map(vv.load, scans or [SAMPLES / "head_ct.nii.gz", SAMPLES / "head_labels.nii.gz"])
 
 organs = vv.LabelLayer(volume=labels, roughness=0.45)
 camera = vv.framed_camera([vv.Layer(volume=ct), organs], "left", azimuth=-15, elevation=10)

@@ -4,12 +4,14 @@ python examples/pet_on_ct.py OUT.png [CT PET]
 """
 
 import sys
+from pathlib import Path
 
 import volview as vv
-from volview.sample_data import FOLDER
+
+SAMPLES = Path(__file__).parents[1] / "sample_data"
 
 output, *scans = sys.argv[1:]
-ct, pet = map(vv.load, scans or [FOLDER / "head_ct.nii.gz", FOLDER / "head_pet.nii.gz"])
+ct, pet = map(vv.load, scans or [SAMPLES / "head_ct.nii.gz", SAMPLES / "head_pet.nii.gz"])
 
 bones = vv.Layer.from_preset(ct, "ct-bone", remove_table=True)
 # A longer unit thins the bone, so that the uptake behind it shows.

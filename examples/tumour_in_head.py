@@ -4,14 +4,16 @@ python examples/tumour_in_head.py OUT.png [SCAN LABELS]
 """
 
 import sys
+from pathlib import Path
 
 import numpy as np
 
 import volview as vv
-from volview.sample_data import FOLDER
+
+SAMPLES = Path(__file__).parents[1] / "sample_data"
 
 output, *scans = sys.argv[1:]
-head, labels = map(vv.load, scans or [FOLDER / "head_ct.nii.gz", FOLDER / "head_labels.nii.gz"])
+head, labels = map(vv.load, scans or [SAMPLES / "head_ct.nii.gz", SAMPLES / "head_labels.nii.gz"])
 
 values = labels.to_numpy()
 label = int(values.max())
