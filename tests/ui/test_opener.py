@@ -7,6 +7,7 @@ import dicom_files
 import numpy as np
 from encoded_files import ENCODED
 from loopback_server import serving
+from object_files import write_mesh
 from phantom_scan import phantom, write_scan
 from qtpy.QtCore import QMimeData, QPointF, Qt, QUrl
 from qtpy.QtGui import QDragEnterEvent, QDropEvent
@@ -164,6 +165,14 @@ def test_every_warning_of_a_load_stays_until_it_is_dismissed(user, scan):
         user.key(Key.Key_Escape)
         warnings.warn("a view's own", VolviewWarning, stacklevel=1)
         assert not user.message
+
+
+def test_a_dropped_mesh_joins_the_scan_and_says_what_was_assumed_of_it(user, tmp_path):
+    user.window.panes.hide()  # which spares compiling a program
+    with user.window.showing_warnings():
+        drop(user, write_mesh(tmp_path / "implant.stl", "part"), on=user.window.layers)
+        assert [each.name for each in user.document.scene.objects] == ["implant"]
+        assert "taken to be in LPS" in user.message
 
 
 def test_a_scene_that_options_have_changed_counts_as_unsaved(empty, scan, tmp_path):
