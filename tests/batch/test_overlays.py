@@ -96,10 +96,9 @@ def test_two_empty_maps_have_no_dice(batch):
     assert [report_in("qc")[1][name] for name in ("empty", "dice", "truth_volume")] == ["truth prediction", "", "0"]
 
 
-def test_an_overlay_far_from_its_scan_is_flagged(batch):
-    batch(f"{BOTH} --overlay-transform 0 0 0 --overlay-transform 99 0 0")
-    row = report_in("qc")[0]
-    assert (row["dice"], row["warnings"]) == ("0", "the prediction lies outside the scan")
+def test_dice_follows_an_overlays_transform(batch):
+    batch(f"{BOTH} --overlay-transform 0 0 0 --overlay-transform -2 0 0")
+    assert labels_in_report()[0]["dice"] == "1"
 
 
 def test_probabilities_are_not_taken_for_labels(batch):

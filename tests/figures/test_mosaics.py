@@ -10,6 +10,8 @@ from volview.annotations import sprites
 from volview.cli import main
 from volview.figures import mosaics
 from volview.figures.places import spread_over
+from volview.figures.sheets import figure_annotations
+from volview.volume.about import Coordinate
 
 AFFINE = nibabel.affines.from_matvec(np.diag([1.0, 1, 2]), (-8, -8, -10))
 # Slice k lies at z = 2 k - 10, and its value is 10 k + 50.
@@ -70,6 +72,15 @@ def test_there_is_one_colour_bar(captioned, monkeypatch):
     monkeypatch.setattr(sprites, "color_bar", lambda *arguments: 0 * color_bar(*arguments) + 7)
     assert not any((pixels == 7).all(axis=-1).any() for pixels in captioned(SCENE).values())
     assert sum((each == 7).all() for each in bars) == 1
+
+
+def test_data_with_coordinates_of_its_own_gets_those_and_no_scale_bar(captioned):
+    coordinates = Coordinate("lon", "°E"), Coordinate("lat", "°N"), Coordinate("pressure", "hPa", -10, 900)
+    volume = vv.Volume(RAMP.to_numpy(), AFFINE, vv.About(length_unit="", coordinates=coordinates))
+    scene = SCENE.with_layer(volume=volume)
+    assert [*captioned(scene, "axial", [4])] == ["pressure = 860 hPa"]
+    assert figure_annotations(SCENE).scale_bar
+    assert not figure_annotations(scene).scale_bar
 
 
 def test_slices_find_small_clusters_and_then_disagreement(captioned):

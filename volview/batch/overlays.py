@@ -15,11 +15,10 @@ from volview.figures.outlines import outlined
 from volview.files import found_at
 from volview.io.object_files import is_object
 from volview.measuring.agreement import Agreement
-from volview.measuring.grids import Grid
 from volview.measuring.statistics import measure_labels
 from volview.readers import load
 from volview.scene.label_layer import LabelLayer
-from volview.scene.scene import AnyLayer, Scene
+from volview.scene.scene import Scene
 from volview.volume import Volume
 from volview.volume.statistics import could_be_labels
 
@@ -60,11 +59,8 @@ def measured(style: Style, scene: Scene, overlays: Mapping[str, Volume]) -> dict
     labelled = {role: _with_own_names(layer) for role, layer in layers.items() if isinstance(layer, LabelLayer)}
     sizes = {role: _sizes(role, layer) for role, layer in labelled.items()}
     empty = [role for role in layers if (not sizes[role] if role in sizes else _is_blank(style, overlays[role]))]
-    for role, layer in layers.items():
-        if role in empty:
-            _warn(f"the {role} is empty")
-        elif _lies_apart(scene.layers[0], layer):
-            _warn(f"the {role} lies outside the scan")
+    for role in empty:
+        _warn(f"the {role} is empty")
 
     agreement = Agreement(math.nan, {})
     if labelled.keys() >= {*COMPARED}:
@@ -105,11 +101,6 @@ def _is_blank(style: Style, volume: Volume) -> bool:
     """Return whether a volume surely holds nothing but zeros and NaN."""
     facts = style.facts_of(volume)
     return volume.frames == 1 and facts["range_is_exact"] and not any(facts["range"] or ())
-
-
-def _lies_apart(scan: AnyLayer, overlay: AnyLayer) -> bool:
-    start, stop = Grid(scan).box_of(Grid(overlay))
-    return bool((stop <= start).any())
 
 
 def _warn(message: str) -> None:

@@ -201,7 +201,9 @@ def figure_annotations(scene: Scene) -> Annotations:
     """Return what a figure shows: what the scene asks for, or else letters, a scale bar, colour bars and a legend."""
     wanted = scene.annotations or Annotations()
     if scene.annotations is None or wanted.is_bare or wanted == Annotations(legend=True, title=wanted.title):
-        return wanted.replace(letters=True, scale_bar=True, color_bar=True, legend=True)
+        about = scene.reference_layer.volume.about
+        has_one_scale = bool(about.length_unit or not about.coordinates)  # unlike degrees beside metres
+        return wanted.replace(letters=True, scale_bar=has_one_scale, color_bar=True, legend=True)
     return wanted
 
 
