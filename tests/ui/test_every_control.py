@@ -46,6 +46,7 @@ EDITS = {
         "Colours": "colormap window",
         "Orientation letters": "letters",
         "Orientation marker": "marker",
+        "Axes with ticks": "axes camera",
         "Colour bar": "color_bar camera",
         "Legend": "legend camera",
         "Window figures": "window",
