@@ -17,8 +17,7 @@
 //
 // The lanes of a packet would wait for each other in every one of those loops. So there is one loop instead, in which
 // each lane is always on some flight: a camera ray, a shadow ray or a scattered ray. When its flight ends, a lane
-// starts its path's next one, or a new path. Objects are searched when a flight starts, and it ends on the surface
-// found.
+// starts its path's next one, or a new path. Objects are searched when a flight has ended, as far as it got.
 #include "camera/rays.h"
 #include "light/direct.h"
 #include "light/free_flight.h"
@@ -52,16 +51,27 @@ typedef struct {
     Floats scatter_pdf;
     PaintedSection section;  // what the camera ray ends on, if it meets nothing before
 #if OBJECTS
-    Vec3 origin;      // of the flight, in the world
-    Surface surface;  // of an object, on which the flight ends if it meets nothing before
+    Vec3 origin;          // of the flight, in the world
+    Floats objects_from;  // the length along it at which objects begin to count
+    Surface surface;      // what a flight that has just ended met on its way
 #endif
 } Path;
 
 #if OBJECTS
-INLINE Mask is_on_surface(const Path *path) { return !has_collided(&path->flight) && path->surface.t < FAR; }
-#define interacts_at_end(path) (has_collided(&(path)->flight) || is_on_surface(path))
-#else
-#define interacts_at_end(path) has_collided(&(path)->flight)
+// Returns the surface that stops each flight which has `ended`, if one lies before its end. A flight passes a
+// translucent surface at random, but a shadow ray goes on with what that lets through.
+INLINE Surface surface_on_the_way(const DeviceScene *scene, Path *path, Mask ended) {
+    Flight *flight = &path->flight;
+    Floats until = PAINTED_LAYERS ? (path->depth == 0 ? path->section.t : FAR) : (Floats)(FAR);
+    until = !ended ? -FAR : !has_collided(flight) ? until : path->is_shadow ? -FAR : flight->t;
+    Uints counter = path->sampler.counter;
+    Floats u = next_uniform(&path->sampler), transmittance;
+    rewind_unused(&path->sampler, ended, counter);
+    WorldRay ray = world_ray(scene, path->origin, direction_of(&flight->rays), path->objects_from, until);
+    Surface met = pass_surfaces(scene, ray, path->is_shadow, path->is_shadow ? flight->threshold : u, &transmittance);
+    flight->transmittance *= path->is_shadow ? transmittance : 1.0f;
+    return met;
+}
 #endif
 
 // Returns the interaction at a real collision, in a layer that is picked in proportion to its extinction there. Adds
@@ -97,8 +107,8 @@ INLINE void scatter(const DeviceScene *scene, Path *path, Mask collided, Vec3 *d
     sum->alpha += one_if(collided && is_first);
     Rgb before_emission = sum->rgb;
 #if OBJECTS
-    Interaction hit = collide(scene, path, collided && !is_on_surface(path), sum);
-    hit = interaction_where(scene, is_on_surface(path), path->surface, hit);
+    Interaction hit = collide(scene, path, collided && path->surface.t == FAR, sum);
+    hit = interaction_where(scene, collided && path->surface.t < FAR, path->surface, hit);
     path->origin = select3(collided, plus(plus_scaled(path->origin, hit.direction, hit.t), hit.offset), path->origin);
 #else
     Interaction hit = collide(scene, path, collided, sum);
@@ -155,7 +165,12 @@ INLINE void gather_light(const DeviceScene *scene, Path *path, Mask escaped, Mas
 // ray after that. It sets their `direction`, and returns the lanes whose path is over.
 INLINE Mask next_path_segment(const DeviceScene *scene, Path *path, Mask ended, Vec3 *direction, Rgba *sum) {
     Mask was_shadow = ended && path->is_shadow, was_path = ended && !path->is_shadow;
-    Mask collided = was_path && interacts_at_end(path), escaped = was_path && !interacts_at_end(path);
+    Mask collided = was_path && has_collided(&path->flight);
+#if OBJECTS
+    path->surface = surface_on_the_way(scene, path, ended);
+    collided = collided || (was_path && path->surface.t < FAR);
+#endif
+    Mask escaped = was_path && !collided;
     gather_light(scene, path, escaped, was_shadow, sum);
     path->is_shadow = path->is_shadow && !ended;
 
@@ -198,21 +213,6 @@ INLINE void end_at_section_ahead(const DeviceScene *scene, Path *path, Mask rest
         path->depth == 0 ? vmin(path->flight.t_max, path->section.t - BEFORE_SECTION) : path->flight.t_max;
 }
 
-#if OBJECTS
-// Ends the flights that `start` at the length `from` on their first surface. They pass a translucent one at random, but
-// a shadow ray goes on with what it lets through.
-INLINE void end_at_surface(const DeviceScene *scene, Path *path, Mask start, Floats from) {
-    Flight *flight = &path->flight;
-    Floats until = !start ? -FAR : PAINTED_LAYERS ? (path->depth == 0 ? path->section.t : FAR) : (Floats)(FAR);
-    Floats u = next_uniform(&path->sampler), transmittance;
-    Surface found = pass_surfaces(scene, world_ray(scene, path->origin, direction_of(&flight->rays), from, until),
-                                  path->is_shadow, path->is_shadow ? flight->threshold : u, &transmittance);
-    flight->transmittance = start && path->is_shadow ? transmittance : flight->transmittance;
-    path->surface = select_surface(start, found, path->surface);
-    flight->t_max = vmin(flight->t_max, path->surface.t);
-}
-#endif
-
 // Starts a flight for each lane whose last has `ended`: from the camera if it `restarts`, and else along `direction`.
 INLINE void start_flights(const DeviceScene *scene, Path *path, Mask ended, Mask restarts, PathStart from,
                           Vec3 direction) {
@@ -235,7 +235,7 @@ INLINE void start_flights(const DeviceScene *scene, Path *path, Mask ended, Mask
     start_free_flight(flight, ended, sobol_or_uniform(restarts, &path->sampler, DIM_DISTANCE), threshold);
 #if OBJECTS
     path->origin = select3(restarts, camera.origin, path->origin);
-    end_at_surface(scene, path, ended && path->is_live, restarts ? camera.start : 0.0f);
+    path->objects_from = restarts ? camera.start : ended ? 0.0f : path->objects_from;
 #endif
     rewind_unused(&path->sampler, ended, counter);
 }
@@ -246,7 +246,7 @@ INLINE Path escaped_path(void) {
     path.flight.transmittance = 1.0f;
     path.is_live = every_lane(true);
 #if OBJECTS
-    path.surface.t = FAR;
+    path.objects_from = FAR;
 #endif
     return path;
 }
