@@ -190,7 +190,7 @@ typedef struct {
 #define TUBES_OBJECT 2
 #define MOST_IN_LEAF 8
 #define MAX_BVH_DEPTH 24
-#define MAX_SURFACES 64
+#define MAX_SURFACES 256  // along one ray
 
 // Some triangles, spheres or tubes; see geometry/. In their own coordinates, their box is centred and at most 2 wide.
 typedef struct {

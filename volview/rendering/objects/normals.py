@@ -23,7 +23,7 @@ def corner_normals(corners: Floats, faces: NDArray[np.intp]) -> NDArray[np.int32
     creased = np.sort(faces.ravel()[creased] << 32 | creased) & (2**32 - 1)  # by their vertices
     own = creased % faces.shape[1]
     sums = _sums_within_creases(faces.ravel()[creased], facets.take(own, axis=1), areas.take(own, axis=1))
-    packed.ravel()[creased] = _packed(_unit(sums))
+    packed.put(creased, _packed(_unit(sums)))
     return packed
 
 
