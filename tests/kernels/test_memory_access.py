@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from prerequisites import program
 from small_scenes import OBLIQUE, haze, lumps, lumpy_layer, parallel, placed, rainbow, scene, write_panorama
+from some_shapes import scattered
 
 import volview as vv
 from volview.modes import view_modes
@@ -138,6 +139,12 @@ def test_sections_and_caps(tmp_path):
     assert_clean(tmp_path, [scene(scan, CLOSE, "iso", slice_planes=planes)])
 
 
+def test_objects(tmp_path):
+    """The scene is tiny, as twelve rays cross each node of its light volume."""
+    among = scene(lumpy_layer(SMALL[::5, ::5, ::4]), CLOSE.zoomed(3), "shaded", objects=scattered(0, 1), shadows=1)
+    assert_clean(tmp_path, [among, among.replace(mode="cinematic")])
+
+
 def test_translucent_surfaces_tints_and_the_depth_channel(tmp_path):
     rod = lumps((44, 5, 4))
     scan = lumpy_layer(rod, level=[0.2, 0.5], opacity=0.3)
@@ -153,6 +160,7 @@ def test_streamed_passes(tmp_path):
     rod = lumps((44, 5, 4))
     scan = lumpy_layer(rod)
     labels = vv.LabelLayer(volume=placed((rod[:36] * 5).astype("u1"), (0.3, 1, 1), (8, 0, 0)))
-    alone = [scene(scan, CLOSE, mode) for mode in ("xray", "iso", "voxels", "slice")]
+    alone = [scene(scan, CLOSE, mode) for mode in ("xray", "voxels", "slice")]
+    alone.append(scene(scan, CLOSE, "iso", objects=scattered(0, 3)))
     layered = [vv.Scene(layers=[scan, labels], camera=CLOSE, mode=mode) for mode in ("mip", "composite")]
     assert_clean(tmp_path, [*alone, *layered, scene(scan, CLOSE, "shaded", shadows=1)], STREAMED)
