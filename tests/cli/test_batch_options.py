@@ -105,6 +105,12 @@ def test_an_option_changes_the_mosaics(drawn, words):
     assert after != before
 
 
+def test_an_overlay_of_values_can_tint_its_scan(drawn):
+    Path("hot.csv").write_text("scan,overlay\na.nii,hot.nii\n")
+    (plain_sheet,), (tinted,) = drawn("hot.csv")[0], drawn("hot.csv --tint")[0]
+    assert tinted != plain_sheet
+
+
 def test_the_same_options_give_the_same_sheets(drawn):
     """Otherwise any option would pass for one that changes them."""
     assert drawn("list.csv --mask labels.nii") == drawn("list.csv --mask labels.nii -o other")

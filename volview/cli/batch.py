@@ -215,9 +215,10 @@ def _scene(
     kinds = [layer.kind for layer in templated.layers] if templated else kinds
     unused = [name for name in vars(options) if name.startswith("overlay_") and len(volumes) == 1]
     unused += [f"overlay_{name}" for name in OF_VALUES if "values" not in kinds[1:]]
-    of_labels = "label_table", "labels", "label_opacity", "label_look", "no_lifelike", "tint"
+    of_labels = "label_table", "labels", "label_opacity", "label_look", "no_lifelike"
     unused += [name for name in of_labels if "labels" not in kinds]
     unused += [name for name in vars(options) if name.startswith("object_") and not objects]
+    unused += ["tint"] * (len(volumes) == 1)
     unused += ["outlines"] * (kinds.count("labels") < 2)
     given = given_options(options)
     warnings.warn(UnusedOptions(*(name for name in dict.fromkeys(unused) if given.given.get(name))), stacklevel=1)
