@@ -134,8 +134,8 @@ class Window(QMainWindow):
         self._dialogs.ask_for_folder(self.opener.open_paths)
 
     def ask_for_url(self) -> None:
-        """Ask for a URL, and open it."""
-        UrlDialog(self.opener.open_paths, self).open()
+        """Ask for a URL, and open it or add it as a layer."""
+        UrlDialog(self.opener.open_or_add, self).open()
 
     def ask_for_layers(self) -> None:
         """Ask for files, and add them as layers."""

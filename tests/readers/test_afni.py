@@ -7,6 +7,7 @@ from science_files import NIBABEL_FILES, PATIENT, turned, write_afni
 from stored_files import RAMP, refusals_under_damage
 
 import volview as vv
+from volview.batch.finding import find_file_groups
 
 TWO = np.stack([RAMP, RAMP[::-1]], -1)
 
@@ -64,6 +65,7 @@ def test_an_atlas_names_its_labels(tmp_path):
 def test_a_folder_lists_a_pair_once(tmp_path):
     write_afni(tmp_path, RAMP)
     assert [source.name for source in vv.find_volumes(tmp_path)] == ["a+orig.HEAD"]
+    assert [len(group.files) for group in find_file_groups([tmp_path])] == [2]
 
 
 @pytest.mark.parametrize(("gone", "given"), [(".HEAD", ".BRIK"), (".BRIK", ".HEAD")])

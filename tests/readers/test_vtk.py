@@ -7,6 +7,7 @@ from science_files import turned, write_vtk
 from stored_files import RAMP, refusals_under_damage
 
 import volview as vv
+from volview.batch.finding import files_at
 
 XML = [
     {"DataMode": mode, "EncodeAppendedData": encodes, "CompressorType": compressor, "BlockSize": 64}
@@ -85,3 +86,11 @@ def test_what_is_no_image_is_refused(tmp_path, text, told):
 @pytest.mark.parametrize("name", ["a.vti", "a.vtk"])
 def test_damage_is_refused_in_one_line(tmp_path, name):
     assert refusals_under_damage(write_vtk(tmp_path / name, {"one": RAMP}), vv.find_volumes, 60) > 15
+
+
+def test_meshes_and_transforms_beside_a_scan_are_passed_over(tmp_path):
+    path = write_vtk(tmp_path / "a.vtk", {"one": RAMP})
+    (tmp_path / "mesh.vtk").write_text("# vtk DataFile Version 3.0\nmesh\nASCII\nDATASET POLYDATA\n")
+    sitk.WriteTransform(sitk.AffineTransform(3), tmp_path / "xfm.h5")
+    assert [source.name for source in vv.find_volumes(tmp_path)] == ["a.vtk"]
+    assert files_at(tmp_path) == [str(path)]

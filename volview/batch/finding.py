@@ -172,7 +172,7 @@ def _groups_among(request: Request, files: list[Path], raw: bool, *, sequences: 
     dicom = formats.dicom_among([path for path in files if path.is_file() and _may_be_dicom(path)])
     if dicom:
         yield group(request.place if len(dicom) > 1 else dicom[0], "dicom", dicom)
-    others = formats.without_bare_voxels(filter(_is_known, {*files} - {*dicom}))
+    others = formats.scans_among(filter(_is_known, {*files} - {*dicom}))
     for pattern, paths in numbered_runs(others).items():
         suffix = formats.suffix(paths[0])
         if len(paths) > 1 and (sequences or suffix in formats.PICTURES) and not _are_stacks(paths):

@@ -59,7 +59,7 @@ def find(place: Path, files: list[Path], progress: Progress, suv: InSuv) -> list
     stores = [path for path in files if path.is_dir()]
     files = [path for path in files if path not in stores] if stores else files
     dicom = formats.dicom_among(files)
-    others = formats.without_bare_voxels(
+    others = formats.scans_among(
         path for path in {*files} - {*dicom} if formats.suffix(path) in (*formats.READERS, *formats.PICTURES)
     )
     if dicom:

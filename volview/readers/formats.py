@@ -68,6 +68,8 @@ _SIGNATURES = {
         "mrc": rb".{208}MAP ",
     }.items()
 }
+# What lies beside scans under a suffix of theirs: the transforms of ITK and ANTs, and VTK's meshes.
+_NO_SCANS = {".h5": rb"TransformGroup", ".vtk": rb"\nDATASET +(POLYDATA|UNSTRUCTURED_GRID)"}
 _READ_GZIP = ("dicom", "nifti", "mrc", "archives", "datasets")
 ZARR_FILES = ("zarr.json", ".zgroup", ".zarray", ".zattrs")
 
@@ -103,10 +105,17 @@ def header_of(path: Path) -> Path | None:
     return beside(path, [_HEADERS[suffix(path)]]) if suffix(path) in _HEADERS else None
 
 
-def without_bare_voxels(paths: Iterable[Path]) -> list[Path]:
-    """Return the paths in order, without those for which a header among them stands."""
+def scans_among(paths: Iterable[Path]) -> list[Path]:
+    """Return a folder's paths in order, without bare voxels whose header is among them, and without what is no scan."""
     listed = {*paths}
-    return sorted(path for path in listed if header_of(path) not in listed)
+    return sorted(path for path in listed if header_of(path) not in listed and not _is_no_scan(path))
+
+
+def _is_no_scan(path: Path) -> bool:
+    if pattern := _NO_SCANS.get(suffix(path)):
+        with suppress(OSError), path.open("rb") as file:
+            return bool(re.search(pattern, file.read(2**12)))
+    return False
 
 
 def is_gzip(path: Path) -> bool:
