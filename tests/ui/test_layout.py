@@ -40,13 +40,13 @@ def test_the_layout_is_remembered(new_window, scan):
 def test_the_side_panel_keeps_its_width_through_a_run_that_never_shows_it(new_window, scan):
     first = new_window()
     first.open(scan)
-    first.window.resizeDocks([first.window.dock], [450], Qt.Orientation.Horizontal)
+    first.window.resizeDocks([first.window.dock], [420], Qt.Orientation.Horizontal)
     first.settle()
     first.window.close()
     new_window().window.close()
     third = new_window()
     third.open(scan)
-    assert third.window.dock.width() == 450
+    assert third.window.dock.width() == 420
 
 
 @pytest.mark.parametrize("state", [Qt.WindowState.WindowMaximized, Qt.WindowState.WindowFullScreen])

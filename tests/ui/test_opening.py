@@ -18,11 +18,11 @@ from volview.readers.loading import choose
 pytestmark = pytest.mark.filterwarnings("ignore::volview.errors.VolviewWarning")
 
 view.add_arguments(PARSER := argparse.ArgumentParser())
-# These two choose what draws the scene, and how its voxels are held.
+# These choose where the scene is shown, what draws it, how its voxels are held and whence they may come.
 OPTIONS = {
     "--no-denoise" if action.dest == "denoise" else action.option_strings[0]: action
     for action in PARSER._actions
-    if action.option_strings and action.dest not in ("help", "device", "memory")
+    if action.option_strings and action.dest not in ("help", "web", "port", "device", "memory", "allow_url")
 }
 BOUNDS = "-9 9 -9 9 -9 9"
 # An option that is not here gets its last choice, or as many rising numbers as it takes.
