@@ -31,7 +31,10 @@ def why_no_window() -> str | None:
         return None
     display = next(filter(None, map(os.environ.get, ("QT_QPA_PLATFORM", "WAYLAND_DISPLAY", "DISPLAY"))), None)
     if display is None:
-        return "there is no display for a window; `volview render INPUT -o picture.png` needs none"
+        return (
+            "there is no display for a window; `volview view INPUT --web` serves the viewer to a browser, and "
+            "`volview render INPUT -o picture.png` writes a picture"
+        )
     trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL], capture_output=True, text=True, check=False)
     if trial.returncode == 0:
         return None

@@ -4,10 +4,8 @@ import qtawesome
 from qtpy.QtGui import QColor, QIcon, QPalette
 from qtpy.QtWidgets import QApplication
 
-from volview.interaction.overlay import ACCENT, TEXT, WARNING
+from volview.interaction.overlay import ACCENT, BACKDROP, DISABLED, HIGHLIGHT, LINE, PANEL, QUIET, RAISED, TEXT, WARNING
 
-BACKDROP, PANEL, RAISED, LINE = "#131519", "#1e2127", "#2b2f37", "#3a3f49"
-QUIET, DISABLED, ERROR = "#98a0ac", "#5d6470", "#f0786e"
 GAP = 8
 
 _STYLE = f"""
@@ -31,7 +29,7 @@ QToolButton::menu-indicator {{ image: none; }}
 QPushButton {{ background: {RAISED}; border: 1px solid {LINE}; border-radius: 4px; padding: 5px 12px; }}
 QPushButton:hover {{ background: {LINE}; }}
 QPushButton:focus {{ border-color: {ACCENT}; }}
-QPushButton:default, QPushButton:checked {{ background: #2c5a91; border-color: #3d74b5; }}
+QPushButton:default, QPushButton:checked {{ background: #2c5a91; border-color: {HIGHLIGHT}; }}
 QPushButton:disabled {{ color: {DISABLED}; background: {PANEL}; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {DISABLED}; border-radius: 2px; background: {BACKDROP}; }}
 QAbstractItemView::indicator:unchecked {{ border: 1px solid {DISABLED}; border-radius: 2px; background: {BACKDROP}; }}
@@ -60,7 +58,7 @@ QLabel[role="title"] {{ font-size: 20pt; }}
 def apply_theme(application: QApplication) -> None:
     """Give the application volview's dark style and icon."""
     role, palette = QPalette.ColorRole, QPalette(QColor(RAISED), QColor(PANEL))
-    colors = {role.Base: BACKDROP, role.AlternateBase: PANEL, role.Highlight: "#3d74b5", role.PlaceholderText: QUIET}
+    colors = {role.Base: BACKDROP, role.AlternateBase: PANEL, role.Highlight: HIGHLIGHT, role.PlaceholderText: QUIET}
     for each, color in {**colors, role.HighlightedText: "white", role.Link: ACCENT}.items():
         palette.setColor(each, QColor(color))
     for each in (role.WindowText, role.Text, role.ButtonText):

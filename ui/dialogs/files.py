@@ -12,7 +12,13 @@ from ..settings import Settings
 SCENES = ["Scene (*.json)"]
 FIGURES = ["PNG (*.png)", "TIFF (*.tif *.tiff)", "JPEG (*.jpg *.jpeg)", "WebP (*.webp)"]
 PICTURES = [*FIGURES, "OpenEXR (*.exr)"]
-MOVIES = ["MP4 (*.mp4)", "WebP (*.webp)", "GIF (*.gif)", "A PNG for each frame (*.png)"]
+MOVIES = [
+    "MP4 (*.mp4)",
+    "WebP (*.webp)",
+    "GIF (*.gif)",
+    "A page to turn by dragging (*.html)",
+    "A PNG for each frame (*.png)",
+]
 MESHES = ["STL (*.stl)", "PLY (*.ply)", "glTF (*.glb)"]
 LABELS = ["Slicer segmentation (*.seg.nrrd)", "NIfTI (*.nii.gz)"]
 PANORAMAS = ["Radiance panoramas (*.hdr *.pic)", "All files (*)"]

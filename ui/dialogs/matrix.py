@@ -7,10 +7,10 @@ from qtpy.QtGui import QFontDatabase
 from qtpy.QtWidgets import QPlainTextEdit, QWidget
 
 from volview.errors import VolviewError
+from volview.interaction.overlay import ERROR
 from volview.io.transform_files import matrix_in
 
 from ..controls import label
-from ..theme import ERROR
 from .form import FormDialog
 
 

@@ -7,6 +7,7 @@ from qtpy.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetIt
 from volview.choices import SlicePlane
 from volview.errors import Cancelled, VolviewError
 from volview.fitting.slices import sliced
+from volview.interaction.overlay import DISABLED
 from volview.interaction.scheduling.worker import Priority, RenderThread, Worker
 from volview.io.opening import scene_of
 from volview.progress import Progress
@@ -16,7 +17,7 @@ from volview.scene.scene import Scene
 
 from ..controls import label
 from ..images import as_image, untinted
-from ..theme import DISABLED, GAP, icon
+from ..theme import GAP, icon
 
 SIDE = 80
 _ACROSS: tuple[SlicePlane, ...] = ("sagittal", "coronal", "axial")

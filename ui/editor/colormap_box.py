@@ -4,11 +4,12 @@ from qtpy.QtCore import QSize, Qt, Signal
 from qtpy.QtGui import QIcon, QPainter, QPixmap, QWheelEvent
 from qtpy.QtWidgets import QComboBox, QLineEdit
 
+from volview.interaction.overlay import color_name
 from volview.interaction.transfer.axes import Floats
 from volview.scene.colormaps import colormap, colormap_name
 
+from ..painting import gradient_of
 from .background import background_job
-from .painting import gradient_of
 
 NAMES = ("gray", "bone", "pink", "hot", "inferno", "magma", "plasma", "viridis", "cividis", "turbo", "vik")
 _SWATCH = QSize(44, 12)
@@ -57,7 +58,7 @@ class ColormapBox(QComboBox):
             swatch = QPixmap(_SWATCH * 2)
             swatch.fill(Qt.GlobalColor.transparent)
             with QPainter(swatch) as painter:
-                painter.fillRect(swatch.rect(), gradient_of(colors, 0, swatch.width()))
+                painter.fillRect(swatch.rect(), gradient_of([*map(color_name, colors)], 0, swatch.width()))
             self.setItemIcon(row, QIcon(swatch))
 
     def _choose_typed(self) -> None:

@@ -1,21 +1,19 @@
 """The widgets of the editor's two pages."""
 
-from qtpy.QtGui import QHideEvent, QPainter, QShowEvent
+from qtpy.QtGui import QHideEvent, QShowEvent
 from qtpy.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
 
-from volview.interaction.transfer.axes import Axes
-from volview.interaction.transfer.pages import GradientPage, Page, ValuePage
+from volview.interaction.transfer.pages import GradientPage, ValuePage
 
-from . import painting
 from .controls import NumberField, button
 from .plot import CurvePlot
 from .point_fields import PointFields
 
 
 class _PageWidget(QWidget):
-    def __init__(self, page: Page, fields: PointFields, option: QCheckBox) -> None:
+    def __init__(self, page: ValuePage | GradientPage, fields: PointFields, option: QCheckBox) -> None:
         super().__init__()
-        self.plot, self.fields, self.option = CurvePlot(page.plot, self._draw_histogram), fields, option
+        self.plot, self.fields, self.option = CurvePlot(page), fields, option
         self.fit_button = button("Fit", "Zoom to the function (Home)", page.fit)
         self.buttons = QHBoxLayout()
         self.buttons.addWidget(option, 1)
@@ -26,9 +24,6 @@ class _PageWidget(QWidget):
         column.addWidget(fields)
         column.addLayout(self.buttons)
 
-    def _draw_histogram(self, painter: QPainter, axes: Axes) -> None:
-        raise NotImplementedError
-
 
 class ValuePageWidget(_PageWidget):
     """The plot of opacity and colour, with its fields and buttons."""
@@ -36,16 +31,11 @@ class ValuePageWidget(_PageWidget):
     def __init__(self, page: ValuePage) -> None:
         fields = PointFields(page.plot, NumberField("Value"), "Opacity", has_colors=True)
         super().__init__(page, fields, QCheckBox("Fine near zero"))
-        self._page = page
         self.all_button = button("All", "Zoom to all the values in the data", page.show_all)
         self.buttons.addWidget(self.all_button)
         self.option.setToolTip("Give more room to the low opacities, which decide how thick tissue looks")
         self.option.setChecked(True)
         self.option.toggled.connect(page.set_fine)
-
-    def _draw_histogram(self, painter: QPainter, axes: Axes) -> None:
-        if self._page.histogram:
-            painting.draw_values(painter, axes, self.palette(), self._page.histogram)
 
 
 class GradientPageWidget(_PageWidget):
@@ -69,7 +59,3 @@ class GradientPageWidget(_PageWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._page.set_visible(False)
-
-    def _draw_histogram(self, painter: QPainter, axes: Axes) -> None:
-        if (histogram := self._page.histogram) and (layer := self._page.layer):
-            painting.draw_gradients(painter, axes, self.palette(), histogram, layer.volume.about.units)

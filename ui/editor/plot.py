@@ -1,35 +1,29 @@
 """The widget that shows a curve editor."""
 
-from collections.abc import Callable
-
 from qtpy.QtCore import QEvent, QSize, Qt
 from qtpy.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from qtpy.QtWidgets import QSizePolicy, QWidget
 
 from volview.interaction.pointer import Button
-from volview.interaction.transfer.axes import Axes, Rect
-from volview.interaction.transfer.curve_editor import CURVE, OWN_KEYS, STOPS, CurveEditor
+from volview.interaction.transfer.curve_editor import OWN_KEYS
+from volview.interaction.transfer.drawing import PlotStyle, drawing_of, lay_out
+from volview.interaction.transfer.pages import GradientPage, ValuePage
 
 from ..events import CURSORS, NOTCH, button_of, key_of, modifiers_of, position_of
-from . import painting
+from ..painting import draw
 
 
 class CurvePlot(QWidget):
-    """A widget that draws a `CurveEditor` and forwards input to it.
+    """A widget that draws a page of the editor, and forwards input to its `CurveEditor`, which is the `model`."""
 
-    Args:
-        model: The editor.
-        draw_backdrop: Draws what lies behind the curve.
-    """
-
-    def __init__(self, model: CurveEditor, draw_backdrop: Callable[[QPainter, Axes], None]) -> None:
+    def __init__(self, page: ValuePage | GradientPage) -> None:
         super().__init__()
-        self.model, self._draw_backdrop = model, draw_backdrop
+        self._page, self.model = page, page.plot
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
         self.setMinimumSize(200, 150)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        model.redraw_wanted.connect(self._redraw)
+        self.model.redraw_wanted.connect(self._redraw)
 
     def sizeHint(self) -> QSize:
         return QSize(300, 200)
@@ -39,18 +33,8 @@ class CurvePlot(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self._lay_out()  # the font may have changed
-        model, axes, palette = self.model, self.model.axes, self.palette()
         with QPainter(self) as painter:
-            painting.draw_frame(painter, axes, palette, model.units, has_strip=model.has_stops)
-            painter.setClipRect(painting.as_qt(axes.area))
-            self._draw_backdrop(painter, axes)
-            painter.setClipping(False)
-            colors = model.tracks[STOPS].rows[:, :4] if model.has_stops else None
-            painting.draw_curve(painter, axes, palette, model.tracks[CURVE].rows, colors)
-            for track, points in enumerate(model.tracks):
-                painting.draw_handles(painter, axes, palette, model.handles(track), points)
-            if model.band:
-                painting.draw_band(painter, palette, model.band)
+            draw(painter, drawing_of(self._page, self._style), self.size())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.model.press(position_of(event), button_of(event), modifiers_of(event))
@@ -88,8 +72,12 @@ class CurvePlot(QWidget):
         self._lay_out()  # colour stops need room, and may have just come
         self.update()
 
+    @property
+    def _style(self) -> PlotStyle:
+        """The widget's own font and palette, as another program may embed it."""
+        metrics, palette = self.fontMetrics(), self.palette()
+        colors = (brush.color().name() for brush in (palette.base(), palette.text(), palette.highlight()))
+        return PlotStyle(metrics.horizontalAdvance, metrics.height(), *colors)
+
     def _lay_out(self) -> None:
-        metrics = self.fontMetrics()
-        left = metrics.horizontalAdvance("0.01") + 8
-        below = metrics.height() + 4 + (painting.STRIP_ROOM if self.model.has_stops else 4)
-        self.model.area = Rect(left, 8, self.width() - left - 8, self.height() - 8 - below)
+        lay_out(self.model, self.width(), self.height(), self._style)

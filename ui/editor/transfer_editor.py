@@ -7,7 +7,7 @@ from qtpy.QtCore import Signal
 from qtpy.QtGui import QPalette
 from qtpy.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QLabel, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
-from volview.interaction.transfer.model import TransferModel
+from volview.interaction.transfer.model import GESTURES, MOST_DENSITY, TransferModel
 from volview.scene.layer import Layer
 
 from .background import editor_worker
@@ -15,12 +15,7 @@ from .colormap_box import ColormapBox
 from .controls import NumberField, Slider, button
 from .pages import GradientPageWidget, ValuePageWidget
 
-MOST_DENSITY = 64  # at the slider's end, as a multiple of the built-in presets'
 _TALLEST_PAGE = 400
-_GESTURES = (
-    "Double-click to add a point or a colour. Drag points, or a box around several. "
-    "The wheel zooms and a right drag pans."
-)
 
 
 class TransferEditor(QWidget):
@@ -107,7 +102,7 @@ class TransferEditor(QWidget):
         colors.addWidget(self.logarithmic)
         form.addRow("Range", span)
         form.addRow("Colours", colors)
-        hint = QLabel(_GESTURES)
+        hint = QLabel(GESTURES)
         hint.setWordWrap(True)
         hint.setForegroundRole(QPalette.ColorRole.PlaceholderText)
         column = QVBoxLayout(self)

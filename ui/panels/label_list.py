@@ -9,13 +9,14 @@ from qtpy.QtWidgets import QLineEdit, QSizePolicy, QTableView, QVBoxLayout, QWid
 
 from volview.interaction.document import Document
 from volview.interaction.layer_edits import labels_matching, painted_colors
+from volview.interaction.overlay import QUIET
 from volview.interaction.scheduling.worker import Priority, Worker
 from volview.scene.label_layer import LabelLayer
 
 from ..controls import fit_rows, icon_button, row, row_table
 from ..dialogs.questions import ask_for_color
 from ..images import swatch
-from ..theme import GAP, QUIET
+from ..theme import GAP
 
 SHOWN, COLOR, NAME, NUMBER, OPACITY = range(5)
 _HEADINGS = ("", "", "Name", "Label", "Opacity")

@@ -3,22 +3,18 @@
 from collections.abc import Callable
 
 from qtpy.QtCore import QSignalBlocker, QSize, Qt
-from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from volview.interaction.document import Document
 from volview.interaction.layer_edits import remove_layer, reorder_layer
-from volview.interaction.object_edits import remove_object, selected_object, with_object
-from volview.scene.colormaps import colormap
-from volview.scene.layer import titles_of
-from volview.scene.scene import AnyLayer
+from volview.interaction.layer_list import entries_of, set_visible
+from volview.interaction.object_edits import remove_object, selected_object
 
 from ..controls import icon_button, label, row
 from ..images import untinted
-from ..theme import GAP, QUIET, icon
+from ..theme import GAP, icon
 
 ROWS_IN_VIEW = 6
-_SYMBOLS = {"triangles": "vector-triangle", "spheres": "scatter-plot", "tubes": "vector-curve"}
 
 
 class LayerList(QWidget):
@@ -58,30 +54,19 @@ class LayerList(QWidget):
     def _follow(self, is_final: bool) -> None:
         if not is_final:
             return
-        layers, active = self._document.scene.layers, self._document.active_layer
-        rows = [(title, _symbol(layer), layer.visible) for title, layer in zip(titles_of(layers), layers, strict=True)]
-        rows += [
-            (
-                each.name or each.kind.capitalize(),
-                (_SYMBOLS[each.kind], QColor.fromRgbF(*each.main_color).name()),
-                each.visible,
-            )
-            for each in self._document.scene.objects
-        ]
-        if (number := self._document.state.active_object) is not None:
-            active = len(layers) + number
-        if (rows, active) == self._shown:
+        if (rows := entries_of(self._document)) == self._shown:
             return
-        self._shown, height = (rows, active), self.fontMetrics().height() + GAP
+        self._shown, height = rows, self.fontMetrics().height() + GAP
+        layers, active = self._document.scene.layers, [each.is_selected for each in rows].index(True)
         with QSignalBlocker(self.list):
             while self.list.count() > len(rows):
                 self.list.takeItem(len(rows))
-            for number, (title, symbol, is_visible) in enumerate(rows):
+            for number, entry in enumerate(rows):
                 item = self.list.item(number) or QListWidgetItem(self.list)
-                item.setText(title)
-                item.setIcon(untinted(icon(*symbol).pixmap(height)))
+                item.setText(entry.title)
+                item.setIcon(untinted(icon(entry.icon, entry.color).pixmap(height)))
                 item.setSizeHint(QSize(0, height))
-                item.setCheckState(Qt.CheckState.Checked if is_visible else Qt.CheckState.Unchecked)
+                item.setCheckState(Qt.CheckState.Checked if entry.is_visible else Qt.CheckState.Unchecked)
             self.list.setCurrentRow(active)
         self.list.setFixedHeight(min(len(rows), ROWS_IN_VIEW) * height + 2 * self.list.frameWidth())
         self.up.setEnabled(0 < active < len(layers))
@@ -89,21 +74,7 @@ class LayerList(QWidget):
         self.remove.setEnabled(len(rows) > 1)
 
     def _show_or_hide(self, item: QListWidgetItem) -> None:
-        is_visible = item.checkState() == Qt.CheckState.Checked
-        number, count = self.list.row(item), len(self._document.scene.layers)
-        if number < count:
-            self._document.revise(lambda scene: scene.with_layer(number, visible=is_visible))
-        else:
-            self._document.revise(lambda scene: with_object(scene, number - count, visible=is_visible))
+        set_visible(self._document, self.list.row(item), item.checkState() == Qt.CheckState.Checked)
 
     def _remove(self) -> None:
         (remove_object if selected_object(self._document) else remove_layer)(self._document)
-
-
-def _symbol(layer: AnyLayer) -> tuple[str, str]:
-    """Return the name and the colour of a layer's icon. A channel has a dot of its brightest colour."""
-    if layer.kind == "labels":
-        return "shape-outline", QUIET
-    return (
-        ("circle", QColor.fromRgbF(*colormap(layer.colormap)[-1]).name()) if layer.additive else ("cube-outline", QUIET)
-    )

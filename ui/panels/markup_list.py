@@ -9,13 +9,13 @@ from qtpy.QtWidgets import QTableView, QWidget
 from volview.annotations.markup_text import markup_title, measure_text
 from volview.interaction.document import Document
 from volview.interaction.markup_edits import jump_to_markup, put_markup, remove_markup
+from volview.interaction.overlay import QUIET
 from volview.interaction.sides import length_unit
 from volview.scene.markups import MAX_NAME, Markup
 
 from ..controls import fit_rows, row_table
 from ..dialogs.questions import ask_for_color
 from ..images import swatch
-from ..theme import QUIET
 from .label_list import Index, Role
 
 SHOWN, COLOR, NAME, MEASURE = range(4)

@@ -9,7 +9,7 @@ from volview.annotations.number_format import ticks_on
 from volview.interaction.document import Document
 from volview.interaction.measures.plot import Plot
 
-from ..editor.painting import faint, polygon
+from ..painting import faint
 from ..theme import GAP
 
 LINES_HIGH = 14
@@ -50,14 +50,14 @@ class SeriesPlot(QWidget):
         with QPainter(self) as painter:
             self._draw_axes(painter, plot, plot.series.y_title if marked is None else plot.reading(marked))
             if marked is not None:
-                painter.setPen(faint(palette.text(), 0.5))
+                painter.setPen(faint(palette.text().color(), 0.5))
                 painter.drawLine(QLineF(x[marked], area.top(), x[marked], area.bottom()))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(palette.link(), 1.5))
             painter.setBrush(palette.link())
             known = np.flatnonzero(~np.isnan(y))
             for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
-                painter.drawPolyline(polygon(x[run], y[run]))
+                painter.drawPolyline([*map(QPointF, x[run].tolist(), y[run].tolist())])
                 for sample in run if len(run) == 1 or (plot.path is None and len(x) <= MOST_DOTS) else ():
                     painter.drawEllipse(QPointF(x[sample], y[sample]), 1.5, 1.5)
 
@@ -84,7 +84,8 @@ class SeriesPlot(QWidget):
 
     def _draw_axes(self, painter: QPainter, plot: Plot, heading: str) -> None:
         area, palette, (across, upward) = self.area(plot), self.palette(), plot.scales
-        grid, ink, line = faint(palette.text(), 0.08), faint(palette.windowText(), 0.65), self.fontMetrics().height()
+        grid, ink = faint(palette.text().color(), 0.08), faint(palette.windowText().color(), 0.65)
+        line = self.fontMetrics().height()
         painter.fillRect(area, palette.base())
         labels = [
             (QRectF(0, 0, self.width(), line), _Align.AlignLeft, heading),

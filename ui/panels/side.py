@@ -1,9 +1,8 @@
 """The tabs beside the panes, and the connections between the editor, the gallery and the document."""
 
 from collections.abc import Hashable
+from functools import partial
 
-import numpy as np
-from numpy.typing import NDArray
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QFrame, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
@@ -11,13 +10,11 @@ from volview.interaction.forms.channel import is_channel
 from volview.interaction.forms.slices import slice_rows
 from volview.interaction.layer_edits import apply_look
 from volview.interaction.object_edits import selected_object
-from volview.interaction.scheduling.worker import Priority, Worker
+from volview.interaction.scheduling.worker import Worker
 from volview.interaction.selection import Selection
 from volview.interaction.tools import CutSettings
-from volview.progress import Progress
+from volview.interaction.transfer.following import EditedLayer
 from volview.scene.layer import Layer
-from volview.scene.scene import Scene
-from volview.volume.statistics import statistics_of
 
 from ..dialogs.files import FileDialogs
 from ..editor import PresetGallery, TransferEditor
@@ -32,8 +29,6 @@ from .measures import MeasureRows
 from .objects import ObjectPanel
 from .status import Task
 
-THUMBNAIL_SIDE = 128
-
 
 class SidePanels(QTabWidget):
     """The tabs that edit the document."""
@@ -42,10 +37,8 @@ class SidePanels(QTabWidget):
         self, view: VolumeView, cut_settings: CutSettings, files: Worker, task: Task, dialogs: FileDialogs
     ) -> None:
         super().__init__()
-        self._document, self._thread = view.document, view.render_thread
-        self._files = files
-        self._shown: Layer | None = None  # what the editor and the gallery were last given
-        self._region: object = None  # the scene's planes and crop, as the thumbnails have them
+        self._document = view.document
+        self._edited = EditedLayer(view.document, view.render_thread)
         self.gallery, self.editor = PresetGallery(), TransferEditor()
         self.look, self.slices = LookPanel(view.viewport, files, task, dialogs), Form(self._document)
         self.slices.add_rows(*slice_rows(self._document))
@@ -79,7 +72,8 @@ class SidePanels(QTabWidget):
         self.gallery.check_output = lambda path: self._document.output_check()(path)
         self.gallery.thumbnail_wanted.connect(self._render_thumbnail)
         view.transfer_dragged.connect(self.editor.shift_and_stretch)
-        self._document.opened.connect(self._forget)
+        self._edited.changed.connect(self._show_layer)
+        self._edited.region_changed.connect(self.gallery.renew_thumbnails)
         self._document.opened.connect(self._offer_channels)
         self._document.changed.connect(self._follow)
 
@@ -127,49 +121,15 @@ class SidePanels(QTabWidget):
             self.bring_forward(self.object)
         for panel in (self.gallery, self.editor):
             self.setTabEnabled(self._tab_of(panel), self._document.has_values)
-            panel.setEnabled(self._document.has_values and self._shown is not None)
-        if (
-            self._document.is_open
-            and (region := (self._document.scene.clip, self._document.scene.crop)) != self._region
-        ):
-            self._region = region
-            self.gallery.renew_thumbnails()
-        if not self._document.has_values or (layer := self._document.values_layer) is (shown := self._shown):
-            return
-        if shown is None or (shown.volume is layer.volume and shown.frame != layer.frame):
-            # The picture comes first, and the histogram of another frame needs its voxels, which may be on disk.
-            self._thread.submit(
-                self,
-                lambda _: statistics_of(layer.volume, layer.frame),
-                lambda _: self._show_layer(layer),
-                Priority.PREVIEW,
-            )
-        else:
-            self._thread.cancel(self)
-            self._show_layer(layer)
+            panel.setEnabled(self._document.has_values and self._edited.layer is not None)
 
     def _offer_channels(self) -> None:
         if self._document.is_open and is_channel(self._document):
             self.bring_forward(self.layer)
 
-    def _forget(self) -> None:
-        self._thread.cancel(self)
-        if not (self._shown and self._document.has_values and self._shown.volume is self._document.values_layer.volume):
-            self._thread.cancel_those_of(self)
-            self._shown = None
-
     def _show_layer(self, layer: Layer) -> None:
-        if self._shown and self._shown.volume is not layer.volume:
-            self._thread.cancel_those_of(self)  # the thumbnails of the last volume
-        self._shown = layer
         self.editor.set_layer(layer)
         self.gallery.set_layer(layer)
 
     def _render_thumbnail(self, key: Hashable, layer: Layer) -> None:
-        shown, side = self._document.scene, round(THUMBNAIL_SIDE * self.devicePixelRatioF())
-        scene = Scene(layers=[layer.replace(visible=True)], camera=shown.camera, clip=shown.clip, crop=shown.crop)
-
-        def render(progress: Progress) -> NDArray[np.uint8]:
-            return self._thread.renderer.render(scene, (side, side), progress=progress, coarse=True).pixels
-
-        self._thread.submit((self, key), render, lambda rgba: self.gallery.set_thumbnail(key, rgba), Priority.THUMBNAIL)
+        self._edited.render_thumbnail(key, layer, self.devicePixelRatioF(), partial(self.gallery.set_thumbnail, key))

@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable
 from qtpy.QtCore import QEvent, QObject, Qt, QTimer
 from qtpy.QtWidgets import QFrame, QProgressBar, QPushButton, QWidget
 
-from volview.interaction.overlay import ACCENT, WARNING
+from volview.interaction.overlay import ACCENT, ERROR, RAISED, WARNING
 from volview.interaction.scheduling.worker import Priority, Result, Worker
 from volview.progress import Progress
 
 from ..controls import icon_button, label, row
-from ..theme import ERROR, GAP, RAISED
+from ..theme import GAP
 
 NOTE_MS, NOTE_MS_PER_LETTER = 2500, 50
 WIDEST_MESSAGE = 640

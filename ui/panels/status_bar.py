@@ -3,7 +3,7 @@
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QSizePolicy, QStatusBar
 
-from volview.interaction.readout import Readout
+from volview.interaction.readout import Readout, coarseness
 
 from ..controls import label
 from ..theme import GAP
@@ -40,10 +40,4 @@ class StatusBar(QStatusBar):
         self._readout.changed.connect(lambda line: self.readout.setText(line))
 
     def _show_detail(self) -> None:
-        coarse = [
-            each.scheduler for each in self._viewports if each.is_visible and each.frame and not each.frame.is_sharp
-        ]
-        if fractions := [each.progress for each in coarse if each.progress is not None]:
-            self.detail.setText(f"Coarse picture, sharpening: {fractions[0]:.0%}")
-        else:
-            self.detail.setText("Coarse picture" if coarse else "")
+        self.detail.setText(coarseness(self._viewports))

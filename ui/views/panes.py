@@ -12,7 +12,7 @@ from volview.figures.comparing import SHARES, can_compare
 from volview.interaction.document import Document
 from volview.interaction.overlay import PLANE_COLORS
 from volview.interaction.scheduling.worker import RenderThread
-from volview.interaction.sides import plane_name, side_name
+from volview.interaction.sides import plane_name, side_letter, side_name
 from volview.modes import MODES, view_modes
 
 from ..controls import Choice, Slider, icon_button, label, row
@@ -210,9 +210,8 @@ class Panes(QWidget):
 
     def _name_sides(self) -> None:
         for side, button in self.sides.items():
-            name = side_name(self.volume.document, side)
-            button.setText((name[0] if name == side else name).upper())
-            button.setToolTip(f"Look from the {name} side")
+            button.setText(side_letter(self._document, side))
+            button.setToolTip(f"Look from the {side_name(self._document, side)} side")
 
     def _plane_label(self, view: SliceView) -> QLabel:
         viewport = view.viewport
@@ -249,7 +248,7 @@ class Panes(QWidget):
             slider.show_value(slices.here, slices.last, slices.first)
             widest = "0" * max(len(str(slices.count)), 3)  # so that the slider stays still
             count.setFixedWidth(count.fontMetrics().horizontalAdvance(f"{widest}/{widest}"))
-            count.setText(f"{slices.here + 1}/{slices.count}" if slices.here in range(slices.count) else "outside")
+            count.setText(slices.caption)
 
         def slide(number: int, is_final: bool) -> None:
             if viewport.is_ready:

@@ -174,6 +174,15 @@ class Document:
         if state:
             self.changed.emit(True)
 
+    def show(self, state: State, *, keeps_crosshair: bool) -> None:
+        """Go to another scene's first state: as an undo step if it has the same reference volume, else by `open`."""
+        if state.scene.reference_layer.volume is not self.scene.reference_layer.volume:
+            self.open(state)
+            return
+        self.facts.update(state.facts)
+        self.edit()  # a drag that is under way is a step of its own
+        self.edit(scene=state.scene, crosshair=self.state.crosshair if keeps_crosshair else state.crosshair)
+
     def mark_saved(self, scene: Scene, path: Path) -> None:
         """Note that `scene`, which may have been edited since, has been written to `path`."""
         self._on_disk, self.path, self._is_outdated = scene.replace(crosshair=None), path, False

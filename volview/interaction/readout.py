@@ -1,5 +1,7 @@
 """The text that describes a layer, and what lies under the pointer."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 from psygnal import Signal
@@ -8,6 +10,7 @@ from volview.interaction.document import Document
 from volview.interaction.object_edits import selected_object
 from volview.interaction.scheduling.worker import Worker
 from volview.interaction.state import Point
+from volview.interaction.viewports.viewport import Viewport
 from volview.scene.label_layer import LabelLayer
 from volview.scene.objects import description_of
 from volview.scene.scene import AnyLayer
@@ -52,6 +55,14 @@ class Readout:
     def _follow(self, is_final: bool) -> None:
         if is_final or (self._point and self._document.sequence):
             self.point_at(self._point)
+
+
+def coarseness(viewports: Iterable[Viewport]) -> str:
+    """Return a few words if a viewport shows a streamed volume without its detail, or else an empty string."""
+    coarse = [each.scheduler for each in viewports if each.is_visible and each.frame and not each.frame.is_sharp]
+    if fractions := [each.progress for each in coarse if each.progress is not None]:
+        return f"Coarse picture, sharpening: {fractions[0]:.0%}"
+    return "Coarse picture" if coarse else ""
 
 
 def _describe_point(layers: tuple[AnyLayer, ...], active: int, point: Point) -> str:

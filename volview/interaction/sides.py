@@ -28,6 +28,12 @@ def side_name(document: Document, side: View) -> str:
     return f"{'+' if toward[axis] > 0 else '-'}{'xyz'[axis]}"
 
 
+def side_letter(document: Document, side: View) -> str:
+    """Return what a side's button says: "A" for anterior, or else an axis such as "-Y"."""
+    name = side_name(document, side)
+    return (name[0] if name == side else name).upper()
+
+
 def plane_name(document: Document, plane: SlicePlane) -> str:
     """Return a plane's anatomical name such as "Axial", or else a plain one such as "Level"."""
     return plane.capitalize() if is_anatomical(document) else _PLAIN_PLANES[plane]

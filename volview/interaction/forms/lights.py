@@ -1,13 +1,12 @@
 """The rows that choose the lights and the sky."""
 
-from collections.abc import Callable
 from types import EllipsisType
 
 import numpy as np
 
 from volview.choices import RIGS
 from volview.interaction.document import Document
-from volview.interaction.forms.rows import ChoiceRow, Row, SliderRow, field_slider, is_used, tip_for
+from volview.interaction.forms.rows import Ask, ChoiceRow, Row, SliderRow, field_slider, is_used, tip_for
 from volview.interaction.light_edits import editable_lights, sky_in, with_sky
 from volview.scene.lights import Sky, rig
 from volview.scene.scene import Scene
@@ -15,7 +14,7 @@ from volview.scene.scene import Scene
 FAINTEST_SKY = 0.001  # so that a sky keeps its colour
 
 
-def light_rows(document: Document, ask_for_panorama: Callable[[], object]) -> list[Row]:
+def light_rows(document: Document, ask_for_panorama: Ask | None) -> list[Row]:
     """Return the rows for the rig and its sky. `ask_for_panorama` lets the user choose a panorama's file."""
     uses_sky = is_used(document, Sky, "radiance")
 
@@ -28,13 +27,14 @@ def light_rows(document: Document, ask_for_panorama: Callable[[], object]) -> li
 
     def skies() -> dict[str, object]:
         chosen = {own.image.name: own} if (own := sky()) and own.image else {}
-        return {**{name.capitalize(): sky_in(rig(name)) for name in RIGS}, "None": None, **chosen, "Panorama…": ...}
+        other = {"Panorama…": ...} if ask_for_panorama else {}
+        return {**{name.capitalize(): sky_in(rig(name)) for name in RIGS}, "None": None, **chosen, **other}
 
     def choose_sky(chosen: Sky | EllipsisType | None) -> None:
-        if isinstance(chosen, EllipsisType):
-            ask_for_panorama()
-        else:
+        if not isinstance(chosen, EllipsisType):
             document.revise(lambda scene: with_sky(scene, chosen))
+        elif ask_for_panorama:
+            ask_for_panorama()
 
     def edit_sky(is_final: bool, **changes: object) -> None:
         document.revise(lambda scene: with_sky(scene, (sky() or Sky()).replace(**changes)), is_final)

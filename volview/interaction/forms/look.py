@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from volview.interaction.document import Document
 from volview.interaction.forms.lights import light_rows
 from volview.interaction.forms.rows import (
+    Ask,
     ChoiceRow,
     Condition,
     Row,
@@ -35,7 +36,6 @@ _BACKGROUNDS = {
     "Charcoal": (0.12, 0.13, 0.15, 1),
     "White": (1, 1, 1, 1),
     "Transparent": (0, 0, 0, 0),
-    "Other colour…": (),
 }
 _ANNOTATION_TITLES = {
     "letters": "Orientation letters",
@@ -47,14 +47,14 @@ _ANNOTATION_TITLES = {
 
 
 def look_rows(
-    viewport: VolumeViewport, ask_for_background: Callable[[], object], ask_for_panorama: Callable[[], object]
+    viewport: VolumeViewport, ask_for_background: Ask | None = None, ask_for_panorama: Ask | None = None
 ) -> list[Row]:
     """Return the rows of the 3D view's look. Each is shown in the modes that use its field.
 
     Args:
         viewport: The 3D view.
-        ask_for_background: Lets the user choose a background colour that is not listed.
-        ask_for_panorama: Lets the user choose a panorama for the sky.
+        ask_for_background: Lets the user choose a background colour that is not listed. Without it, none is offered.
+        ask_for_panorama: Lets the user choose a panorama for the sky. Without it, none is offered.
     """
     document = viewport.document
     lights = light_rows(document, ask_for_panorama)
@@ -137,7 +137,7 @@ def _value_rows(viewport: VolumeViewport) -> list[Row]:
     return [*surface_rows(document, uses("level")), *window, colormap_row(document, uses("colormap"))]
 
 
-def _picture_rows(viewport: VolumeViewport, ask_for_background: Callable[[], object]) -> list[Row]:
+def _picture_rows(viewport: VolumeViewport, ask_for_background: Ask | None) -> list[Row]:
     document = viewport.document
     switches = [name for name, field in Annotations.model_fields.items() if field.annotation is bool]
 
@@ -162,9 +162,11 @@ def _picture_rows(viewport: VolumeViewport, ask_for_background: Callable[[], obj
         ChoiceRow(
             "Background",
             tip_for(Scene, "background"),
-            lambda: _BACKGROUNDS,
+            lambda: _BACKGROUNDS | ({"Other colour…": ()} if ask_for_background else {}),
             lambda: document.scene.background,
-            lambda color: document.edit_scene(background=color) if color != () else ask_for_background(),
+            lambda color: (
+                ask_for_background() if ask_for_background and color == () else document.edit_scene(background=color)
+            ),
         ),
         ChoiceRow(
             "Camera",

@@ -15,6 +15,7 @@ from volview.interaction.several import Several
 from volview.scene.fields import describe
 
 Condition = Callable[[], bool]
+Ask = Callable[[], object]  # opens one of the front end's dialogs
 
 
 @dataclass(frozen=True)

@@ -177,7 +177,7 @@ class Worker:
         except (StopIteration, Cancelled):
             return False
         except Exception as error:
-            self._post(request, lambda line: self.failed.emit(line), _in_one_line(error))
+            self._post(request, lambda line: self.failed.emit(line), in_one_line(error))
             return False
         with self._lock:
             if not isinstance(results, Generator) or request.is_cancelled or request.channel in self._waiting:
@@ -236,7 +236,8 @@ class RenderThread(Worker):
         self.submit("device", lambda _: self.renderer, lambda _: None)
 
 
-def _in_one_line(error: Exception) -> str:
+def in_one_line(error: Exception) -> str:
+    """Return what the user is told of an exception. One that is not expected is logged too."""
     if isinstance(error, VolviewError):
         return str(error)
     if isinstance(error, MemoryError):

@@ -22,6 +22,11 @@ from volview.volume.histograms import tissue_at
 from volview.volume.scales import Scale
 
 STRETCH_PER_VIEW = 8
+MOST_DENSITY = 64  # at a slider's end, as a multiple of the built-in presets'
+GESTURES = (
+    "Double-click to add a point or a colour. Drag points, or a box around several. "
+    "The wheel zooms and a right drag pans."
+)
 
 
 class TransferModel:

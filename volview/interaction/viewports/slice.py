@@ -48,6 +48,11 @@ class Numbering:
     first: int
     last: int
 
+    @property
+    def caption(self) -> str:
+        """The slice's place among the reference layer's, such as "12/80"."""
+        return f"{self.here + 1}/{self.count}" if self.here in range(self.count) else "outside"
+
 
 class SliceViewport(Viewport):
     """A slice through the document's crosshair. Its pan and zoom are its own, and are neither undone nor saved.
