@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of `volview movie`."""
     inputs = "a scan and others to lay over it, a scene (.json), or several scenes to pass through"
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help=inputs)
-    formats = ".mp4, .webp, .gif, or NAME.png for NAME_0000.png and so on"
+    formats = ".mp4, .webp, .gif, .html for a page that is turned by dragging, or NAME.png for NAME_0000.png and so on"
     parser.add_argument("-o", "--output", type=Path, required=True, help=formats)
     group = parser.add_argument_group("the motion", "By default a turntable, or for several scenes keyframes.")
     motion = group.add_mutually_exclusive_group()

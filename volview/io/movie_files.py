@@ -1,5 +1,6 @@
 """Writing movie files, a frame at a time and atomically."""
 
+import base64
 import math
 import struct
 import warnings
@@ -8,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from fractions import Fraction
 from importlib.util import find_spec
 from io import BytesIO
-from itertools import count, pairwise
+from itertools import chain, count, pairwise, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,9 +27,10 @@ if TYPE_CHECKING:
 Frame = NDArray[np.uint8]
 Add = Callable[[Frame], None]
 Size = tuple[int, int]
-_FASTEST = {".mp4": 240, ".webp": 90, ".gif": 50, ".png": np.inf}  # browsers slow down what is faster
+_FASTEST = {".mp4": 240, ".webp": 90, ".gif": 50, ".html": 240, ".png": np.inf}  # browsers slow down what is faster
 _SLOWEST = 0.01
 _PALETTE_PIXELS = 2**17
+_MOST_PAGE_BYTES = 500e6
 
 
 def check_movie_output(path: Path, size: Size, fps: float) -> None:
@@ -40,8 +42,8 @@ def check_movie_output(path: Path, size: Size, fps: float) -> None:
         raise VolviewError(
             f"cannot write {path} at {fps:g} frames a second: from {_SLOWEST} to {_FASTEST[suffix]} work"
         )
-    if suffix == ".webp":
-        check_output(path, size=size)
+    if suffix in (".webp", ".html"):
+        check_output(path.with_suffix(".webp"), size=size)
     if suffix == ".mp4" and (size[0] % 2 or size[1] % 2):
         raise VolviewError(f"cannot write {path}: an MP4's width and height must be even, not {size[0]}x{size[1]}")
     if suffix == ".mp4" and not find_spec("av"):
@@ -66,7 +68,7 @@ def encoder(path: Path, size: Size, fps: float, frames: int) -> AbstractContextM
     """
     if path.suffix.lower() == ".png":
         return _numbered(path, frames)
-    return {".mp4": _mp4, ".webp": _webp, ".gif": _gif}[path.suffix.lower()](path, size, fps)
+    return {".mp4": _mp4, ".webp": _webp, ".gif": _gif, ".html": _page}[path.suffix.lower()](path, size, fps)
 
 
 def _durations(fps: float, ticks_a_second: int) -> Iterator[int]:
@@ -177,3 +179,24 @@ def _webp(path: Path, size: Size, fps: float) -> Iterator[Add]:
         length = stream.tell() - 8
         stream.seek(4)
         stream.write(struct.pack("<I", length))
+
+
+@contextmanager
+def _page(path: Path, size: Size, fps: float) -> Iterator[Add]:
+    """Write a page that holds the frames as pictures, and steps through them when it is dragged."""
+    from PIL import Image
+
+    page, script = (Path(__file__).with_name(f"movie_page.{kind}").read_text("utf-8") for kind in ("html", "js"))
+    before, after = page.replace("/* movie_page.js */", script).split("{}", 1)
+    separators = chain([""], repeat(","))
+    with written_whole(path) as draft, draft.open("w", encoding="utf-8") as stream:
+        stream.write(f'{before}{{"fps": {float(fps)}, "frames": [')
+
+        def add(frame: Frame) -> None:
+            Image.fromarray(frame).save(still := BytesIO(), "webp", quality=85, method=2)
+            stream.write(f'{next(separators)}\n"{base64.b64encode(still.getvalue()).decode()}"')
+            if stream.tell() > _MOST_PAGE_BYTES:
+                raise VolviewError(f"cannot write {path}: browsers fail on a page of more than 500 MB; write .mp4")
+
+        yield add
+        stream.write("]}" + after)

@@ -38,7 +38,8 @@ def save_movie(
 
     Args:
         scenes: The scenes from `turntable`, `keyframes`, `slice_sweep` or `time_series`, or any list of scenes.
-        path: The file, whose name ends in `.mp4`, `.webp` or `.gif`; or in `.png` for a numbered file for each frame.
+        path: The file, whose name ends in `.mp4`, `.webp` or `.gif`; in `.html` for a page that is turned by
+            dragging; or in `.png` for a numbered file for each frame.
         size: The width and height in pixels.
         samples: The most samples for each pixel of a frame, as in `Renderer.render`.
         seed: Chooses the random numbers. All frames share it and reuse light, so that they do not flicker.
