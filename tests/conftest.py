@@ -63,6 +63,14 @@ def display():
     return os.environ.get("DISPLAY")
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from browser_driver import chromium
+
+    with chromium() as driver:
+        yield driver
+
+
 def _move_user_folders(patch, home):
     """The cache of compiled programs stays shared."""
     for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"):

@@ -82,5 +82,6 @@ from .volume import SparseVoxels as SparseVoxels
 from .volume import Tiles as Tiles
 from .volume import Volume as Volume
 from .volume.budget import limit_memory as limit_memory
+from .web.notebook import View as View
 
 __version__: str

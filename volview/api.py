@@ -3,6 +3,7 @@
 import inspect
 from typing import TYPE_CHECKING, Any, Unpack, get_args, overload
 
+from volview.errors import VolviewError
 from volview.io.opening import Showable, is_scene
 from volview.mistakes import explains_mistakes
 from volview.options.given import OF_SCENES, Options, naming_keywords
@@ -17,6 +18,7 @@ from volview.volume.budget import memory_limited, stated_budget
 if TYPE_CHECKING:
     from volview.figures.sheets import Figure
     from volview.rendering.picture import Picture
+    from volview.web.notebook import View
 
 
 @explains_mistakes
@@ -70,32 +72,43 @@ def view(
     *,
     device: str | int | None = None,
     memory: str | int | None = None,
+    inline: bool | None = None,
     **options: Unpack[SceneOptions],
-) -> None:
-    """Open the window, and return when it is closed.
+) -> "View | None":
+    """In a notebook, return a live `View`. Elsewhere, open the window, and return when it is closed.
 
     Args:
         source: What to show, as for `scene_of`. Without it, the window opens empty.
         preset: The name of a preset, or a preset file. By default, the one that fits the data.
         device, memory: As in `PictureOptions`.
+        inline: False opens the window from a notebook too, and True returns a `View` in any case.
         **options: See `SceneOptions`. PET files open in SUV, unless `suv`, a preset or a value of the look is given.
     """
     import volview.ui as ui  # noqa: TID251
     from volview.interaction.opening import Opening, states_values
+    from volview.web.notebook import View, is_in_notebook
 
     given = {"preset": preset, **options}
     with naming_keywords():
         check_for_window(
             [name for name, value in Options(given, OF_SCENES).given.items() if value is not None], source is not None
         )
-    with memory_limited(memory or stated_budget()):
+    if not states_values(given):
+        options.setdefault("suv", "auto")
+    has_mode = is_scene(source) or "mode" in options
+    if is_in_notebook() if inline is None else inline:
         if source is None:
-            ui.run(None, device)
-        else:  # loaded first, so that a script's mistake raises in the script
-            if not states_values(given):
-                options.setdefault("suv", "auto")
-            has_mode = is_scene(source) or "mode" in options
-            ui.run(Opening([scene_of(source, preset, **options)], has_chosen_mode=has_mode), device)
+            raise VolviewError("a view in a notebook needs something to show")
+        if memory is not None:
+            raise VolviewError(
+                "a view in a notebook outlasts this call, so call `vv.limit_memory` instead of giving `memory`"
+            )
+        return View(scene_of(source, preset, **options), device, has_chosen_mode=has_mode)
+    with memory_limited(memory or stated_budget()):
+        # It is loaded first, so that a script's mistake raises in the script.
+        opening = None if source is None else Opening([scene_of(source, preset, **options)], has_chosen_mode=has_mode)
+        ui.run(opening, device)
+    return None
 
 
 def _with_keywords_spelled_out(function: Any) -> None:

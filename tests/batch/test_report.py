@@ -1,13 +1,10 @@
 """The table, and the gallery in Chromium."""
 
-import os
 from dataclasses import replace
 
 import pytest
 from batch_tasks import report_in
 from PIL import Image
-from prerequisites import program
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
@@ -17,18 +14,6 @@ from volview.batch.journal import Row
 from volview.batch.report import write_report
 
 MARKUP = "</script><!--<img src=x onerror=\"document.title='run'\"> &amp; __SCANS__"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium")
-    flags = ["headless", "disable-gpu", "disable-quic", "disable-background-networking", "disable-component-update"]
-    flags += ["host-resolver-rules=MAP * ~NOTFOUND", "window-size=1300,900", "remote-debugging-pipe"]
-    for flag in [*flags, *(["no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else [])]:
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver"))) as driver:
-        yield driver
 
 
 @pytest.fixture(scope="module")

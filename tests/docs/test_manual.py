@@ -73,6 +73,7 @@ def test_a_command_succeeds_and_writes_its_output(text, monkeypatch):
     """For the window, the scene that it would show is made."""
     monkeypatch.setattr("volview.ui.why_no_window", lambda: None)
     monkeypatch.setattr("volview.ui.run", lambda given, _: given and given.make_scene(given.inputs, 1, unwatched))
+    monkeypatch.setattr("volview.web.server.serve", lambda *_: None)
     for program, *words in filter(None, (shlex.split(line, comments=True) for line in text.splitlines())):
         if program == "volview":
             less = LESS.get("".join(words[:1]), "") + " --size 300" * ("--mosaic" in words)  # which is of the whole

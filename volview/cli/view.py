@@ -1,4 +1,4 @@
-"""Open the window. This is what `volview` does without a command."""
+"""Open the window, or serve it to a browser. This is what `volview` does without a command."""
 
 import argparse
 import glob
@@ -27,6 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help=f"show a generated sample, as a PNG if there is no display: {', '.join(SAMPLES)}",
     )
+    parser.add_argument(
+        "--web", action="store_true", help="serve the viewer as a page on loopback, instead of a window"
+    )
+    parser.add_argument("--port", type=int, metavar="N", help="of --web (default: any that is free)")
     add_device_option(parser)
     add_scene_options(parser)
 
@@ -42,12 +46,17 @@ def run(options: argparse.Namespace) -> None:
     for name in options.inputs:  # a mistyped name or command should not open a window
         if not (is_url(name) or Path(name).expanduser().exists() or glob.escape(name) != name):
             raise VolviewError(f"{name}: there is no such file or folder")
-    if options.sample and ui.why_no_window():
+    if options.port is not None and not options.web:
+        raise VolviewError("--port needs --web")
+    if options.sample and not options.web and ui.why_no_window():
         print(_render_sample(options))
         return
     given = [name for name, default in _defaults().items() if getattr(options, name) != default and name != "memory"]
     inputs = [str(SAMPLES[options.sample])] if options.sample else options.inputs
     check_for_window(given, bool(inputs))
+    if options.web:
+        _serve(inputs, options)
+        return
     # The window reads the files itself, to offer a choice among their volumes. The scene's options come after that.
     read = ("select", "overlay_select", "overlay_suv", *reading_options(options))
     rest = argparse.Namespace(**vars(options) | {name: value for name, value in _defaults().items() if name in read})
@@ -59,6 +68,29 @@ def run(options: argparse.Namespace) -> None:
         prefers_suv=not states_values(vars(options)),
     )
     ui.run(opening if inputs else None, options.device)
+
+
+def _serve(inputs: list[str], options: argparse.Namespace) -> None:
+    """Load the inputs as `render` does, since a page can choose no file, and serve them."""
+    from volview.interaction.live import in_live_mode
+    from volview.interaction.opening import Opening, states_values
+    from volview.interaction.state import first_state
+    from volview.opencl.devices import choose_device
+    from volview.web.server import serve
+    from volview.web.viewer import FIRST_ASPECT
+
+    if not inputs:
+        raise VolviewError("--web needs a file or --sample, as a page cannot open any")
+    choose_device(options.device)
+    scene_file = Opening(inputs).scene_file
+    if not (scene_file or options.suv or states_values(vars(options))):
+        options.suv = "auto"
+    with progress_bar("Loading") as progress:
+        scene = scene_from(inputs if len(inputs) > 1 else inputs[0], options, FIRST_ASPECT, progress)
+    if not (scene_file or options.mode):
+        scene = in_live_mode(scene, options.device)
+    own_file = None if options.sample else scene_file
+    serve(first_state(scene, FIRST_ASPECT, annotate=not own_file), own_file, options.device, options.port or 0)
 
 
 def _defaults() -> dict[str, Any]:

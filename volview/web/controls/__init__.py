@@ -1,0 +1,1 @@
+"""The controls of a page, as rows that Python describes and the browser only shows."""
