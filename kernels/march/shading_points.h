@@ -39,8 +39,9 @@ struct Accumulator {
     ShadingQueue of[LAYERS];
 };
 
-INLINE ShadingPoint select_point(Mask first, ShadingPoint a, ShadingPoint b) {
-    return (ShadingPoint){select3(first, a.color, b.color), first ? a.weight : b.weight, first ? a.moment : b.moment};
+INLINE ShadingPoint plus_point(ShadingPoint a, ShadingPoint b, Floats share) {
+    return (ShadingPoint){plus_scaled(a.color, b.color, share), a.weight + b.weight * share,
+                          a.moment + b.moment * share};
 }
 
 INLINE ShadingPoint empty_point(void) { return (ShadingPoint){all_three(0.0f), 0.0f, 0.0f}; }
@@ -58,10 +59,11 @@ INLINE void close_points(ShadingQueue *pending, Mask closes) {
     if (!SHADES_POINTS || !any_lane(closes)) return;
     if (any_lane(closes && pending->queued == pending->longest_queue))
         pending->queue[pending->longest_queue++] = empty_point();
+    // A free place holds zeros, and is added to. A selection would become a masked store, which is slow on some CPUs.
     for (int n = LANES == 1 ? pending->longest_queue - 1 : 0; n < pending->longest_queue; n++)
-        pending->queue[n] = select_point(closes && pending->queued == n, pending->open, pending->queue[n]);
+        pending->queue[n] = plus_point(pending->queue[n], pending->open, one_if(closes && pending->queued == n));
     pending->queued = closes ? pending->queued + 1 : pending->queued;
-    pending->open = select_point(closes, empty_point(), pending->open);
+    pending->open = plus_point(empty_point(), pending->open, one_if(!closes));
 }
 
 INLINE void before_group(Accumulator *sum, int number, Floats group) {
