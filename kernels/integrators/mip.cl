@@ -88,8 +88,9 @@ INLINE Extremum best_along(const Layer *layer, const CameraSample *camera_sample
     while (next_promising_batch(layer, &marcher, ray, best.score)) {
         Extremum own = so_far;
         UNROLLED for (int n = 0; n <= STEPS; n++)
-            own = better_of(layer, own, marcher.is_active, (Sample){marcher.values[n], marcher.coverages[n]},
+            own = better_of(layer, own, every_lane(true), (Sample){marcher.values[n], marcher.coverages[n]},
                             marcher.cut_distances[n], marcher.t[n]);
+        own = select_extremum(marcher.is_active, own, so_far);
         Mask wins = own.score > best.score;
         Extremum loser = select_extremum(wins, best, own);
         second = select_extremum(loser.score > second.score && own.t - best.t > 1.5f * marcher.step, loser, second);

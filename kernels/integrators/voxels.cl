@@ -16,7 +16,8 @@ typedef struct {
 
 // How much a neighbouring voxel is in the way, beside one of this extinction.
 INLINE Floats occupancy_of(const Layer *layer, Vec3 centre, Floats own_extinction) {
-    return one_if(is_within_planes(layer, centre) && medium_at(layer, centre).extinction > 0.5f * own_extinction);
+    return one_if(is_within_planes(layer, centre) &&
+                  medium_of(layer, centre, AT_CENTRE).extinction > 0.5f * own_extinction);
 }
 
 // Each corner of a face is darkened by the three voxels that touch it from the front.
@@ -24,7 +25,7 @@ INLINE Floats openness(const Layer *layer, Vec3 centre, Vec3 outward, Vec3 posit
     Vec3 axis = abs3(outward), across = {axis.z, axis.x, axis.y}, along = {axis.y, axis.z, axis.x};
     Vec3 front = plus(centre, outward), offset = minus(position, centre);
     Floats solid[9], corners[4];
-    ROLLED for (int n = 0; n < 9; n++)
+    ROLLED for (int n = 0; n < 9; n += n == 3 ? 2 : 1)  // the middle one touches no corner from outside
         solid[n] =
             occupancy_of(layer, plus_scaled(plus_scaled(front, across, n % 3 - 1.0f), along, n / 3 - 1.0f), extinction);
     UNROLLED for (int n = 0; n < 4; n++) {
@@ -65,16 +66,19 @@ INLINE Floats cross_voxel(const DeviceScene *scene, int number, const Rays *rays
     const Layer *layer = &scene->layers[number];
     const Ray *ray = &rays->in[number];
     Mask is_inside = is_active && ray->enter <= t && t < ray->leave;
-    SkipBox box = skip_box_ahead(layer, ray, t);
+    SkipBox box = {ray->leave, 1};  // just after a visible voxel, the map is not worth asking
+    if (any_lane(is_inside && state->medium.extinction == 0.0f)) box = skip_box_ahead(layer, ray, t);
     Floats until = is_inside ? box.leave : t < ray->enter && ray->enter < ray->leave ? ray->enter : FAR;
     Mask may_hold = is_inside && box.code != 0;
     MediumSample medium = {0.0f, 0.0f};
+    Vec3 centre = floor3(plus(between_centres(layer, point_on(ray, t)), all_three(0.5f)));
     if (any_lane(may_hold)) {
-        Vec3 centre = floor3(plus(between_centres(layer, point_on(ray, t)), all_three(0.5f)));
         Floats leave = min_component(cell_exits(layer, ray, minus(centre, all_three(0.5f)), 1.0f, t));
         until = may_hold ? vclamp(leave, t + vabs(t) * 2.4e-7f + 1e-6f, ray->leave) : until;
-        medium = medium_at(layer, centre);
+        medium = medium_of(layer, centre, AT_CENTRE);
         medium.extinction = may_hold ? medium.extinction : 0.0f;
+    }
+    if (any_lane(medium.extinction > 0.0f)) {
         Mask is_new = medium.extinction > 2.0f * state->medium.extinction;
         if (is_labels(layer)) is_new = is_new || (medium.extinction > 0.0f && medium.value != state->medium.value);
         if (any_lane(is_new)) {

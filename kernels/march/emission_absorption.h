@@ -8,6 +8,7 @@
 #define THICK_TAU 0.25f     // a step of more optical depth hides its own far side,
 #define THICK_WEIGHT 0.12f  // and is cut into parts if that times the light left is more than this
 #define SOLID_TAU 1.5f      // beyond this each part is cut again, or colours that change quickly would show rings
+#define BENT_WEIGHT 0.024f  // a step's values are taken as straight until its weight times its drift is more
 #define PARTS 3             // odd, so that the bin edges' parity can alternate
 #define LABEL_BINS 256.0f   // across a step
 
@@ -39,15 +40,24 @@ typedef struct {
     StepEnds ends;
     Floats start, length, filled, gain;
     OutsideTable outside;
-    Floats border;
+    Floats border, middle;
     TableEntry cuts[PARTS + 1];
 } Step;
 
+INLINE TableEntry entry_of_value(const Layer *layer, Floats value, int parity) {
+    return entry_at_edge(layer, layer->table, edge_near(table_position(layer, value), parity));
+}
+
+// Returns the value along a step. The bend is such that three straight parts have the integral of the parabola through
+// its three samples. It stays within their range, or a step from air into skin would show bone.
+INLINE Floats value_along(const Step *step, Floats fraction) {
+    Floats front = step->ends.front, back = step->ends.back, bulge = step->middle - 0.5f * (front + back);
+    return vclamp(lerp(front, back, fraction) + 4.5f * bulge * fraction * (1.0f - fraction),
+                  vmin(vmin(front, back), step->middle), vmax(vmax(front, back), step->middle));
+}
+
 INLINE TableEntry entry_along(const Layer *layer, const Step *step, Floats fraction, int parity) {
-    if (!is_labels(layer))
-        return entry_at_edge(
-            layer, layer->table,
-            edge_near(table_position(layer, lerp(step->ends.front, step->ends.back, fraction)), parity));
+    if (!is_labels(layer)) return entry_of_value(layer, value_along(step, fraction), parity);
     return (TableEntry){edge_near((fraction - step->border) * LABEL_BINS, parity), {all_three(0.0f), 0.0f}};
 }
 
@@ -76,10 +86,20 @@ INLINE void begin_step(const Layer *layer, const Marcher *marcher, const Ray *ra
         step->ends.front = crosses_mask ? kept_value : step->ends.front;
         step->ends.back = crosses_mask ? kept_value : step->ends.back;
     }
+    step->middle = 0.5f * (step->ends.front + step->ends.back);
     if (is_labels(layer) || any_lane(crosses_mask || step->ends.coverage < 1.0f)) {
         step->cuts[0] = entry_along(layer, step, 0.0f, number & 1);
         step->cuts[PARTS] = entry_along(layer, step, 1.0f, ~number & 1);
     }
+}
+
+// Where a ray drifts across the planes that the lattice does not hold, its values bend between the samples. The bend
+// counts by `share`, which grows from nothing so that no contour shows where it begins.
+INLINE void sample_middle(const Layer *layer, const Ray *ray, Floats share, Step *step) {
+    if (is_labels(layer)) return;
+    Sample middle = sample_at(layer, point_on(ray, step->start + 0.5f * step->length));
+    Mask counts = middle.coverage * step->ends.coverage > 0.999f && !crosses_a_mask(layer, step->ends);
+    step->middle = lerp(step->middle, middle.value, counts ? share : 0.0f);
 }
 
 INLINE Rgb emission_between(const Layer *layer, TableEntry front, TableEntry back) {
@@ -171,11 +191,12 @@ INLINE bool absorb_thin_batch(const Layer *layer, const LayerMarcher *marchers, 
     Optics means[STEPS];
     Floats filled[STEPS];
     Mask is_special = every_lane(false);
+    Floats most_tau = vmin(THICK_TAU, BENT_WEIGHT / (marcher->drift * *transmittance + 1e-6f));
     UNROLLED for (int n = 0; n < STEPS; n++) {
         StepEnds ends = ends_of_step(layer, marcher, n);
         means[n] = preintegrate(layer, entries[n], entries[n + 1], outside_table(layer, layer->table));
         filled[n] = goes_on ? (marcher->t[n + 1] - marcher->t[n]) * ends.kept : 0.0f;
-        is_special = is_special || means[n].extinction * filled[n] > THICK_TAU ||
+        is_special = is_special || means[n].extinction * filled[n] > most_tau ||
                      (goes_on && (ends.coverage < 1.0f || crosses_a_mask(layer, ends)));
     }
     if (any_lane(is_special)) return false;
@@ -211,21 +232,31 @@ INLINE void absorb_batch(const DeviceScene *scene, LayerMarcher *marchers, const
     bool is_done = absorb_thin_batch(&scene->layers[0], marchers, entries[0], goes_on, transmittance, sum);
     ROLLED_ON_CPU for (int number = 0; number < STEPS && !is_done; number++) {
         Step steps[LAYERS];
-        Floats tau = 0.0f;
+        Floats tau = 0.0f, drifting_tau = 0.0f;
         FOR_EACH_MEDIUM(l)
         if (is_met[l]) {
             if (number % STEPS_PER_GROUP == 0)
                 before_group(sum, l, marchers->groups[l] + (float)(number / STEPS_PER_GROUP));
             begin_step(&scene->layers[l], &marchers->in[l], &rays->in[l], entries[l], goes_on && is_visible[l], number,
                        &steps[l]);
-            tau +=
+            Floats own =
                 preintegrate(&scene->layers[l], steps[l].cuts[0], steps[l].cuts[PARTS], steps[l].outside).extinction *
                 steps[l].filled;
+            tau += own;
+            if (!is_labels(&scene->layers[l])) drifting_tau += vmin(own, 1.0f) * marchers->in[l].drift;
         }
+        if (!any_lane(tau > 0.0f)) continue;
         Mask is_thick = tau > THICK_TAU && vmin(tau, 1.0f) * *transmittance > THICK_WEIGHT;
-        Floats share = !is_thick ? 1.0f : tau > SOLID_TAU ? (Floats)(1.0f / (PARTS * PARTS)) : 1.0f / PARTS;
-        if (any_lane(is_thick)) absorb_in_parts(scene, is_met, steps, number, share, transmittance, sum);
-        else absorb(scene, is_met, steps, 0, PARTS, 0.0f, 1.0f, transmittance, sum);
+        Floats bend = saturate(drifting_tau * *transmittance * (1.0f / BENT_WEIGHT) - 1.0f);
+        Mask is_cut_up = is_thick || bend > 0.0f;
+        if (any_lane(is_cut_up)) {
+            FOR_EACH_MEDIUM(l)
+            if (is_met[l] && any_lane(bend > 0.0f)) sample_middle(&scene->layers[l], &rays->in[l], bend, &steps[l]);
+            Floats share = !is_cut_up                    ? 1.0f
+                           : is_thick && tau > SOLID_TAU ? (Floats)(1.0f / (PARTS * PARTS))
+                                                         : 1.0f / PARTS;
+            absorb_in_parts(scene, is_met, steps, number, share, transmittance, sum);
+        } else absorb(scene, is_met, steps, 0, PARTS, 0.0f, 1.0f, transmittance, sum);
         FOR_EACH_MEDIUM(l)
         if (is_met[l]) after_step(sum, l);
         goes_on = goes_on && *transmittance > MIN_TRANSMITTANCE;

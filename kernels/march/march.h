@@ -17,6 +17,7 @@
 typedef struct {
     Floats step, origin;  // lattice point n is at origin + n * step
     Floats group;         // the number of the group with which the next batch begins
+    Floats drift;         // how many planes across the other two axes a step crosses, from 0 to 2
     Floats clear_until, until;
     Mask is_active;
     bool has_one_step_per_plane;
@@ -44,6 +45,7 @@ INLINE void start_marcher(Marcher *marcher, const Ray *ray, Floats from, Floats 
     Vec3 apart = abs3(ray->inv_velocity);
     Floats start = of_main_axis(apart, ray->origin), inv_velocity = of_main_axis(apart, ray->inv_velocity);
     marcher->step = vabs(inv_velocity) * (1.0f / steps_per_plane);
+    marcher->drift = sum3(abs3(ray->velocity)) * marcher->step - 1.0f / steps_per_plane;
     marcher->has_one_step_per_plane = steps_per_plane == 1;
     marcher->origin = (floor(start * 0.125f) * 8.0f + PAST_PLANE - start) * inv_velocity;
     marcher->group = group_holding(marcher, vclamp(from, ray->enter, ray->leave));
@@ -121,6 +123,18 @@ INLINE void sample_points(const Layer *layer, Marcher *marcher, const Ray *ray, 
     else sample_sites(layer, marcher, sites, first, BETWEEN_PLANES);
 }
 
+// Most batches are far from any cut, such as that of a CT's table, and one look at the mask tells.
+INLINE void measure_cuts(const Layer *layer, Marcher *marcher, const Ray *ray, int first) {
+    Floats half_length = 0.5f * (marcher->t[STEPS] - marcher->t[0]);
+    Mask is_far = half_length * max_component(abs3(ray->velocity)) < BRICK - 1.0f &&
+                  is_far_from_cuts(layer, point_on(ray, marcher->t[0] + half_length));
+    if (any_lane(marcher->is_active && !is_far)) {
+        FOR_EACH_SAMPLE(n, first) marcher->cut_distances[n] = cut_distance(layer, point_on(ray, marcher->t[n]));
+    } else {
+        FOR_EACH_SAMPLE(n, first) marcher->cut_distances[n] = layer->setup->placement.mask_reach;
+    }
+}
+
 // Samples at these lengths along the ray.
 INLINE void sample_batch(const Layer *layer, Marcher *marcher, const Ray *ray, const Floats *points) {
     int first = !any_lane(marcher->is_active && vabs(points[0] - marcher->t[STEPS]) > PAST_PLANE * marcher->step);
@@ -131,9 +145,7 @@ INLINE void sample_batch(const Layer *layer, Marcher *marcher, const Ray *ray, c
     UNROLLED for (int n = 0; n <= STEPS; n++)
         marcher->t[n] = points[n];
     sample_points(layer, marcher, ray, first);
-    if (is_cut(layer)) {
-        FOR_EACH_SAMPLE(n, first) marcher->cut_distances[n] = cut_distance(layer, point_on(ray, marcher->t[n]));
-    }
+    if (is_cut(layer)) measure_cuts(layer, marcher, ray, first);
 }
 
 // Samples the next batch and moves past it. Returns false when all lanes are done.

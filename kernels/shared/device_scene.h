@@ -36,7 +36,11 @@ typedef struct {
 // less time.
 #define LISTED_TRAITS(n) TRAITS_##n,
 constant Traits TRAITS[LAYERS + PAINTED_LAYERS] = {EACH_LAYER(LISTED_TRAITS)};
+#if LAYERS + PAINTED_LAYERS == 1
+#define TRAITS_OF(layer) ((Traits)TRAITS_0)  // Mesa's compiler does not see through the table
+#else
 #define TRAITS_OF(layer) TRAITS[(layer)->number]
+#endif
 
 typedef struct {
     int number;

@@ -168,6 +168,7 @@ typedef struct {
 // Entries of a mask besides the numbers of its bricks.
 #define KEPT_BRICK (-1)
 #define ERASED_BRICK (-2)
+#define KEPT_AROUND_BRICK (-3)  // kept, as are all its neighbours
 
 #define BOX_SHAPE 0
 #define ELLIPSOID_SHAPE 1

@@ -12,8 +12,10 @@ INLINE Floats squared(Floats x) { return x * x; }
 INLINE Floats safe_sqrt(Floats x) { return native_sqrt(vmax(x, 0.0f)); }
 INLINE Floats inv_sqrt(Floats x) { return 1.0f / native_sqrt(vmax(x, 1e-30f)); }
 
-// Returns an index that is safe to read at, whatever an idle lane has computed.
-INLINE Ints safe_index(Ints index, int count) { return as_uints(index) < (uint)count ? index : (Ints)(0); }
+// Returns an index that is safe to read at, whatever an idle lane has computed. Any outside the array becomes the last.
+INLINE Ints safe_index(Ints index, int count) {
+    return as_uints(index) < (uint)(count - 1) ? index : (Ints)(count - 1);
+}
 
 // Returns 2^x for x up to 127, to 2e-7 of the result.
 INLINE Floats vexp2(Floats x) {

@@ -22,6 +22,13 @@ INLINE Floats mask_sdf(const Layer *layer, Vec3 position) {
     return entry >= 0 ? (trilinear(rows, place.fraction) * (2.0f / 255) - 1.0f) * reach : whole;
 }
 
+// Whether nothing is cut within a brick's side of a position.
+INLINE Mask is_far_from_cuts(const Layer *layer, Vec3 position) {
+    if (TRAITS_OF(layer).live_cuts) return every_lane(false);
+    Ints brick = flat_index(place_of(layer, position).voxel, BRICK_SHIFT, layer->setup->layout.top);
+    return gather_int(layer->mask, brick) == KEPT_AROUND_BRICK;
+}
+
 INLINE Floats shapes_sdf(const Layer *layer, Vec3 position, int first_shape) {
     constant Placement *placement = &layer->setup->placement;
     Vec3 voxel = plus(position, splat3(convert_float4(placement->anchor)));

@@ -46,7 +46,7 @@ INLINE Sample sample_among_holes(const Quad *rows, Vec3 fraction, float nodata) 
 }
 
 // Which rows a sample needs: one on a plane of voxel centres across y or z needs only two of the four.
-enum { BETWEEN_PLANES, ON_X_PLANE, ON_Y_PLANE, ON_Z_PLANE };
+enum { BETWEEN_PLANES = 0, ON_X_PLANE = 1, ON_Y_PLANE = 2, ON_Z_PLANE = 4, AT_CENTRE = 7 };
 
 INLINE Sample sample_of(const Layer *layer, BrickSite site, int where) {
     if (is_labels(layer)) {
@@ -55,10 +55,10 @@ INLINE Sample sample_of(const Layer *layer, BrickSite site, int where) {
     }
     Quad rows[4];
     rows[0] = voxel_row(layer, site.offset, 0, 0, 0, 2);
-    rows[1] = where == ON_Y_PLANE ? rows[0] : voxel_row(layer, site.offset, 0, 1, 0, 2);
-    rows[2] = where == ON_Z_PLANE ? rows[0] : voxel_row(layer, site.offset, 0, 0, 1, 2);
-    rows[3] = where == ON_Y_PLANE ? rows[2] : where == ON_Z_PLANE ? rows[1] : voxel_row(layer, site.offset, 0, 1, 1, 2);
-    if (where == ON_X_PLANE) {
+    rows[1] = where & ON_Y_PLANE ? rows[0] : voxel_row(layer, site.offset, 0, 1, 0, 2);
+    rows[2] = where & ON_Z_PLANE ? rows[0] : voxel_row(layer, site.offset, 0, 0, 1, 2);
+    rows[3] = where & ON_Y_PLANE ? rows[2] : where & ON_Z_PLANE ? rows[1] : voxel_row(layer, site.offset, 0, 1, 1, 2);
+    if (where & ON_X_PLANE) {
         UNROLLED for (int n = 0; n < 4; n++)
             rows[n].b = rows[n].a;
     }

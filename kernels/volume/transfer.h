@@ -60,7 +60,7 @@ INLINE Floats edge_near(Floats position, int parity) {
 
 INLINE Ints row_of_edge(const Layer *layer, Floats edge) {
     int bins = layer->setup->transfer.bins;
-    return bins + safe_index(to_ints(vclamp(edge, 0.0f, (float)bins)), bins + 1);
+    return bins + safe_index(to_ints(vmax(edge, 0.0f)), bins + 1);
 }
 
 INLINE TableEntry entry_at_edge(const Layer *layer, global const float4 *table, Floats edge) {
@@ -122,13 +122,16 @@ typedef struct {
     Floats extinction, value;
 } MediumSample;
 
-INLINE MediumSample medium_at(const Layer *layer, Vec3 position) {
-    Sample sample = sample_at(layer, position);
+// `where` is as for `sample_of`.
+INLINE MediumSample medium_of(const Layer *layer, Vec3 position, int where) {
+    Sample sample = sample_of(layer, site_at(layer, position), where);
     Floats extinction = with_gain(layer, classify(layer, sample.value).extinction, gradient_gain(layer, position));
     if (TRAITS_OF(layer).holes) extinction *= sample.coverage;
     return (MediumSample){is_cut(layer) ? cut_distance(layer, position) > 0.0f ? extinction : 0.0f : extinction,
                           sample.value};
 }
+
+INLINE MediumSample medium_at(const Layer *layer, Vec3 position) { return medium_of(layer, position, BETWEEN_PLANES); }
 
 // Returns the colour of a value, or that of the voxels if they have colours of their own.
 INLINE Rgb color_at(const Layer *layer, Vec3 position, Floats value) {

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 from numpy_renderer import reference
+from scipy import ndimage
 from small_scenes import MARCHED, OBLIQUE, lumps, lumpy_layer, parallel, rainbow, scene
 
 import volview as vv
@@ -43,6 +44,17 @@ def test_every_build_draws_the_mode_as_defined(each_renderer, mode):
 @pytest.mark.parametrize("camera", list(CAMERAS)[1:])
 def test_other_cameras(renderer, mode, camera):
     assert_as_defined(renderer, scene(layer_for(mode), CAMERAS[camera], mode))
+
+
+@pytest.mark.parametrize(("toward", "most"), [((1, 1, 1), 0.025), ((1, -0.9, 0), 0.014), ((-0.5, 1, 0.8), 0.014)])
+def test_fine_detail_is_right_from_every_side(renderer, toward, most):
+    """Along a diagonal, one sample for each plane of voxels is off by twice as much as is allowed here."""
+    grains = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal((24,) * 3), 1.2)
+    transfer = vv.TransferFunction(points=[(0.5, 1, 0.3, 0.1, 0), (2, 1, 1, 1, 0.6)])
+    layer = vv.Layer(volume=vv.Volume(np.pad(grains / grains.std(), 1).astype("f4")), transfer=transfer)
+    camera = vv.Camera(position=12.5 + 50 * np.array(toward), target=(12.5,) * 3, up=(0, 0, 1), height=24)
+    shown = scene(layer, camera, "composite")
+    assert np.sqrt(np.mean((renderer.render(shown, SIZE).raw - expected(shown, SIZE)) ** 2)) < most
 
 
 @pytest.mark.parametrize("mode", MARCHED)

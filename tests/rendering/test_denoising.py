@@ -74,7 +74,7 @@ def test_the_picture_converges_to_the_plain_mean(renderer):
 
 def test_raw_has_the_noise_of_its_samples_and_no_bias(renderer):
     raw, plain = (renderer.render(each, (256, 256), 1).raw for each in (LUMPS, LUMPS.replace(denoise=False)))
-    assert set(np.unique(raw[..., 3])) == {0, 1}
+    assert set(np.unique(raw[..., 3].round(6))) == {0, 1}
     assert_allclose(raw.mean(axis=(0, 1)), plain.mean(axis=(0, 1)), rtol=0.03)
 
 

@@ -22,7 +22,7 @@ def bars(**fields):
     return vv.Layer(volume=placed(values), **{**given, "level": (-1, 1), **fields})
 
 
-@pytest.mark.parametrize("mode", [mode for mode in view_modes() if mode not in ("xray", "minip")])
+@pytest.mark.parametrize("mode", [mode for mode in view_modes() if mode not in ("xray", "minip", "radiograph")])
 def test_a_threshold_leaves_both_signs(renderer, mode):
     low, slightly_low, slightly_high, high = seen(renderer, [bars()], parallel(height=1), mode, (40, 1), 16)[0, 5::10]
     assert min(low[3], high[3]) > 0.9

@@ -1,5 +1,8 @@
 """From the raw picture to pixels and files."""
 
+import os
+import re
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -100,7 +103,7 @@ def test_what_cannot_be_written_is_refused_and_nothing_is_lost(picture, tmp_path
 def test_a_place_that_cannot_be_written_is_named(picture, tmp_path, name):
     (tmp_path / "folder.png").mkdir()
     (tmp_path / "file").touch()
-    with pytest.raises(vv.VolviewError, match=name):
+    with pytest.raises(vv.VolviewError, match=re.escape(os.path.normpath(name))):
         picture.save(tmp_path / name)
     assert len(list(tmp_path.rglob("*"))) == 2
 

@@ -15,7 +15,13 @@ from volview.opencl.sources import struct
 from volview.rendering.device_scene.brickmap import DeviceBrickmap
 from volview.rendering.device_scene.finish import finish_ramps
 from volview.rendering.device_scene.geometry import Grid, placement_struct
-from volview.rendering.device_scene.macrocells import MARCHED_SHIFT, MOST_COUNTED_IN_FLOATS, TRACKED_SHIFT, Macrocells
+from volview.rendering.device_scene.macrocells import (
+    MARCHED_SHIFT,
+    MOST_COUNTED_IN_FLOATS,
+    SEARCHED_SHIFT,
+    TRACKED_SHIFT,
+    Macrocells,
+)
 from volview.rendering.device_scene.masks import Cutting, MaskCache, mask_reach
 from volview.rendering.device_scene.skip_map import SkipMapSpec, cube_shape
 from volview.rendering.device_scene.table_specs import LevelTableSpec, TableSpec, WindowTableSpec
@@ -119,8 +125,10 @@ class LayerCache:
 
     def __init__(self, bricks: DeviceBrickmap, skip_maps: int = 3) -> None:
         self.bricks, self.masks, self._number = bricks, MaskCache(bricks), next(_serial_numbers)
-        self.marched, tracked = Macrocells(bricks, MARCHED_SHIFT), Macrocells(bricks, TRACKED_SHIFT)
-        self.macrocells = {cells.shift: cells for cells in (tracked, self.marched)}
+        tracked, searched, self.marched = (
+            Macrocells(bricks, shift) for shift in (TRACKED_SHIFT, SEARCHED_SHIFT, MARCHED_SHIFT)
+        )
+        self.macrocells = {cells.shift: cells for cells in (tracked, searched, self.marched)}
         self._tables: LruCache[DeviceTable] = LruCache(6)
         self._shares: LruCache[cl.Buffer] = LruCache(1)
         self._skip_maps: LruCache[cl.Buffer] = LruCache(skip_maps)
@@ -182,6 +190,8 @@ class LayerCache:
         # In a thin medium a tighter majorant saves few collisions, and costs more steps.
         if is_tracked and float(table.header["max_extinction"]) * edges.min() * 2**shift > 1:
             shift = min(self.macrocells)
+        if planned.mode.reduction in ("max", "min") and not self.bricks.labels:
+            shift = max(self.macrocells)
         # Among holes, a ray that takes a mean must still pass through what is erased, to know that it is there.
         mask = None if self.bricks.has_holes and planned.mode.reduction == "mean" else medium.cutting.mask
         return SkipMapSpec(medium.table, mask, shift, cube_shape(edges), float(edges.min()) if is_tracked else None)

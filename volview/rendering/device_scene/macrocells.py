@@ -14,7 +14,8 @@ from volview.volume.brickmap import BRICK, NODE
 MOST_CELLS = 3 * 2**20
 MOST_COUNTED_IN_FLOATS = 2**22  # only a wide sheet, thin along x, has more: its rows are mostly margin
 # Tracking gains much from tighter majorants, and marching too little to pay for them after each edit.
-MARCHED_SHIFT, TRACKED_SHIFT = 2, 1
+# The search for an extremum looks at each cell on its way, which in a smaller one costs as much as sampling it.
+MARCHED_SHIFT, TRACKED_SHIFT, SEARCHED_SHIFT = 2, 1, 3
 
 
 class Macrocells:

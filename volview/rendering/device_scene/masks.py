@@ -22,7 +22,7 @@ from volview.volume.levels import scaling
 
 REACH_VOXELS = 2  # a mask holds distances to a cut up to this, so that interpolating them finds it exactly
 RASTERS_KEPT = 48
-_KEPT_BRICK = -1
+_KEPT_BRICK, _KEPT_AROUND_BRICK = -1, -3
 Shapes = tuple[list[NDArray[np.void]], cl.Buffer]  # Shape structs, and a buffer of them with the data that they need
 
 
@@ -104,6 +104,7 @@ class MaskSpec:
         entries = device.download(found, (bricks,), np.int32)
         mixed = np.flatnonzero(entries >= 0)
         entries[mixed] = np.arange(len(mixed))
+        entries[_eroded((entries == _KEPT_BRICK).reshape(top[2::-1])).ravel()] = _KEPT_AROUND_BRICK
         mask = device.empty(entries.nbytes + max(len(mixed), 1) * constant("MASK_SIDE") ** 3 + 16)
         device.copy(device.upload(entries), mask)
         device.launch(kernels["fill_mixed"], (bricks,), top, shape, data, reach, old, mask)
@@ -165,6 +166,14 @@ class MaskCache:
 def mask_reach(grid: Grid) -> float:
     """Return the distance from a cut at which a mask's values end, in the kernels' lengths."""
     return REACH_VOXELS * float(grid.edges.max())
+
+
+def _eroded(is_set: NDArray[np.bool]) -> NDArray[np.bool]:
+    """Return where a cell and all its neighbours are set. Importing SciPy for this would delay a first picture."""
+    padded = np.pad(is_set, 1, "edge")
+    for _ in range(3):
+        padded = np.moveaxis(padded[:-2] & padded[1:-1] & padded[2:], 0, -1)
+    return padded
 
 
 def _shift(by: NDArray[np.generic]) -> NDArray[np.float64]:
