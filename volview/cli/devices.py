@@ -15,9 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Print each device, with a star at the one that would be used."""
-    from volview.opencl.devices import choose_device, find_devices
+    from volview.opencl.devices import find_devices
+    from volview.rendering.renderer import Renderer
 
-    chosen = choose_device(options.device)
+    chosen = Renderer(options.device).device.info  # which checks a GPU's driver
     for number, device in enumerate(find_devices()):
         handle = device.handle
         print(

@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +16,7 @@ import platformdirs
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from volview.errors import VolviewError
+from volview.errors import Cancelled, VolviewError
 from volview.files import written_whole
 from volview.opencl.devices import DeviceInfo
 from volview.opencl.sources import with_includes
@@ -23,10 +24,30 @@ from volview.opencl.sources import with_includes
 BUILD_OPTIONS = ["-cl-std=CL1.2", "-cl-fast-relaxed-math", "-cl-denorms-are-zero", "-w"]
 Defines = Mapping[str, int | str]
 Shared = TypeVar("Shared")
+_may_compile = ContextVar("may_compile", default=True)
 
 # pyopencl keeps a database of small Python functions, and fails if that is damaged or cannot be written. Its variable
 # PYOPENCL_NO_CACHE is read only on import, which the user's program may have done already.
 cl._PYOPENCL_NO_CACHE = True
+
+
+class CompileError(VolviewError):
+    """A driver cannot compile a program."""
+
+
+class NotCompiled(Cancelled):
+    """A program is needed that would have to be compiled, within `without_compiling`."""
+
+
+@contextmanager
+def without_compiling() -> Iterator[None]:
+    """End the block early, and silently, if it needs a program that is in no cache."""
+    token = _may_compile.set(False)
+    try:
+        with suppress(NotCompiled):
+            yield
+    finally:
+        _may_compile.reset(token)
 
 
 class Device:
@@ -147,19 +168,22 @@ class Device:
 
         Binaries are cached on disk between runs. pyopencl's own cache is off for some drivers, whose caches are slower.
         """
-        handle = self.info.handle
         named = {"LANES": self.lanes, **defines}.items()
         source = "".join(
             f"#define {name} {value if isinstance(value, str) else int(value)}\n" for name, value in named
         ) + with_includes(source)
-        identity = (source, BUILD_OPTIONS, handle.name, handle.driver_version, handle.platform.version, _cpu_features())
-        path = (
-            platformdirs.user_cache_path("volview") / "programs" / hashlib.sha256(repr(identity).encode()).hexdigest()
-        )
+        path = self.cache_path(source)
         with warnings.catch_warnings(), self._driver():
             warnings.simplefilter("ignore", cl.CompilerWarning)
             program = self._cached_program(path) or self._built_program(source, path)
             return {kernel.function_name: kernel for kernel in program.all_kernels()}
+
+    def cache_path(self, source: str) -> Path:
+        """Return the file in the user's cache for what this device and its driver make of a text."""
+        handle = self.info.handle
+        identity = (source, BUILD_OPTIONS, handle.name, handle.driver_version, handle.platform.version, _cpu_features())
+        name = hashlib.sha256(repr(identity).encode()).hexdigest()
+        return platformdirs.user_cache_path("volview") / "programs" / name
 
     def _cached_program(self, path: Path) -> cl.Program | None:
         """Return the program from a cache file, which is a SHA-256 digest and a binary; or None if that is unusable."""
@@ -174,11 +198,13 @@ class Device:
 
     def _built_program(self, source: str, path: Path) -> cl.Program:
         """Compile source, and try to cache its binary at `path`."""
+        if not _may_compile.get():
+            raise NotCompiled("the program is not compiled yet")
         program = cl.Program(self._context, source)
         try:
             program.build(BUILD_OPTIONS, cache_dir=False)  # type: ignore[arg-type]  # False turns its cache off
         except cl.Error as error:
-            raise VolviewError(
+            raise CompileError(
                 f"the driver of {self.info} cannot compile the kernels; try another device: {error}"
             ) from error
         binary = program.binaries[0]

@@ -1,19 +1,21 @@
 """The OpenCL devices of this machine, and the choice among them."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from functools import cache
 
 import pyopencl as cl
 
-from volview.errors import VolviewError
-from volview.opencl.runtime import register_bundled_runtime
+from volview.errors import VolviewError, VolviewWarning
+from volview.opencl.runtime import advice_for_administrators, register_bundled_runtime
 
 NOTHING_FOUND = (
     "no OpenCL device was found. Install your GPU's driver, or a CPU runtime: "
     "`pip install intel-opencl-rt intel-cmplr-lib-rt` on x86-64 Linux and Windows, "
     "or PoCL (`apt install pocl-opencl-icd`, `conda install -c conda-forge pocl`) elsewhere"
 )
+_failed: set["DeviceInfo"] = set()
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class DeviceInfo:
     @property
     def lanes(self) -> int:
         """How many rays a work-item should hold."""
-        if self.kind == "gpu":  # Oclgrind says that it is every kind
+        # Oclgrind says that it is every kind. Rusticl makes vectors of work-items itself, and aborts on a packet.
+        if self.kind == "gpu" or self.handle.platform.name == "rusticl":
             return 1
         return 16 if self.handle.native_vector_width_float >= 16 else 8
 
@@ -73,15 +76,32 @@ def _rank(device: DeviceInfo) -> tuple[bool, bool, bool, int]:
 def choose_device(wanted: str | int | None = None) -> DeviceInfo:
     """Return the device that is `wanted`: by number, as `gpu` or `cpu`, or by part of its name.
 
-    By default it is the one that VOLVIEW_DEVICE names, or else the best.
+    By default it is the one that VOLVIEW_DEVICE names, or else the best. The best CPU stands in for a GPU that has
+    failed.
     """
     devices = find_devices()
     if not devices:
-        raise VolviewError(NOTHING_FOUND)
+        raise VolviewError(advice_for_administrators() or NOTHING_FOUND)
     text = (os.environ.get("VOLVIEW_DEVICE", "") if wanted is None else str(wanted)).strip().lower()
     for number, device in enumerate(devices):
         is_exact = (text.isdecimal() and len(text) < 3) or text in ("gpu", "cpu")  # "4090" is part of a name
         if text in (str(number), device.kind) if is_exact else text in str(device).lower():
-            return device
+            return choose_device("cpu") if device in _failed else device
     listed = "; ".join(f"{number}: {device}" for number, device in enumerate(devices))
     raise VolviewError(f"no device matches {text!r}. There are {listed}")
+
+
+def stand_in_for(device: DeviceInfo, failure: str) -> DeviceInfo | None:
+    """Warn of a GPU's failure, and return the CPU that replaces it for the rest of this process, if there is one.
+
+    `failure` says what the driver did, as in "cannot compile the kernels".
+    """
+    if device.kind == "cpu":
+        return None
+    cpu = next((each for each in find_devices() if each.kind == "cpu"), None)
+    if device not in _failed:
+        outcome = "so the CPU renders instead" if cpu else "and there is no CPU runtime, such as PoCL, to take over"
+        warnings.warn(f"the driver of {device} {failure}, {outcome}; a newer driver may help", VolviewWarning, 2)
+    if cpu:
+        _failed.add(device)
+    return cpu

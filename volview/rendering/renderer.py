@@ -1,8 +1,11 @@
 """The renderer, which turns scenes into pictures."""
 
+import inspect
 import weakref
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial, wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +13,8 @@ from numpy.typing import NDArray
 from volview.errors import VolviewError
 from volview.mistakes import explains_mistakes
 from volview.modes import MODES
-from volview.opencl.device import open_device
-from volview.opencl.devices import choose_device
+from volview.opencl.device import CompileError, Device, open_device
+from volview.opencl.devices import DeviceInfo, choose_device, stand_in_for
 from volview.progress import Progress, part_of, unwatched
 from volview.rendering.buffers import DEPTH, Tiles, depth_plan, depths_in_world
 from volview.rendering.denoising.denoiser import Denoiser
@@ -22,6 +25,7 @@ from volview.rendering.device_scene.uploader import SceneUploader
 from volview.rendering.film.buffer_pool import BufferPool
 from volview.rendering.film.film import Film
 from volview.rendering.film.tile_store import TileStore
+from volview.rendering.known_picture import draws_rightly
 from volview.rendering.picture import Picture
 from volview.rendering.plan import RenderPlan, plan_scene
 from volview.rendering.post.images import FilmImage, Image, TiledImage
@@ -39,6 +43,31 @@ MOST_REFINED = 2**25  # and for an 8K screen
 DRAFTS_SHARE = 0.15  # of the progress of a streamed picture
 TILE_PIXELS = 2**21  # a denoised tile has half as many
 TILE_ROWS = 32  # every tile has a multiple, which holds whole bands of packets
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _falls_back(method: Method) -> Method:
+    """Decorate a method of `Renderer`, so that it starts again on the CPU if a GPU cannot compile its programs."""
+
+    @contextmanager
+    def first_try(renderer: "Renderer") -> Iterator[None]:
+        try:
+            yield
+        except CompileError:
+            if not renderer._fall_back(renderer.device.info, "cannot compile the kernels"):
+                raise
+
+    def call(renderer: "Renderer", *arguments: Any, **keywords: Any) -> Any:
+        with first_try(renderer):
+            return method(renderer, *arguments, **keywords)
+        return method(renderer, *arguments, **keywords)
+
+    def generate(renderer: "Renderer", *arguments: Any, **keywords: Any) -> Any:
+        with first_try(renderer):
+            return (yield from method(renderer, *arguments, **keywords))
+        return (yield from method(renderer, *arguments, **keywords))
+
+    return cast(Method, wraps(method)(generate if inspect.isgeneratorfunction(method) else call))
 
 
 class Renderer:
@@ -46,6 +75,7 @@ class Renderer:
 
     Args:
         device: A number or part of a name from `volview devices`, or `gpu` or `cpu`. By default the fastest is taken.
+            If a GPU's driver fails, the CPU takes over, with a warning.
         lanes: The number of rays in a packet: 1, 8 or 16. It is best left to the device.
     """
 
@@ -54,10 +84,10 @@ class Renderer:
         info = choose_device(device)
         if lanes not in (None, 1, *((8, 16) if info.lanes > 1 else ())):
             raise VolviewError(f"{info} cannot run {lanes} lanes")
-        self.device, self._choice = open_device(info, lanes or info.lanes), device
-        self._uploader, self._pool = SceneUploader(self.device), BufferPool(self.device)
-        self._streamer, self._costs = Streamer(self._uploader), Costs()
-        self._history: LightHistory | None = None
+        self._choice = device
+        self._open(open_device(info, lanes or info.lanes))
+        if info.kind == "gpu" and not draws_rightly(self):
+            self._fall_back(info, "draws a known picture wrongly or not at all")
 
     @classmethod
     @explains_mistakes
@@ -78,6 +108,7 @@ class Renderer:
         return bool(self._streamer.streamed_in(scene))
 
     @explains_mistakes
+    @_falls_back
     def render(
         self,
         scene: Scene,
@@ -119,6 +150,7 @@ class Renderer:
         return self._picture(FilmImage(film, plan), scene, plan, film.samples, render_pass.is_sharp, coarse=coarse)
 
     @explains_mistakes
+    @_falls_back
     def refine(
         self,
         scene: Scene,
@@ -150,6 +182,7 @@ class Renderer:
             yield self._picture(image, scene, plan, shown.samples or 1, render_pass.is_sharp and shown.samples > 0)
 
     @explains_mistakes
+    @_falls_back
     def pick(
         self, scene: Scene, size: tuple[int, int], pixel: tuple[float, float]
     ) -> tuple[float, float, float] | None:
@@ -176,6 +209,17 @@ class Renderer:
         x, y, z = (camera.target - camera.axes[2] * past_target).tolist()
         return x, y, z
 
+    def _open(self, device: Device) -> None:
+        self.device, self._uploader, self._pool = device, SceneUploader(device), BufferPool(device)
+        self._streamer, self._costs = Streamer(self._uploader), Costs()
+        self._history: LightHistory | None = None
+
+    def _fall_back(self, failed: DeviceInfo, failure: str) -> bool:
+        """Go on with the CPU after a GPU's failure, and return whether there is one."""
+        if cpu := stand_in_for(failed, failure):
+            self._open(open_device(cpu, cpu.lanes))
+        return cpu is not None
+
     def _picture(
         self, image: Image, scene: Scene, plan: RenderPlan, samples: int, is_sharp: bool, *, coarse: bool = False
     ) -> Picture:
@@ -187,6 +231,7 @@ class Renderer:
 
         return Picture(image, scene.model_copy(update={"camera": plan.camera}), samples, is_sharp, draw)
 
+    @_falls_back
     def _depth_tiles(self, plan: RenderPlan, *, coarse: bool) -> Tiles:
         render_pass = self._pass_for(plan, unwatched, coarse=coarse)
         for rows in _tiles(plan, TILE_PIXELS // 2):
