@@ -46,6 +46,24 @@ def test_a_drag_gets_only_previews_until_it_pauses(user, frames):
     assert samples_of(frames) == [0, 1, 4]
 
 
+@pytest.mark.parametrize("is_cached", [False, True])
+def test_a_blank_view_shows_the_scan_alone_while_a_mix_is_compiled(user, frames, monkeypatch, is_cached):
+    layer = user.document.scene.layers[0]
+    user.document.edit_scene(layers=[layer, layer.replace(ambient=0.9)])
+    user.settle()
+    if not is_cached:
+        monkeypatch.setattr(user.thread.renderer.device, "_kernels", {})
+        monkeypatch.setattr(user.thread.renderer.device, "_cached_program", lambda path: None)
+    request, scheduler, overdue = frames[-1].request, user.volume.scheduler, []
+    scheduler.clear()
+    frames.clear()
+    scheduler.overdue_changed.connect(lambda: overdue.append(scheduler.is_overdue))
+    scheduler.request(request, is_final=True)
+    user.settle()
+    assert [len(frame.scene.layers) for frame in frames] == [1] * (not is_cached) + [2, 2, 2]
+    assert overdue == [True, False] * (not is_cached)
+
+
 def test_stale_requests_are_dropped(user, frames, monkeypatch):
     begun, released, render = threading.Event(), threading.Event(), user.thread.renderer.render
 

@@ -3,9 +3,12 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from contextvars import copy_context
 
 from volview.errors import Cancelled
 from volview.interaction.scheduling.frames import Frame, RenderRequest
+from volview.modes import DEFAULT_MODE
+from volview.opencl.device import without_compiling
 from volview.progress import Progress, part_of
 from volview.rendering.renderer import Renderer
 
@@ -37,6 +40,15 @@ class Previewer:
         self._costs = [*self._costs[1:], needed / scale**2]
         return request.frame(picture, seconds, is_preview=True)
 
+    def first_frames(self, renderer: Renderer, request: RenderRequest, progress: Progress) -> Iterator[Frame]:
+        """Yield the preview for a blank view. If its programs must be compiled, the scan alone is shown meanwhile."""
+        frame, outside = None, copy_context()  # `progress` runs other requests, which may compile
+        with without_compiling():
+            frame = self.render(renderer, request, lambda fraction: outside.run(progress, fraction))
+        if frame is None and (plain := _plainer(request)):
+            yield self.render(renderer, plain, progress)
+        yield frame or self.render(renderer, request, progress)
+
     def _scale(self) -> float:
         # The second quickest, as a picture is only ever delayed: by a new table or program, or by another process.
         cost = sorted(self._costs)[1]
@@ -46,6 +58,16 @@ class Previewer:
             if cost * scale**2 <= (PREVIEW_SECONDS if scale > 0.5 else SLOWEST_HALF_SCALE)
         )
         return next(affordable, PREVIEW_SCALES[-1])
+
+
+def _plainer(request: RenderRequest) -> RenderRequest | None:
+    """Return the request for the first layer without traced light, whose program is usually cached, if that differs."""
+    plan, shown = request.plan, [layer for layer in request.scene.layers if layer.visible]
+    if not shown or not (len(shown) > 1 or plan.objects or plan.mode.is_monte_carlo):
+        return None
+    mode = DEFAULT_MODE if plan.mode.is_monte_carlo else request.scene.mode
+    scene = request.scene.replace(layers=shown[:1], objects=(), mode=mode, camera=plan.camera, annotations=None)
+    return RenderRequest.of(scene, plan.size, request.pixel_ratio)
 
 
 def quick_slice(renderer: Renderer, request: RenderRequest, *, tries_detail: bool) -> Frame:

@@ -1,6 +1,7 @@
 """The schedulers, which decide when a viewport's frames are rendered: a quick one first, and better ones at rest."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import replace
 
 from psygnal import Signal
@@ -10,6 +11,7 @@ from volview.interaction.scheduling.frames import Encoder, Frame, RenderRequest
 from volview.interaction.scheduling.passes import Previewer, quick_slice, refinements
 from volview.interaction.scheduling.quality import QUALITIES
 from volview.interaction.scheduling.worker import Priority, RenderThread
+from volview.progress import Progress
 
 OVERDUE_SECONDS = 0.5  # a new program or mask takes seconds, and the user should know why nothing happens
 REST_SECONDS = 0.18  # a drag that pauses for this long is refined
@@ -147,13 +149,19 @@ class VolumeScheduler(FrameScheduler):
         self._rest_timer.stop()
         self._start_waiting()
         self._stop_refining()
-        self._thread.submit(
-            (self, "preview"),
-            lambda progress: self._encoded(self._previewer.render(self._thread.renderer, request, progress)),
-            self._show,
-            Priority.PREVIEW,
-            end=lambda: self._after_preview(request),
-        )
+        previewer, thread, is_blank = self._previewer, self._thread, self.frame is None
+
+        def frames(progress: Progress) -> Iterator[Frame]:
+            if is_blank:
+                return (self._encoded(each) for each in previewer.first_frames(thread.renderer, request, progress))
+            return iter([self._encoded(previewer.render(thread.renderer, request, progress))])
+
+        def show(frame: Frame) -> None:
+            self._show(frame)
+            if frame.request is not request:
+                self._set_overdue(True)  # so that a plainer picture is not taken for the answer
+
+        thread.stream((self, "preview"), frames, show, Priority.PREVIEW, end=lambda: self._after_preview(request))
 
     def _after_preview(self, request: RenderRequest) -> None:
         if request is not self._requested:
