@@ -43,7 +43,7 @@ def test_each_frame_that_is_held_keeps_its_statistics():
 
 def test_asking_again_computes_nothing():
     volume = ct()
-    with mock.patch.object(windows, "_brightest_mean", wraps=windows._brightest_mean) as slow:
+    with mock.patch.object(windows, "_brightest_means", wraps=windows._brightest_means) as slow:
         first, _, again = (derive_everything(volume, frame) for frame in (1, 2, 1))
     assert slow.call_count == 2
     assert again[0] is first[0]

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from volview.meshes.chunks import APRON, SIDE, Chunk, Integers, unique_rows
+from volview.meshes.chunks import APRON, SIDE, WIDTH, Chunk, Integers, unique_rows
 from volview.meshes.clipping import Points
 
 # Where two voxels touch only along an edge, four faces would share it, and the mesh would not be a manifold. So each
@@ -19,22 +19,26 @@ PINCH = 0.01
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])  # counter-clockwise; edge n runs from corner n
 _ALONG = np.roll(_CORNERS, -1, axis=0) - _CORNERS
 _ACROSS = np.roll(_ALONG, 1, axis=0)  # out of the face
+_STRIDES = np.array([WIDTH**2, WIDTH, 1])
+_OWN = np.pad(np.ones((SIDE,) * 3, bool), APRON).ravel()
 
 
 def boundary_faces(chunk: Chunk, inside: NDArray[np.bool]) -> Integers | None:
     """Return the faces between the chunk's inside and outside voxels, or None if there are none."""
-    found = []
+    if inside.all():
+        return None
+    flat, found = inside.ravel(), []
+    own = np.flatnonzero(flat & _OWN)
     for axis in range(3):
-        turned, first = inside.transpose(np.roll([0, 1, 2], -axis)), np.roll(chunk.first, -axis)
-        own = slice(APRON, APRON + SIDE)
-        for side, step in enumerate((-1, 1)):
-            voxels = np.argwhere(turned[own, own, own] & ~turned[APRON + step : APRON + SIDE + step, own, own]) + APRON
-            w, u, v = voxels.T
-            pinched = sum(
-                (turned[w + step, u + du, v + dv] & ~turned[w, u + du, v + dv]).astype(np.int64) << edge
-                for edge, (du, dv) in enumerate(_ACROSS)
-            )
-            found.append(np.column_stack([np.tile([axis, side], (len(w), 1)), voxels + first, pinched]))
+        turn = [axis, (axis + 1) % 3, (axis + 2) % 3]
+        strides = _STRIDES[turn]
+        for side, step in enumerate((-strides[0], strides[0])):
+            voxels = own[~flat[own + step]][:, None]
+            beside = voxels + _ACROSS @ strides[1:]
+            faces = np.empty((len(voxels), 6), np.int64)
+            faces[:, :2], faces[:, 2:5] = (axis, side), voxels // strides % WIDTH + chunk.first[turn]
+            faces[:, 5] = (flat[beside + step] & ~flat[beside]) @ (1 << np.arange(4))
+            found.append(faces)
     faces = np.concatenate(found)
     return faces if len(faces) else None
 
@@ -70,12 +74,14 @@ def _merged_runs(rectangles: Integers, start: int, length: int) -> Integers:
 
     The column `length` gets the number that were merged.
     """
-    axis, side, depth, along, across = rectangles[:, [0, 1, 2, start, 7 - start]].T
-    rows = rectangles[np.lexsort([across << 32 | along, depth << 3 | axis << 1 | side])]
-    follows = (np.diff(rows, axis=0) == np.eye(8, dtype=int)[start]).all(axis=1) & (rows[1:, 5] == 0)
-    firsts = np.flatnonzero(np.append(True, ~follows))
-    grown = rows[firsts]
-    grown[:, length] = np.diff(firsts, append=len(rows))
+    axis, side, depth, along, across = (rectangles[:, column] for column in (0, 1, 2, start, 7 - start))
+    places, planes = across << 32 | along, depth << 3 | axis << 1 | side
+    order = np.lexsort([places, planes])
+    widths, is_plain = rectangles[order, 13 - length], rectangles[order, 5] == 0
+    follows = (np.diff(places[order]) == 1) & (np.diff(planes[order]) == 0) & (np.diff(widths) == 0)
+    firsts = np.flatnonzero(np.append(True, ~(follows & is_plain[1:] & is_plain[:-1])))
+    grown = rectangles[order[firsts]]
+    grown[:, length] = np.diff(firsts, append=len(order))
     return grown
 
 
@@ -89,8 +95,10 @@ def _outlines(rectangles: Integers) -> tuple[Integers, Integers, Points]:
     edges = np.repeat(np.arange(len(lengths)), lengths)
     starts = np.cumsum(lengths) - lengths
     keys = _point_keys(rectangles, edges, np.arange(len(edges)) - starts[edges])
-    corners, firsts = np.unique(keys[starts], return_index=True)
-    numbers = np.searchsorted(corners, keys).clip(max=len(corners) - 1)
+    corners, firsts, corner_numbers = np.unique(keys[starts], return_index=True, return_inverse=True)
+    numbers, between = np.empty(len(keys), np.int64), np.ones(len(keys), bool)
+    numbers[starts], between[starts] = corner_numbers, False
+    numbers[between] = np.searchsorted(corners, keys[between]).clip(max=len(corners) - 1)
     used = np.flatnonzero(corners[numbers] == keys)
     points = _point_on(rectangles[firsts // 4], _CORNERS[firsts % 4] * rectangles[firsts // 4, 6:])
 

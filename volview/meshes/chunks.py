@@ -14,6 +14,7 @@ from volview.volume.brickmap import LEAF
 
 SIDE = 32
 APRON = 4  # one voxel for the cells between chunks, and three to smooth labels and find their thin parts
+WIDTH = SIDE + 2 * APRON
 MOST_CHUNKS = 500_000
 Integers = NDArray[np.int64]
 Group = tuple[
@@ -44,7 +45,7 @@ def chunks_of(voxels: Voxels, progress: Progress) -> Iterator[Chunk]:
         for first in starts - APRON:
             progress(done / count)
             done += 1
-            axes = np.ix_(*(np.arange(start, start + SIDE + 2 * APRON) for start in first))
+            axes = np.ix_(*(np.arange(start, start + WIDTH) for start in first))
             nearest = [axis.clip(0, size - 1) for axis, size in zip(axes, voxels.shape, strict=True)]
             in_volume = (axes[0] == nearest[0]) & (axes[1] == nearest[1]) & (axes[2] == nearest[2])
             yield Chunk(first, values_at(nearest), in_volume)
@@ -56,7 +57,13 @@ def _group(voxels: StreamedVoxels, start: Integers, stop: Integers) -> Group:
     values = voxels.read(low, high)
     counts = (stop - start) // SIDE + (stop == voxels.shape)
     starts = start + np.indices(counts).reshape(3, -1).T * SIDE - 1
-    return starts, lambda nearest: values[*(axis - first for axis, first in zip(nearest, low, strict=True))]
+
+    def values_at(nearest: list[Integers]) -> NDArray[Any]:
+        rows = [axis.ravel() - first for axis, first in zip(nearest, low, strict=True)]
+        part = np.ascontiguousarray(values[*(slice(row[0], row[-1] + 1) for row in rows)])
+        return part if part.size == WIDTH**3 else part[np.ix_(*(row - row[0] for row in rows))]
+
+    return starts, values_at
 
 
 def _occupied(voxels: SparseVoxels) -> Integers:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from volview.io.inputs import files_of
 from volview.io.opening import layer_of
 from volview.meshes import smooth
 from volview.meshes.blocky import boundary_faces, merge_faces
-from volview.meshes.chunks import Chunk, chunks_of
+from volview.meshes.chunks import WIDTH, Chunk, chunks_of
 from volview.meshes.clipping import clip_test
 from volview.meshes.mesh import Mesh, Surface
 from volview.mistakes import explains_mistakes
@@ -121,21 +121,35 @@ def _label_styles(layer: LabelLayer, labels: Sequence[int] | None) -> dict[int, 
 
 
 def _label_fields(labels: set[int], is_smooth: bool, chunk: Chunk) -> Fields:
-    for value in np.unique(chunk.values[chunk.values != 0]):
-        if value.item() in labels:
+    flat = chunk.values.ravel()
+    for value in np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0])):  # one of each run is enough
+        if value and value.item() in labels:
             inside = chunk.values == value
             yield int(value), _smoothed(inside) if is_smooth else inside - np.float32(0.5)
 
 
 def _smoothed(inside: NDArray[np.bool]) -> NDArray[np.floating]:
     """Return a smooth implicit function of a binary mask, with the mask's sign at every voxel centre."""
-    from scipy.ndimage import gaussian_filter, maximum_filter
-
-    blurred = gaussian_filter(inside.astype(np.float32), LABEL_BLUR_VOXELS, radius=2)
+    if inside.all():
+        return np.full(inside.shape, 0.5, np.float32)
+    # On a cube this small, products and shifts take a third of the time of SciPy's filters.
+    blur = _blur_matrix()
+    blurred = (blur @ (blur @ (inside.astype(np.float32) @ blur.T)).swapaxes(0, 1)).swapaxes(0, 1).copy()
+    greatest = blurred.copy()
+    for turned in (greatest, greatest.swapaxes(0, 1), greatest.swapaxes(0, 2)):
+        threes = np.maximum(np.maximum(turned[:-2], turned[1:-1]), turned[2:])
+        np.maximum(threes[:-2], threes[2:], out=turned[2:-2])
     field = (blurred - 0.5).clip(max=-LEAST_DEPTH)
-    least_depth = np.interp(maximum_filter(blurred, 5)[inside], *np.transpose(THIN_DEPTHS))
-    field[inside] = np.maximum(blurred[inside] - 0.5, least_depth)
+    field[inside] = np.maximum(blurred[inside] - 0.5, np.interp(greatest[inside], *np.transpose(THIN_DEPTHS)))
     return np.asarray(field)
+
+
+@cache
+def _blur_matrix() -> NDArray[np.float32]:
+    """Return the matrix that blurs a chunk along one axis."""
+    from scipy.ndimage import gaussian_filter1d
+
+    return np.asarray(gaussian_filter1d(np.eye(WIDTH, dtype=np.float32), LABEL_BLUR_VOXELS, axis=0, radius=2))
 
 
 def _checked_surfaces(layer: Layer) -> list[IsoSurface]:

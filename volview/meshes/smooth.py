@@ -30,8 +30,9 @@ def patch(
     own = inside[(slice(APRON, APRON + SIDE + 1),) * 3]
     if own.all() or not own.any():
         return None
-    middles, faces, _, _ = marching_cubes(own, 0.5, gradient_direction="ascent", method="lorensen")
-    edges = np.rint(2 * middles).astype(np.int64) + 2 * APRON
+    box = _box_around(own)  # marching cubes spends most of its time on empty cells
+    middles, faces, _, _ = marching_cubes(own[box], 0.5, gradient_direction="ascent", method="lorensen")
+    edges = np.rint(2 * middles).astype(np.int64) + [2 * (APRON + side.start) for side in box]
     low, high = edges // 2, (edges + 1) // 2
     inner = np.where(inside[tuple(low.T)][:, None], low, high)
     outer = edges - inner
@@ -46,6 +47,14 @@ def patch(
     vertices = start + outward * steps.clip(LEAST_STEP, 1 - LEAST_STEP)[:, None]
     on_border = ((edges == 2 * APRON) | (edges == 2 * (APRON + SIDE))).any(axis=1)
     return on_border, edges[on_border] + 2 * chunk.first, vertices, faces
+
+
+def _box_around(inside: NDArray[np.bool]) -> tuple[slice, ...]:
+    """Return the box that holds the rarer of the two values, with a rim of the other."""
+    rarer = inside if 2 * np.count_nonzero(inside) < inside.size else ~inside
+    sheet = np.asarray(rarer.any(axis=0))
+    spans = map(np.flatnonzero, (rarer.any(axis=(1, 2)), sheet.any(axis=1), sheet.any(axis=0)))
+    return tuple(slice(max(span[0] - 1, 0), span[-1] + 2) for span in spans)
 
 
 def _bisect_clip_boundary(start: Points, way: Points, is_kept: PointTest) -> Points:

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from volview.progress import unwatched
 from volview.volume.brickmap import APRON, BRICK, PAST_APRON, SIDE, Brickmap, Pool
 from volview.volume.encoding import Encoding, choose_encoding
+from volview.volume.threads import in_threads
 
 # Below this share of uniform bricks, all are kept for the speed. Blocks never are, so that they share one program.
 MOST_UNIFORM = 2 / 3
@@ -29,18 +31,14 @@ def dense_brickmap(
     top_shape = tuple(-(-size // BRICK) for size in stored.shape[::-1])
     entries = np.empty((top_shape[0], top_shape[1] * top_shape[2]), np.int32)
     pool = Pool(encoding.dtype if colors is None else np.dtype("u4"), entries.size, entries.size)
-    singles, is_full = [], usual is None and _uniform_share(stored) < MOST_UNIFORM
-    for layer, row in enumerate(entries):
-        bricks = pool.room(len(row))
-        _cut(_slab(stored, colors, encoding, layer), bricks)
-        uniform = np.zeros(len(bricks), bool) if is_full else _is_uniform(bricks)
-        singles.append(bricks[uniform, 0, 0, 0])
-        kept = np.flatnonzero(~uniform)
-        for new, old in enumerate(kept):
-            if new != old:
-                bricks[new] = bricks[old]
-        row[:] = np.where(uniform, -1, pool.bricks + np.cumsum(~uniform) - 1)
-        pool.bricks += len(kept)
+    singles, is_full = [np.empty(0, pool.room(0).dtype)], usual is None and _uniform_share(stored) < MOST_UNIFORM
+    if is_full:  # every brick's place is known, so layers can be cut side by side
+        layers = pool.room(entries.size).reshape(*entries.shape, SIDE, SIDE, SIDE)
+        in_threads(lambda n: _cut(_slab(stored, colors, encoding, n), layers[n]), range(len(layers)), unwatched)
+        entries[:], pool.bricks = np.arange(entries.size).reshape(entries.shape), entries.size
+    else:
+        for layer, row in enumerate(entries):
+            singles.append(_add_layer(pool, _slab(stored, colors, encoding, layer), row))
     values, numbers = np.unique(np.concatenate(singles), return_inverse=True)
     entries[entries < 0] = ~numbers
     return Brickmap(
@@ -80,6 +78,20 @@ def unpacked(brickmap: Brickmap, shape: tuple[int, int, int]) -> NDArray[Any]:
         part = dense[layer * BRICK :][:BRICK]
         part[:] = slab.reshape(BRICK, len(entries) * BRICK, -1)[tuple(map(slice, part.shape))]
     return dense.T
+
+
+def _add_layer(pool: Pool, slab: NDArray[Any], entries: NDArray[np.int32]) -> NDArray[Any]:
+    """Add a slab's bricks to the pool, and fill in their entries. Return the values of uniform ones, which get -1."""
+    bricks = pool.room(len(entries))
+    _cut(slab, bricks)
+    uniform = _is_uniform(bricks)
+    singles, kept = bricks[uniform, 0, 0, 0], np.flatnonzero(~uniform)
+    for new, old in enumerate(kept):
+        if new != old:
+            bricks[new] = bricks[old]
+    entries[:] = np.where(uniform, -1, pool.bricks + np.cumsum(~uniform) - 1)
+    pool.bricks += len(kept)
+    return singles
 
 
 def _slab(stored: NDArray[Any], colors: NDArray[np.uint8] | None, encoding: Encoding, layer: int) -> NDArray[Any]:
