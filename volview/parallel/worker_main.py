@@ -12,7 +12,7 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from volview import leftovers
 from volview.errors import VolviewError, VolviewWarning
@@ -31,10 +31,13 @@ def serve(scratch: str, number: int, memory: int, device: str | None) -> None:
     tempfile.tempdir = str(leftovers.register(Path(scratch)))
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not come between the answers
+    # On Windows, a library that is loaded looks at standard input, and would wait for the thread that is reading it.
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     warnings.simplefilter("ignore")  # those of readers' libraries may quote a header
     tasks: SimpleQueue[bytes] = SimpleQueue()
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Thread(target=_listen, args=[tasks], daemon=True).start()
+    threading.Thread(target=_listen, args=[requests, tasks], daemon=True).start()
 
     def send(answer: object) -> None:
         pickle.dump(answer, answers)
@@ -50,11 +53,11 @@ def serve(scratch: str, number: int, memory: int, device: str | None) -> None:
         send(_answer(renderer, task))
 
 
-def _listen(tasks: SimpleQueue[bytes]) -> None:
+def _listen(requests: BinaryIO, tasks: SimpleQueue[bytes]) -> None:
     """Queue the tasks that arrive, and end the process when the pipe closes, so that it never outlives its parent."""
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
-            tasks.put(pickle.load(sys.stdin.buffer))
+            tasks.put(pickle.load(requests))
     _thread.interrupt_main()
     tasks.put(b"")
     time.sleep(_SECONDS_TO_TIDY)
