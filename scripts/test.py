@@ -1,11 +1,11 @@
 """Install all that the tests need, and run them: python scripts/test.py [pytest options]"""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 
-from environment import ROOT, install, installed, run, uv
+import conda_forge
+from environment import ROOT, install, installed, run
 from system_packages import FOR_THE_TESTS, install_packages, without
 
 POCL = "pocl-cpu>=7"
@@ -17,10 +17,7 @@ def install_pocl() -> None:
     if sys.platform != "linux" or (POCL_PREFIX / "etc" / "OpenCL" / "vendors" / "pocl.icd").exists():
         return
     try:
-        if shutil.which("micromamba"):
-            run("micromamba", "create", "-qy", "-p", POCL_PREFIX, "--override-channels", "-c", "conda-forge", POCL)
-        else:
-            uv("run", "--no-project", "--with", "py-rattler", ROOT / "scripts" / "install_pocl.py", POCL, POCL_PREFIX)
+        conda_forge.create(POCL_PREFIX, POCL)
     except SystemExit:
         without("PoCL", "it could not be had from conda-forge")
 

@@ -11,8 +11,8 @@ from prerequisites import POCL_PREFIX, missing, program
 
 TESTS = Path(__file__).parent
 BUILDS = [("intel", 16), ("intel", 8), ("intel", 1), ("portable", 16), ("portable", 8), ("portable", 1)]
-if os.environ.get("VOLVIEW_DEVICE") == "gpu":
-    BUILDS = [("gpu", 1)]
+if os.environ.get("VOLVIEW_DEVICE"):
+    BUILDS = [("chosen", None)]
 # What `-m quick` runs: closed forms for the kernels, and the main paths through reading, scenes and interaction.
 QUICK = (
     *("api", "figures", "io", "meshes", "movies", "readers/dicom", "readers/test_every_format", "scene", "volume"),
@@ -75,6 +75,8 @@ def _move_user_folders(patch, home):
     """The cache of compiled programs stays shared."""
     for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"):
         patch.setenv(name, str(home / name.lower()))
+    for kind in ("config", "state", "data") if sys.platform == "win32" else ():  # which has no such variables
+        patch.setattr(f"platformdirs.user_{kind}_path", lambda name, *_, kind=kind, **__: home / kind / name)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -96,8 +98,8 @@ def _renderer(runtime, lanes):
     from volview import Renderer
     from volview.opencl.devices import find_devices
 
-    if runtime == "gpu":
-        return Renderer("gpu")
+    if runtime == "chosen":
+        return Renderer()
     for number, device in enumerate(find_devices()):
         if device.kind == "cpu" and runtime in device.handle.platform.name.lower():
             return Renderer(device=number, lanes=lanes)
@@ -114,5 +116,5 @@ def renderer():
 
 @pytest.fixture(params=BUILDS, ids=lambda build: f"{build[0].replace('portable', 'pocl')}-{build[1]}")
 def each_renderer(request):
-    """Each CPU runtime with each number of lanes, so six builds of every kernel; with VOLVIEW_DEVICE=gpu, the GPU."""
+    """Each CPU runtime with each number of lanes, so six builds of every kernel; or the one of VOLVIEW_DEVICE."""
     return _renderer(*request.param)

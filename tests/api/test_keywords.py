@@ -54,6 +54,7 @@ def _files(tmp_path, monkeypatch):
 def test_no_option_lacks_its_keyword(command, function):
     COMMANDS[command].add_arguments(parser := argparse.ArgumentParser(add_help=False))
     of_files = {"input", "inputs", "sample", "output", "save_scene", "bits", "dpi"}
+    of_files |= {"web", "port"}  # a script has the notebook's view instead
     assert {each.dest for each in parser._actions} - of_files - {*inspect.signature(function).parameters} == set()
 
 

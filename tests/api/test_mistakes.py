@@ -85,7 +85,7 @@ def test_a_picture_needs_no_writable_home_even_after_pyopencl_was_imported(tmp_p
     (home := tmp_path / "not a folder").touch()
     script = "import pyopencl, numpy, volview; print(volview.render(numpy.eye(8), size=(8, 8), mode='slice').size)"
     folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(home))
-    done = subprocess.run([sys.executable, "-c", script], env=os.environ | folders, capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-Pc", script], env=os.environ | folders, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("(8, 8)\n", "")
 
 

@@ -43,7 +43,7 @@ def test_no_picture_sheet_or_movie_replaces_a_slice(renderer, slices):
     assert contents(slices) == before
 
 
-@pytest.mark.parametrize("link", [os.link, os.symlink])
+@pytest.mark.parametrize("link", [os.link] if sys.platform == "win32" else [os.link, os.symlink])
 def test_another_name_for_the_scan_is_refused_too(tmp_path, link):
     tifffile.imwrite(tmp_path / "a.tif", BALL)
     link(tmp_path / "a.tif", tmp_path / "b.stl")
@@ -64,6 +64,7 @@ def test_a_scene_replaces_only_a_scene(tmp_path, text):
     assert vv.load_scene(path).mode == "mip"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such permissions")
 def test_frames_of_a_movie_keep_their_permissions(tmp_path):
     files = vv.save_movie([vv.scene_of(BALL)] * 2, tmp_path / "a.png", (8, 8))
     for file in files:

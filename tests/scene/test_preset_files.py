@@ -1,4 +1,5 @@
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -75,7 +76,12 @@ def test_vp(layer_from):
 def test_one_of_several_is_chosen_by_name(layer_from):
     flat = layer_from("a.xml", XML, ":Flat")
     assert (flat.ambient, flat.diffuse, flat.specular, flat.transfer.gradient_opacity) == (1, 0, 0, ())
-    assert layer_from("a:b.xml", XML, ":A: b").transfer.rgba(10).tolist() == [0, 1, 0, 0.25]
+    assert layer_from("a.xml" if sys.platform == "win32" else "a:b.xml", XML, ":A: b").transfer.rgba(10).tolist() == [
+        0,
+        1,
+        0,
+        0.25,
+    ]
     with pytest.raises(vv.VolviewError, match="holds 2 presets; add :NAME, one of Flat, A: b"):
         layer_from("a.xml", XML)
     with pytest.raises(vv.VolviewError, match="no preset 'Round'; it has Flat"):
