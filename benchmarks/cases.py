@@ -6,6 +6,7 @@ import numpy as np
 
 FOV = 30.0  # vertical, in degrees
 AMBIENT, DIFFUSE = 0.2, 0.8
+DIAGONAL = 135.0  # the one azimuth that is seen from high up, along the voxels' diagonal
 BOUNCES, ANISOTROPY, SAMPLES = 16, 0.3, 16
 
 # Rows of (value, r, g, b, opacity per mm). Values are in HU for CT, else fractions of the 99.9th percentile.
@@ -66,7 +67,7 @@ class Case:
 
     def camera(self, azimuth):
         """Return the position, target and up vector at an azimuth in degrees. The volume fills most of the picture."""
-        around, above = np.radians([azimuth, 15])
+        around, above = np.radians([azimuth, 35 if azimuth == DIAGONAL else 15])
         away = np.array([np.cos(around) * np.cos(above), np.sin(around) * np.cos(above), np.sin(above)])
         distance = 0.62 * self.extent.max() / np.tan(np.radians(FOV / 2))
         return self.extent / 2 + away * distance, self.extent / 2, np.array([0.0, 0, 1])

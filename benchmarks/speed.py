@@ -7,9 +7,9 @@ LOOK is ct-bone or ct-soft for CT, else surface or glass. OSPRAY_PREFIX names an
 runs in a process of its own, and one that cannot run is reported as such. None needs a display on Linux.
 Without a GPU, `vtk_gpu` and vispy run on software OpenGL.
 
-Accuracy is against a float64 reference. Each peer shades in its own way, so `shaded` is judged on an unshaded picture
-and `iso` on its outline. OSPRay has no MIP, VTK's CPU mapper has no iso-surfaces, and vispy's `shaded` is unshaded.
-Paths are traced under a white sky, at a quarter of the size.
+Accuracy is against a float64 reference, near an axis and along the diagonal. Each peer shades in its own way, so
+`shaded` is judged on an unshaded picture and `iso` on its outline. OSPRay has no MIP, VTK's CPU mapper has no
+iso-surfaces, and vispy's `shaded` is unshaded. Paths are traced under a white sky, at a quarter of the size.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from cases import LOOKS, SAMPLES, Case
+from cases import DIAGONAL, LOOKS, SAMPLES, Case
 from tables import SAMPLE, heading, parser_for, row
 
 from volview.modes import MODES
@@ -35,13 +35,13 @@ RENDERERS = {
     "iso": ("volview", "ospray", "vtk_gpu", "vispy"),
     "cinematic": ("volview", "ospray"),
 }
-ORBIT = (200.0, 290.0, 75.0)  # the last view is the one judged
+ORBIT = (130.0, 200.0, 290.0, 75.0)  # the last view is the one judged
 SHORTEST_TIMING = 1.0
 JUDGED_PIXELS = 2000
 
 
 def time_renderer(name, case, mode):
-    """Return the seconds a frame in the quickest orbit, its last picture, and a second one of that view to judge by."""
+    """Return the seconds a frame in the quickest orbit, its last picture, and further ones to judge by."""
     drawer = importlib.import_module(f"draw_{name}").drawer
     draw, views, orbits = drawer(case, mode), ORBIT[-1:] if MODES[mode].is_monte_carlo else ORBIT, []
     draw(0.0)
@@ -50,12 +50,13 @@ def time_renderer(name, case, mode):
         for azimuth in views:
             picture = draw(azimuth)
         orbits.append(time.perf_counter() - start)
-    picture = second = np.array(picture)
-    if mode == "shaded" and name != "vispy":
-        second = drawer(case, "composite")(ORBIT[-1])
-    elif (name, mode) == ("ospray", "cinematic"):
-        second = draw(ORBIT[-1], upright=-1)
-    return min(orbits) / len(views), *(each / 255 if each.dtype == np.uint8 else each for each in (picture, second))
+    pictures = [np.array(picture)]
+    if not MODES[mode].is_monte_carlo:
+        judged = drawer(case, "composite") if mode == "shaded" and name != "vispy" else draw
+        pictures += [np.array(judged(azimuth)) for azimuth in (ORBIT[-1], DIAGONAL)]
+    else:
+        pictures.append(draw(ORBIT[-1], upright=-1) if name == "ospray" else pictures[0])
+    return min(orbits) / len(views), *(each / 255 if each.dtype == np.uint8 else each for each in pictures)
 
 
 def measure(name, case, mode, timeout):
@@ -89,15 +90,18 @@ def decibels(picture, reference):
     return f"{-10 * np.log10(np.mean((picture - reference) ** 2) + 1e-12):.1f} dB"
 
 
+def agreement(picture, reference):
+    """Format the share of pixels in which two outlines agree."""
+    return f"{np.mean(picture.any(axis=1) == reference.any(axis=1)):.1%}"
+
+
 def ray_marching_rows(case, mode, results):
     """Yield each renderer's time, its ratio to volview's, and its accuracy."""
     pixels = tuple(np.random.default_rng(0).integers(0, case.size, (2, JUDGED_PIXELS)))
-    reference = case.reference("composite" if mode == "shaded" else mode, ORBIT[-1], *pixels)
-    for name, (seconds, picture, second) in results.items():
-        if mode == "iso":
-            accuracy = f"{np.mean(picture[pixels].any(axis=1) == reference.any(axis=1)):.1%} of pixels"
-        else:
-            accuracy = decibels(second[pixels], reference)
+    references = [case.reference(mode.replace("shaded", "composite"), each, *pixels) for each in (ORBIT[-1], DIAGONAL)]
+    for name, (seconds, picture, *judged) in results.items():
+        score = agreement if mode == "iso" else decibels
+        accuracy = ", ".join(score(each[pixels], right) for each, right in zip(judged, references, strict=True))
         if (name, mode) == ("volview", "shaded"):
             accuracy += f" ({decibels(picture[pixels], case.reference(mode, ORBIT[-1], *pixels))} shaded)"
         yield name, milliseconds(seconds), f"{seconds / results['volview'][0]:.1f}", accuracy
@@ -139,7 +143,7 @@ def main():
     cases = [(f"{scan.name}, {look}", Case.read(scan, look, options.size)) for scan, look in options.cases]
     for mode in options.modes:
         traced = MODES[mode].is_monte_carlo
-        marching = ["Frame, ms", "Times volview's", "Accuracy"]
+        marching = ["Frame, ms", "Times volview's", "Accuracy near an axis, and along the diagonal"]
         tracing = [f"{SAMPLES} samples, ms", "RMS error", "Mean", "Time to equal error, times volview's"]
         heading([f"`{mode}`", "Renderer"], tracing if traced else marching)
         for label, case in cases:
