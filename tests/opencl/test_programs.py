@@ -23,7 +23,8 @@ def test_the_host_lays_structs_out_as_the_device_does(each_renderer):
             wanted[f"sizeof((({name} *)0)->{field})"] = kind.itemsize
     assert len(wanted) > 100
     lines = "".join(f"to[{number}] = {expression};" for number, expression in enumerate(wanted))
-    kernel = device.compile(f'#include "shared/structs.h"\nkernel void run(global int *to) {{ {lines} }}', {})["run"]
+    source = f'#include "shared/structs.h"\nkernel void run(global int *to) {{ {lines} }}'
+    kernel = device.compile(source, {"OBJECTS": True})["run"]
     device.launch(kernel, (1,), result := device.empty(4 * len(wanted)))
     assert dict(zip(wanted, device.download(result, (len(wanted),), np.int32).tolist(), strict=True)) == wanted
 

@@ -1,7 +1,7 @@
 """Tasks in worker processes."""
 
 import itertools
-from types import SimpleNamespace
+from collections import namedtuple
 
 import psutil
 import pytest
@@ -63,8 +63,9 @@ def test_a_missing_device_is_one_error_and_not_a_failure_of_each_task():
 def test_workers_take_turns_among_the_gpus(monkeypatch, wanted, expected):
     gpu, cpu = 4, 2  # OpenCL's codes
     machine = [(gpu, "H100", "A"), (gpu, "L4", "A"), (gpu, "H100", "A"), (gpu, "Built in", "B"), (cpu, "Zen", "B")]
+    handle, platform = namedtuple("Device", "type name platform slot"), namedtuple("Platform", "name")
     found = tuple(
-        devices.DeviceInfo(SimpleNamespace(type=kind, name=name, platform=SimpleNamespace(name=driver), slot=slot))
+        devices.DeviceInfo(handle(kind, name, platform(driver), slot))
         for slot, (kind, name, driver) in enumerate(machine)
     )
     monkeypatch.setattr(devices, "find_devices", lambda: found)

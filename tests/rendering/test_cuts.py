@@ -39,6 +39,14 @@ def test_each_shape(renderer, shape, keeps, is_draft):
     assert left.mean() == pytest.approx((CHORDS[shape] if keeps else 40 - CHORDS[shape]).mean(), abs=0.06)
 
 
+@pytest.mark.parametrize("toward", [(0, 0, 1), (1, 1, 1), (-1, 0.4, 0.7)])
+def test_a_small_cut_in_a_large_volume_is_met_from_every_side(renderer, toward):
+    fine, camera, (x, y) = block((28, 28, 28), edges=(0.25,) * 3), parallel(toward, 8), across(16, 8)
+    cut = fine.replace(cuts=[vv.Cut(shape=vv.Ellipsoid(center=(0, 0, 0), radii=(2.2,) * 3))])
+    whole, left = (thickness(seen(renderer, [layer], camera, size=(16, 16))) for layer in (fine, cut))
+    assert whole - left == pytest.approx(2 * np.sqrt((2.2**2 - x**2 - y**2).clip(0)), abs=0.15)
+
+
 def test_committing_on_each_build(each_renderer):
     _, ellipsoid, lasso = CHORDS
     cuts = [vv.Cut(shape=lasso, keeps=True), vv.Cut(shape=ellipsoid, keeps=True, is_draft=True)]
