@@ -42,14 +42,15 @@ class Driver:
         self.window.opener.open_paths(*paths)
         self.settle()
 
-    def focus(self):
-        """With no window manager, nothing hands the focus back when a dialog closes."""
+    def focus(self, window=None):
+        """With no window manager, nothing hands the focus to a dialog, or back when that closes."""
+        window = window or self.window
 
         def is_active():
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-            self.window.activateWindow()
+            window.activateWindow()
             QApplication.sync()
-            return QApplication.activeWindow() is self.window
+            return QApplication.activeWindow() is window
 
         self.until(is_active)
 
@@ -153,6 +154,8 @@ class Driver:
     def answer_file_dialog(self, path):
         """Pasted, as the list of completions that typing opens may take keys on a busy machine."""
         field = self.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit")
+        self.focus(field.window())
+        field.setFocus()  # or Qt cuts the path down to a name, and may add the file of that name in its own folder
         field.setText(str(path))
         QTest.keyClick(field, Qt.Key.Key_Return)
         self.settle()
