@@ -57,11 +57,12 @@ INLINE void add_segment(Accumulator *sum, const Layer *layer, int number, RaySeg
 INLINE void close_points(ShadingQueue *pending, Mask closes) {
     closes = closes && pending->open.weight > 0.0f;
     if (!SHADES_POINTS || !any_lane(closes)) return;
-    if (any_lane(closes && pending->queued == pending->longest_queue))
-        pending->queue[pending->longest_queue++] = empty_point();
     // A free place holds zeros, and is added to. A selection would become a masked store, which is slow on some CPUs.
-    for (int n = LANES == 1 ? pending->longest_queue - 1 : 0; n < pending->longest_queue; n++)
+    for (int n = 0; LANES > 1 && n < pending->longest_queue; n++)
         pending->queue[n] = plus_point(pending->queue[n], pending->open, one_if(closes && pending->queued == n));
+    Mask lengthens = closes && pending->queued == pending->longest_queue;
+    pending->queue[pending->longest_queue] = plus_point(empty_point(), pending->open, one_if(lengthens));
+    pending->longest_queue += any_lane(lengthens);
     pending->queued = closes ? pending->queued + 1 : pending->queued;
     pending->open = plus_point(empty_point(), pending->open, one_if(!closes));
 }
@@ -100,7 +101,7 @@ INLINE void before_batch(const DeviceScene *scene, int number, const Rays *rays,
 INLINE Floats march_and_shade(const DeviceScene *scene, const CameraSample *camera_sample, int steps_per_plane,
                               Shaded *shaded, Rgb *unshaded) {
     const Rays *rays = &camera_sample->rays;
-    ShadingPoint queues[LAYERS][QUEUE];
+    ShadingPoint queues[LAYERS][QUEUE + 1];  // the place after the last is written before it is known to be needed
     Accumulator sum = {shaded};
     FOR_EACH_MEDIUM(l) sum.of[l] = (ShadingQueue){empty_point(), 0.0f, 0, 0, queues[l]};
     Floats transmittance = 1.0f - camera_sample->before.alpha;
