@@ -9,31 +9,60 @@
 #define VALUE_OF(voxel) (voxel)
 #endif
 
-#define NOTHING (float2)(FLT_MAX, -FLT_MAX)
+#define CELL (1 << CELL_SHIFT)
+#define CELLS (BRICK / CELL)  // along each side of a brick
+#define SIXTEEN_VOXELS kernel __attribute__((vec_type_hint(float16)))
 
-static float2 widened(float2 range, float value, float nodata) {
-    if (HOLES && value == nodata) return range;
-    return (float2)(value < range.x ? value : range.x, value > range.y ? value : range.y);
+// The range of values at each of the sixteen places along a row of a brick.
+typedef struct {
+    float16 low, high;
+} RowRanges;
+
+static RowRanges widened(RowRanges ranges, float16 values, float nodata) {
+    int16 counts = HOLES ? values != nodata : (int16)(-1);
+    return (RowRanges){counts && values < ranges.low ? values : ranges.low,
+                       counts && values > ranges.high ? values : ranges.high};
 }
 
-kernel void cell_ranges(Layout layout, global const int *index, global const VOXEL *pool, global float2 *ranges) {
-    int3 cell = (int3)(get_global_id(0), get_global_id(1), get_global_id(2));
-    int3 voxel = cell << CELL_SHIFT, brick = voxel >> BRICK_SHIFT, inside = voxel & (BRICK - 1);
-    float2 range = NOTHING;
-    if (brick.x < layout.top.x) {
-        int entry = index[(brick.z * layout.top.y + brick.y) * layout.top.x + brick.x];
-        if (entry < 0) {
-            range = widened(range, VALUE_OF(pool[(size_t)layout.uniform_start + ~entry + PAST_APRON]), layout.nodata);
-        } else {
-            global const VOXEL *first = pool + (size_t)entry * BRICK_VOXELS + PAST_APRON + inside.z * SLICE_STEP +
-                                        inside.y * ROW_STEP + inside.x;
-            // A step can jump a thin hole, and then joins values that no cell would hold together.
-            const int from = -HOLES, to = (1 << CELL_SHIFT) + HOLES;
-            for (int z = from; z <= to; z++)
-                for (int y = from; y <= to; y++)
-                    for (int x = from; x <= to; x++)
-                        range = widened(range, VALUE_OF(first[z * SLICE_STEP + y * ROW_STEP + x]), layout.nodata);
-        }
+// `first` is the row's first voxel. Each place takes in the next voxel along x, and a cell's side along y and z.
+static RowRanges ranges_from(global const VOXEL *first, RowRanges ranges, float nodata) {
+    // A step can jump a thin hole, and then joins values that no cell would hold together.
+    for (int z = -HOLES; z <= CELL + HOLES; z++)
+        for (int y = -HOLES; y <= CELL + HOLES; y++)
+            for (int x = -HOLES; x <= 1 + HOLES; x++) {
+                global const VOXEL *row = first + z * SLICE_STEP + y * ROW_STEP + x;
+                ranges = widened(ranges, convert_float16(VALUE_OF(vload16(0, row))), nodata);
+            }
+    return ranges;
+}
+
+static void store_cells(RowRanges row, global float2 *ranges) {
+    float lows[BRICK], highs[BRICK];
+    vstore16(row.low, 0, lows);
+    vstore16(row.high, 0, highs);
+    for (int n = 0; n < CELLS; n++) {
+        float2 range = (float2)(FLT_MAX, -FLT_MAX);
+        for (int x = n * CELL; x < (n + 1) * CELL; x++)
+            range = (float2)(lows[x] < range.x ? lows[x] : range.x, highs[x] > range.y ? highs[x] : range.y);
+        ranges[n] = range;
     }
-    ranges[(cell.z * layout.cells.y + cell.y) * layout.cells.x + cell.x] = range;
+}
+
+// A work-item does one brick, so that memory is read in order. Bricks past the end of a row are its margin.
+SIXTEEN_VOXELS void cell_ranges(Layout layout, global const int *index, global const VOXEL *pool,
+                                global float2 *ranges) {
+    int3 brick = (int3)(get_global_id(0), get_global_id(1), get_global_id(2)), cell = brick * CELLS;
+    bool is_inside = brick.x < layout.top.x;
+    int entry = is_inside ? index[(brick.z * layout.top.y + brick.y) * layout.top.x + brick.x] : -1;
+    global const VOXEL *voxels = pool + PAST_APRON;
+    RowRanges known = {(float16)(FLT_MAX), (float16)(-FLT_MAX)};
+    if (is_inside && entry < 0)
+        known =
+            widened(known, (float16)((float)VALUE_OF(voxels[(size_t)layout.uniform_start + ~entry])), layout.nodata);
+    for (int z = 0; z < CELLS; z++)
+        for (int y = 0; y < CELLS; y++) {
+            size_t first = (size_t)entry * BRICK_VOXELS + (z * SLICE_STEP + y * ROW_STEP) * CELL;
+            store_cells(entry < 0 ? known : ranges_from(voxels + first, known, layout.nodata),
+                        ranges + ((cell.z + z) * layout.cells.y + cell.y + y) * layout.cells.x + cell.x);
+        }
 }

@@ -54,7 +54,8 @@ class Macrocells:
         }
         pool = device.upload(brickmap.pool, in_place=True) if bricks.labels else bricks.pool
         kernel = device.kernels("precompute/ranges.cl", defines)["cell_ranges"]
-        device.launch(kernel, self.shape, self.layout, bricks.index, pool, ranges)
+        in_bricks = tuple(cells // (BRICK >> self.shift) for cells in self.shape)
+        device.launch(kernel, in_bricks, self.layout, bricks.index, pool, ranges)
         return device.upload(self._as_seen(device.download(ranges, shape, np.float32))) if bricks.labels else ranges
 
     def _as_seen(self, ranges: NDArray[np.float32]) -> NDArray[np.float32]:
