@@ -10,6 +10,7 @@ import volview as vv
 from volview.cli import main
 from volview.fitting.masking import table_removal
 from volview.volume.couch_removal import patient_mask
+from volview.volume.subject import is_head
 from volview.volume.table_profile import table_mask
 
 SPACING = np.array([2.0, 2.0, 4.0])
@@ -131,3 +132,10 @@ def test_a_head_rest_is_hidden_only_if_it_is_sure(is_hollow, rest_ends, is_hidde
     if is_hidden:
         assert (mask.volume.sample(np.argwhere(head)[::7] * SPACING) > 0.5).all()
         assert (mask.volume.sample(np.argwhere(rest) * SPACING) < 0.5).all()
+
+
+@pytest.mark.parametrize(("around", "expected"), [(-1000, True), (-850, False)])
+def test_a_heart_between_lungs_is_no_head_though_it_has_the_size(around, expected):
+    organ = (X / 75) ** 2 + (Y / 95) ** 2 + (Z / 110) ** 2 < 1
+    scan = vv.Volume(np.where(organ, 40, around).astype("i2"), np.diag([*SPACING, 1]), vv.About(units="HU"))
+    assert is_head(scan) == expected

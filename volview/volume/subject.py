@@ -13,6 +13,7 @@ from volview.volume.volume import Volume
 LEAST_SIDE = 6  # voxels; a thinner frame has no inside to tell from its rim
 MANY_DECADES = 3
 _HEAD_MM = np.array([(100, 120, 60), (205, 260, 300)])  # the least and the most across, deep and tall
+_OPEN_AIR_HU = -940  # lower than nearly all of a lung
 BRAIN_LITRES = 0.5, 2.1
 _ATOMIC_VOXEL_MM = 1e-5
 _MOST_CELLS = 2**22
@@ -176,6 +177,8 @@ def is_head(volume: Volume, frame: int = 0) -> bool:
     """Return whether what stands out in a frame has the size and the proportions of a human head or brain."""
     data = statistics_of(volume, frame)
     if volume.about.length_unit != "mm" or volume.about.pages or data.background is not None:
+        return False
+    if data.is_ct and np.mean(data.values < _OPEN_AIR_HU) < 0.1:  # a block out of a body, such as around a heart
         return False
     places = data.indices[_stands_out(volume, data)]
     if len(places) < 100:
