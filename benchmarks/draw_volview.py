@@ -1,5 +1,7 @@
 """volview's side of the speed benchmark. Each `draw_*.py` has a `drawer` like this one."""
 
+import os
+
 from cases import AMBIENT, ANISOTROPY, BOUNCES, DIFFUSE, FOV, SAMPLES
 from numpy import diag
 
@@ -20,7 +22,9 @@ def drawer(case, mode):
         level=case.level,
         window=case.window,
     )
-    traced, renderer = MODES[mode].is_monte_carlo, vv.Renderer()
+    # A processor that has only AVX2 gets 8 lanes. The runtime goes on reporting this one's width.
+    is_held = os.environ.get("CL_CONFIG_CPU_TARGET_ARCH") == "core-avx2"
+    traced, renderer = MODES[mode].is_monte_carlo, vv.Renderer(lanes=8 if is_held else None)
     lights = [vv.Sky(radiance=1)] if traced else None
     scene = vv.Scene(layers=[layer], mode=mode, bounces=BOUNCES, lights=lights, denoise=False)
 

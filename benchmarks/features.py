@@ -99,14 +99,17 @@ def render_rows(loaded):
         "After a lasso cut": (changing(cuts=lasso), None),
     }
     if statistics_of(layer.volume, layer.frame).is_ct:
-        rows["Without the table"] = orbiting(scene.with_layer(remove_table=True)), ["--remove-table"]
+        rows["The patient alone"] = orbiting(scene.with_layer(remove_table=True)), ["--remove-table"]
     return rows
 
 
 def other_rows(loaded):
     """Return, for each row that is not a plain render, its API call and its command. Either may be None."""
+    import numpy as np
+
     from volview.volume.couch_removal import patient_mask
     from volview.volume.statistics import statistics_of
+    from volview.volume.table_profile import table_mask
 
     path, folder, scene, half = loaded.path, loaded.folder, loaded.scene, (loaded.side // 4 * 2,) * 2
     picture, volume = loaded.renderer.render(scene, loaded.size), loaded.layer.volume
@@ -135,12 +138,13 @@ def other_rows(loaded):
     def sheet():
         vv.render_sheet(loaded.renderer, scene, size=half).save(folder / "sheet.png")
 
-    def table():  # a new volume, as each keeps its mask
-        patient_mask(vv.Volume(volume.voxels(), volume.affine, volume.about))
+    def finding(mask_of):  # a new place each time, as a mask is kept for its voxels and their place
+        return lambda: mask_of(vv.Volume(volume.voxels(), volume.affine + np.eye(4, k=3) * next(shifts), volume.about))
 
+    masks, shifts = {"Finding the table": table_mask, "Finding the patient": patient_mask}, itertools.count(1)
     movies = ["mp4"] * bool(find_spec("av")) + ["webp", "gif", "png"]
     return {
-        **({"Finding the table": (table, None)} if statistics_of(volume).is_ct else {}),
+        **({name: (finding(mask_of), None) for name, mask_of in masks.items()} if statistics_of(volume).is_ct else {}),
         **{f"Export as {suffix.upper()}": export(f"a.{suffix}") for suffix in ("png", "tif", "jpg", "webp", "exr")},
         "Export as PNG of 16 bits": export("a.png", 16),
         "Sheet of six panels": (sheet, command("render", "sheet.png", path, "--sheet", side=half[0])),

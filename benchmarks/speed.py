@@ -5,7 +5,7 @@
 
 LOOK is ct-bone or ct-soft for CT, else surface or glass. OSPRAY_PREFIX names another place for OSPRay. Each renderer
 runs in a process of its own, and one that cannot run is reported as such. None needs a display on Linux.
-Without a GPU, `vtk_gpu` and vispy run on software OpenGL.
+Without a GPU, `vtk_gpu` and vispy run on software OpenGL. CL_CONFIG_CPU_TARGET_ARCH=core-avx2 holds volview to AVX2.
 
 Accuracy is against a float64 reference, near an axis and along the diagonal. Each peer shades in its own way, so
 `shaded` is judged on an unshaded picture and `iso` on its outline. OSPRay has no MIP, VTK's CPU mapper has no
