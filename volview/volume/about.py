@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -184,11 +185,13 @@ class About:
     @property
     def upright_axes(self) -> NDArray[np.float64]:
         """Three rows: the directions in the world that count as right, anterior and superior."""
-        front, up = (
-            np.eye(3)["xyz".index(axis[-1])] * (-1 if axis[0] == "-" else 1)
-            for axis in (self.front or _USUAL_FRONTS[self.up], self.up)
-        )
-        return np.asarray(np.array([np.cross(front, up), front, up]) + 0.0)
+        return _axes_of(self.front or _USUAL_FRONTS[self.up], self.up).copy()
+
+
+@cache  # every repaint of a slice asks several times
+def _axes_of(*front_and_up: Axis) -> NDArray[np.float64]:
+    front, up = (np.eye(3)["xyz".index(axis[-1])] * (-1 if axis[0] == "-" else 1) for axis in front_and_up)
+    return np.asarray(np.array([np.cross(front, up), front, up]) + 0.0)
 
 
 @dataclass(frozen=True)

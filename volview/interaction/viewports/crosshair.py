@@ -46,8 +46,9 @@ def arms_in(viewport: "SliceViewport", camera: Camera) -> list[Arm]:
     """Return the two arms, over a frame that was rendered through `camera`."""
     state, arms = viewport.document.state, []
     if center := viewport.project(state.crosshair, camera):
+        across = viewport.camera.axes[:2]
         for plane in (each for each in SLICE_PLANES if each != viewport.plane):
-            right, up = (viewport.camera.axes[:2] @ slice_normal(state.scene, plane)).tolist()
+            right, up = (across @ slice_normal(state.scene, plane)).tolist()
             arms.append(Arm(plane, center, Pixel(up, right)))
     return arms
 
