@@ -139,3 +139,11 @@ def test_a_heart_between_lungs_is_no_head_though_it_has_the_size(around, expecte
     organ = (X / 75) ** 2 + (Y / 95) ** 2 + (Z / 110) ** 2 < 1
     scan = vv.Volume(np.where(organ, 40, around).astype("i2"), np.diag([*SPACING, 1]), vv.About(units="HU"))
     assert is_head(scan) == expected
+
+
+def test_a_bare_head_is_not_searched_for_the_patient(monkeypatch):
+    monkeypatch.setattr("volview.volume.couch_removal._patient", lambda *_: pytest.fail("it was segmented"))
+    head = (X / 75) ** 2 + (Y / 95) ** 2 + (Z / 110) ** 2 < 1
+    scan = vv.Volume(np.where(head, 40, -1000).astype("i2"), np.diag([*SPACING, 1]), vv.About(units="HU"))
+    assert is_head(scan)
+    assert table_removal(vv.Layer(volume=scan, remove_table="auto")) is None

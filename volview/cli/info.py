@@ -127,9 +127,18 @@ def _value_range(volume: "Volume") -> tuple[list[float] | None, bool]:
         else:
             stored, is_exact = voxels.sample_blocks("labels" if volume.about.kind == "labels" else "mean")
             parts = (voxels.dense(part).stored for part in stored)
-    real = (part[np.isfinite(part) & (part != (np.nan if padding is None else padding))] for part in parts)
-    ends = [float(end) * scale + offset for part in real if part.size for end in (part.min(), part.max())]
+    ends = [float(end) * scale + offset for part in parts for end in _ends_of(part, padding)]
     return [min(ends), max(ends)] if ends else None, is_exact
+
+
+def _ends_of(stored: Any, padding: float | None) -> list[Any]:
+    """Return the least and the greatest value that is neither padding, NaN nor infinite, if there is any."""
+    import numpy as np
+
+    ends = [stored.min(), stored.max()] if stored.size else []
+    if padding in ends or not np.isfinite(ends).all():
+        return _ends_of(stored[np.isfinite(stored) & (stored != (np.nan if padding is None else padding))], None)
+    return ends
 
 
 def _by(numbers: Any) -> str:

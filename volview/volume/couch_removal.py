@@ -1,4 +1,4 @@
-"""Segmenting the patient in a CT from the couch, head rest and blankets of a CT.
+"""Segmenting the patient in a CT from the couch, head rest and blankets.
 
 A patient is thick and mostly near water, while a couch is thin shells around foam. So the thick parts are found first,
 and then get back what is thin but theirs (ears, a nose), all that they enclose, and a margin that holds the skin.
@@ -102,7 +102,7 @@ def block_means(values: NDArray[Any], block: NDArray[np.int64]) -> NDArray[np.fl
     ragged = [(0, extra) for extra in (-np.array(values.shape) % block)[1:]]
     for plane, step in itertools.product(range(len(means)), range(block[0])):
         real = np.fmax(values[min(plane * block[0] + step, len(values) - 1)], FLOOR_HU, dtype=np.float32)
-        real = np.pad(real, ragged, "edge")
+        real = np.pad(real, ragged, "edge") if any(extra for _, extra in ragged) else real
         rows = sum(real[row :: block[1]] for row in range(1, block[1])) + real[:: block[1]]
         for column in range(block[2]):
             means[plane] += rows[:, column :: block[2]]

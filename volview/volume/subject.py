@@ -24,19 +24,23 @@ class Subject:
     """The layout of a frame's sampled values. Each property is worked out when it is first asked for.
 
     A sparse grid says itself what is background, so it has no layout here, and nor has a frame that is too thin.
+
+    Attributes:
+        grid: The sampled values in their places, with NaN where there is none. It is empty if they have no layout.
+        places: For each axis, the voxel indices at which the grid was sampled.
     """
 
     def __init__(self, data: Statistics) -> None:
-        self._grid = _lattice(data)
+        self.grid, self.places = _lattice(data)
 
     @cached_property
     def _rim(self) -> Floats:
-        return _rim_of(self._grid)
+        return _rim_of(self.grid)
 
     @cached_property
     def _blurred(self) -> NDArray[np.float32]:
         """The mean of each 2 x 2 x 2 neighbours, which has a third of the noise."""
-        grid = self._grid
+        grid = self.grid
         for _ in range(3):
             grid = np.moveaxis(grid[1:] / 2 + grid[:-1] / 2, 0, -1).astype(np.float32)
         return grid
@@ -69,7 +73,7 @@ class Subject:
         """The lowest value, if all around the subject was set to exactly that."""
         if not len(self._rim):
             return None
-        lowest = float(np.nanmin(self._grid))
+        lowest = float(np.nanmin(self.grid))
         return lowest if np.mean(self._rim == lowest) > 0.6 else None
 
     @cached_property
@@ -77,14 +81,14 @@ class Subject:
         """Whether what is left by a mask is thin, as vessels are: few of its voxels have others on all sides."""
         if self.mask_value is None:
             return False
-        kept = self._grid > self.mask_value
+        kept = self.grid > self.mask_value
         inner = np.logical_and.reduce([np.roll(kept, step, axis) for step in (1, -1) for axis in range(3)]) & kept
         return bool(inner.sum() < 0.3 * kept.sum())
 
     @cached_property
     def enclosing_label(self) -> float | None:
         """The label that is nearly all that is seen from the six sides, if it hides others."""
-        grid, seen = np.nan_to_num(self._grid), [np.zeros(0, np.float32)]
+        grid, seen = np.nan_to_num(self.grid), [np.zeros(0, np.float32)]
         for axis, step in itertools.product(range(3 if grid.size else 0), (1, -1)):
             along = np.moveaxis(grid, axis, 0)[::step]
             seen.append(np.take_along_axis(along, (along != 0).argmax(axis=0)[None], 0).ravel())
@@ -99,7 +103,7 @@ class Subject:
     @cached_property
     def is_smooth(self) -> bool:
         """Whether the values run on from voxel to voxel as a simulation's do. A scan's noise turns them at each."""
-        steps = [np.diff(self._grid.astype(float), axis=axis) for axis in range(3)]
+        steps = [np.diff(self.grid.astype(float), axis=axis) for axis in range(3)]
         slopes, bends = (
             sum(float(np.median(abs(each[np.isfinite(each)]))) for each in parts if np.isfinite(each).any())
             for parts in (steps, [np.diff(step, axis=axis) for axis, step in enumerate(steps)])
@@ -118,17 +122,20 @@ def subject_of(data: Statistics) -> Subject:
     return data.derived.get(_SubjectSpec(), data)
 
 
-def _lattice(data: Statistics) -> NDArray[np.float32]:
-    """Return the sampled values in their places, with NaN where there is none. It is empty if they have no layout."""
+def _lattice(data: Statistics) -> tuple[NDArray[np.float32], list[NDArray[np.floating]]]:
     nothing = np.zeros((0, 0, 0), np.float32)
     if data.background is not None or not len(data.values):
-        return nothing
+        return nothing, []
     places = [np.unique(column) for column in data.indices.T]
     if min(map(len, places)) < LEAST_SIDE or np.prod([float(len(each)) for each in places]) > _MOST_CELLS:
-        return nothing
+        return nothing, []
     grid = np.full([len(each) for each in places], np.nan, np.float32)
-    grid[*map(np.searchsorted, places, data.indices.T)] = data.values.clip(-3e38, 3e38)
-    return grid
+    values = data.values.clip(-3e38, 3e38)
+    if grid.size == len(values):  # none is missing, and they are in the grid's order
+        grid.ravel()[:] = values
+    else:
+        grid[*map(np.searchsorted, places, data.indices.T)] = values
+    return grid, places
 
 
 def _rim_of(grid: NDArray[np.float32]) -> Floats:
@@ -178,14 +185,26 @@ def is_head(volume: Volume, frame: int = 0) -> bool:
     data = statistics_of(volume, frame)
     if volume.about.length_unit != "mm" or volume.about.pages or data.background is not None:
         return False
-    if data.is_ct and np.mean(data.values < _OPEN_AIR_HU) < 0.1:  # a block out of a body, such as around a heart
-        return False
-    places = data.indices[_stands_out(volume, data)]
-    if len(places) < 100:
-        return False
-    upright = places[:: len(places) // 20_000 + 1] @ (volume.about.upright_axes @ volume.frame_affine(frame)[:3, :3]).T
-    size = np.ptp(np.percentile(upright, [2, 98], axis=0), axis=0)
-    return bool(((_HEAD_MM[0] < size) & (size < _HEAD_MM[1])).all() and size[1] > size[0])
+    upright_from_voxel = volume.about.upright_axes @ volume.frame_affine(frame)[:3, :3]
+    return data.derived.get(_HeadSpec(upright_from_voxel.tobytes(), volume.about.kind), data)
+
+
+@dataclass(frozen=True)
+class _HeadSpec:
+    """The bytes of the matrix that takes voxel steps to the upright axes, and the volume's kind."""
+
+    upright_from_voxel: bytes
+    kind: str
+
+    def build(self, data: Statistics) -> bool:
+        if data.is_ct and np.mean(data.values < _OPEN_AIR_HU) < 0.1:  # a block out of a body, such as around a heart
+            return False
+        places = data.indices[_stands_out(self.kind, data)]
+        if len(places) < 100:
+            return False
+        upright = places[:: len(places) // 20_000 + 1] @ np.frombuffer(self.upright_from_voxel).reshape(3, 3).T
+        size = np.ptp(np.percentile(upright, [2, 98], axis=0), axis=0)
+        return bool(((_HEAD_MM[0] < size) & (size < _HEAD_MM[1])).all() and size[1] > size[0])
 
 
 def is_brain(volume: Volume, frame: int = 0) -> bool:
@@ -193,14 +212,14 @@ def is_brain(volume: Volume, frame: int = 0) -> bool:
     data = statistics_of(volume, frame)
     if data.is_ct or subject_of(data).mask_value != 0 or not is_head(volume, frame):
         return False
-    litres = np.mean(_stands_out(volume, data)) * data.extent**3 / 1e6
+    litres = np.mean(_stands_out(volume.about.kind, data)) * data.extent**3 / 1e6
     return bool(BRAIN_LITRES[0] < litres < BRAIN_LITRES[1])
 
 
-def _stands_out(volume: Volume, data: Statistics) -> NDArray[np.bool]:
+def _stands_out(kind: str, data: Statistics) -> NDArray[np.bool]:
     data = data.dense_is_high
     if data.is_ct:
         return data.values > AIR_HU / 5
-    if volume.about.kind == "labels" or (data.is_signed and data.has_zeros):
+    if kind == "labels" or (data.is_signed and data.has_zeros):
         return np.asarray(data.values != 0)
     return data.values > data.lowest + 0.2 * (data.percentile(50, above=float(data.sorted_values.mean())) - data.lowest)

@@ -15,6 +15,7 @@ from volview.volume.budget import MAX_VOXELS
 from volview.volume.couch_removal import (
     FAINT_HU,
     FLESH_HU,
+    LIMB_MM,
     Cells,
     block_means,
     dilated_cells,
@@ -24,7 +25,7 @@ from volview.volume.couch_removal import (
 from volview.volume.levels import scaling
 from volview.volume.statistics import Statistics, statistics_of
 from volview.volume.streamed import StreamedVoxels
-from volview.volume.subject import is_head
+from volview.volume.subject import is_head, subject_of
 from volview.volume.volume import Volume, Voxels
 
 SLICES = 16
@@ -53,9 +54,27 @@ def has_head_rest(volume: Volume, frame: int = 0) -> bool:
     data = statistics_of(volume, frame)
     if np.prod(volume.shape, dtype=float) > MAX_VOXELS or not data.is_ct or not is_head(volume, frame):
         return False
-    if inner_patient_mask(volume, frame) is None:
+    affine = volume.frame_affine(frame).tobytes()
+    if not data.derived.get(_ThinShellSpec(affine), data) or inner_patient_mask(volume, frame) is None:
         return False
-    return data.derived.get(_HeadRestSpec(patient_mask(volume, frame), volume.frame_affine(frame).tobytes()), data)
+    return data.derived.get(_HeadRestSpec(patient_mask(volume, frame), affine), data)
+
+
+@dataclass(frozen=True)
+class _ThinShellSpec:
+    """Builds whether the samples leave room for a head rest, which spares most heads the search for the patient."""
+
+    affine: bytes
+
+    def build(self, data: Statistics) -> bool:
+        subject, world_from_voxel = subject_of(data), np.frombuffer(self.affine).reshape(4, 4)
+        if not subject.grid.size:
+            return True
+        pitch = np.linalg.norm(world_from_voxel[:3, :3], axis=0) * [np.diff(each).min() for each in subject.places]
+        solid, steps = subject.grid > FLESH_HU[0], np.rint(LIMB_MM / pitch).clip(1).astype(np.int64)
+        thick = dilated_cells(~dilated_cells(~solid, steps), steps + 1)
+        indices = np.column_stack([*map(np.take, subject.places, np.nonzero(solid))])
+        return _is_wide_all_along(indices, ~thick[solid], world_from_voxel)
 
 
 @dataclass(frozen=True)
@@ -69,14 +88,18 @@ class _HeadRestSpec:
         world_from_voxel = np.frombuffer(self.affine).reshape(4, 4)
         indices = data.indices[data.values > FLESH_HU[0]]
         indices = indices[:: len(indices) // _MOST_POINTS + 1]
-        points = indices @ world_from_voxel[:3, :3].T + world_from_voxel[:3, 3]
-        is_foreign = ~(self.patient.sample(points) > 0.5)
+        is_foreign = ~(self.patient.sample(indices @ world_from_voxel[:3, :3].T + world_from_voxel[:3, 3]) > 0.5)
         if is_foreign.mean() > 1 - NEARLY_ALL:  # it may be the shell of a hollow phantom
             return False
-        slices = indices[:, _axis_along_scan(world_from_voxel)]
-        parts = ((slices - slices.min()) * _PARTS // (np.ptp(slices) + 1)).astype(int)
-        outside = [points[is_foreign & (parts == part), :2] for part in np.unique(parts)]
-        return all(len(each) and np.ptp(each, axis=0).max() > NARROWEST_REST_MM for each in outside)
+        return _is_wide_all_along(indices, is_foreign, world_from_voxel)
+
+
+def _is_wide_all_along(indices: NDArray[np.floating], is_chosen: Cells, world_from_voxel: NDArray[np.float64]) -> bool:
+    """Return whether the chosen ones of a scan's solid voxels are as wide as a head rest in each part of the scan."""
+    slices = indices[:, _axis_along_scan(world_from_voxel)]
+    parts = ((slices - slices.min()) * _PARTS // (np.ptp(slices) + 1)).astype(int)
+    across = [indices[is_chosen & (parts == part)] @ world_from_voxel[:2, :3].T for part in np.unique(parts)]
+    return all(len(each) and np.ptp(each, axis=0).max() > NARROWEST_REST_MM for each in across)
 
 
 def _axis_along_scan(world_from_voxel: NDArray[np.float64]) -> int:
