@@ -167,6 +167,9 @@ def _glb(mesh: Mesh) -> Pieces:
 
 def _vertex_normals(surface: Surface) -> NDArray[np.float64]:
     """Return area-weighted vertex normals. trimesh's own take far longer than extracting the mesh."""
+    from scipy.sparse import csc_array
+
     of_faces = np.concatenate([normals for _, normals in _triangles(surface)])
-    corners, count = surface.faces.ravel(), len(surface.vertices)
-    return _unit(np.column_stack([np.bincount(corners, along.repeat(3), count) for along in of_faces.T]))
+    corners, shape = surface.faces.ravel(), (len(surface.vertices), len(of_faces))
+    incidence = csc_array((np.ones(len(corners)), corners, np.arange(0, len(corners) + 1, 3)), shape=shape)
+    return _unit(incidence @ of_faces)
