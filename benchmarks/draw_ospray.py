@@ -1,6 +1,5 @@
 """OSPRay 3 through its C interface, stepping by one voxel. OSPRAY_PREFIX is the folder that holds its lib/."""
 
-import atexit
 import ctypes
 import os
 from ctypes import c_uint64, c_void_p
@@ -25,7 +24,6 @@ def _library():
     library = ctypes.CDLL(f"{os.environ['OSPRAY_PREFIX']}/lib/libospray.so", ctypes.RTLD_GLOBAL)
     if library.ospInit(None, None):
         raise RuntimeError("OSPRay did not start")
-    atexit.register(library.ospShutdown)  # its own exit handler can deadlock
     return library
 
 
